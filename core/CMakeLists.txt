@@ -1,0 +1,1 @@
+gpuprobe_library(core SOURCES *.cpp)

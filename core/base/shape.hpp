@@ -1,0 +1,160 @@
+#pragma once
+
+#include <boost/describe/members.hpp>
+#include <span>
+
+#include "core/base/numbers.hpp"
+#include "core/base/text.hpp"
+
+namespace gpuprobe {
+
+struct Shape;
+
+struct Field {
+  std::string_view name;
+  const Shape* shape;
+  void* (*locate)(void* owner);
+
+  const void* in(const void* owner) const { return locate(const_cast<void*>(owner)); }
+};
+
+// A type's layout as data. Each encoding is one small interpreter of shapes, compiled once.
+struct Shape {
+  enum Kind { kBool, kInteger, kReal, kText, kWord, kDim3, kOptional, kList, kMap, kStruct };
+  using Visitor = void (*)(void* context, std::string_view key, const void* element);
+
+  Kind kind;
+
+  // kStruct
+  std::string_view name;
+  std::span<const Field> fields;
+
+  // kWord: an enum or compute capability, which travels as text
+  std::span<const char* const> words;
+  std::string (*print)(const void* value) = nullptr;
+  bool (*parse)(std::string_view text, void* value) = nullptr;
+
+  // kOptional, kList and kMap; only a map has keys
+  const Shape* element = nullptr;
+  void* (*add)(void* container, std::string_view key) = nullptr;
+  void (*visit)(const void* container, void* context, Visitor visitor) = nullptr;
+
+  template <class Function>
+  void for_each(const void* container, Function function) const {
+    visit(container, &function, [](void* context, std::string_view key, const void* value) {
+      (*static_cast<Function*>(context))(key, value);
+    });
+  }
+};
+
+template <class T>
+struct ShapeOf;
+
+template <class T>
+inline constexpr const Shape& kShape = ShapeOf<T>::kValue;
+
+template <Shape::Kind kKind>
+struct PlainShape {
+  static constexpr Shape kValue{.kind = kKind};
+};
+template <>
+struct ShapeOf<bool> : PlainShape<Shape::kBool> {};
+template <>
+struct ShapeOf<std::int64_t> : PlainShape<Shape::kInteger> {};
+template <>
+struct ShapeOf<double> : PlainShape<Shape::kReal> {};
+template <>
+struct ShapeOf<std::string> : PlainShape<Shape::kText> {};
+template <>
+struct ShapeOf<Dim3> : PlainShape<Shape::kDim3> {};
+
+template <>
+struct ShapeOf<ComputeCapability> {
+  static std::string print(const void* value) {
+    return to_text(*static_cast<const ComputeCapability*>(value));
+  }
+  static bool parse(std::string_view text, void* value) {
+    const auto parsed = parse_compute_capability(text);
+    if (parsed) *static_cast<ComputeCapability*>(value) = *parsed;
+    return parsed.has_value();
+  }
+  static constexpr Shape kValue{.kind = Shape::kWord, .print = print, .parse = parse};
+};
+
+template <class Enum>
+requires std::is_enum_v<Enum>
+struct ShapeOf<Enum> {
+  static constexpr auto kWords = words_of(Enum{});
+  static std::string print(const void* value) { return name_of(*static_cast<const Enum*>(value)); }
+  static bool parse(std::string_view text, void* value) {
+    for (std::size_t i = 0; i < kWords.size(); ++i) {
+      if (text != kWords[i]) continue;
+      *static_cast<Enum*>(value) = static_cast<Enum>(i);
+      return true;
+    }
+    return false;
+  }
+  static constexpr Shape kValue{
+      .kind = Shape::kWord, .words = kWords, .print = print, .parse = parse};
+};
+
+template <class T>
+struct ShapeOf<std::optional<T>> {
+  static void* add(void* container, std::string_view) {
+    auto& optional = *static_cast<std::optional<T>*>(container);
+    return optional ? &*optional : &optional.emplace();
+  }
+  static void visit(const void* container, void* context, Shape::Visitor visitor) {
+    const auto& optional = *static_cast<const std::optional<T>*>(container);
+    if (optional) visitor(context, {}, &*optional);
+  }
+  static constexpr Shape kValue{
+      .kind = Shape::kOptional, .element = &kShape<T>, .add = add, .visit = visit};
+};
+
+template <class T>
+struct ShapeOf<std::vector<T>> {
+  static void* add(void* container, std::string_view) {
+    return &static_cast<std::vector<T>*>(container)->emplace_back();
+  }
+  static void visit(const void* container, void* context, Shape::Visitor visitor) {
+    for (const T& item : *static_cast<const std::vector<T>*>(container))
+      visitor(context, {}, &item);
+  }
+  static constexpr Shape kValue{
+      .kind = Shape::kList, .element = &kShape<T>, .add = add, .visit = visit};
+};
+
+template <class T>
+struct ShapeOf<std::map<std::string, T>> {
+  using Map = std::map<std::string, T>;
+  static void* add(void* container, std::string_view key) {
+    return &(*static_cast<Map*>(container))[std::string(key)];
+  }
+  static void visit(const void* container, void* context, Shape::Visitor visitor) {
+    for (const auto& [key, item] : *static_cast<const Map*>(container))
+      visitor(context, key, &item);
+  }
+  static constexpr Shape kValue{
+      .kind = Shape::kMap, .element = &kShape<T>, .add = add, .visit = visit};
+};
+
+template <class T>
+requires boost::describe::has_describe_members<T>::value struct ShapeOf<T> {
+  template <auto kMember>
+  static void* locate(void* owner) {
+    return &(static_cast<T*>(owner)->*kMember);
+  }
+  template <template <class...> class List, class... Members>
+  static constexpr std::array<Field, sizeof...(Members)> fields(List<Members...>) {
+    return {Field{Members::name,
+                  &kShape<std::remove_reference_t<decltype(std::declval<T&>().*Members::pointer)>>,
+                  locate<Members::pointer>}...};
+  }
+  static constexpr auto kFields =
+      fields(boost::describe::describe_members<T, boost::describe::mod_public>{});
+  static constexpr Shape kValue{
+      .kind = Shape::kStruct, .name = type_name(static_cast<const T*>(nullptr)), .fields = kFields};
+};
+
+}  // namespace gpuprobe

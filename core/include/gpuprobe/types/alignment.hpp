@@ -1,0 +1,21 @@
+#pragma once
+
+#include <gpuprobe/types/basic.hpp>
+
+namespace gpuprobe {
+
+// Memory that a launch hands to its kernel.
+struct Pointer {
+  std::string name;
+  // Its low bits are enough.
+  std::int64_t address = 0;
+  // The element type, such as "float4".
+  std::string type;
+  // Bytes from one row to the next.
+  std::optional<Bytes> pitch;
+  // It backs a texture.
+  bool texture = false;
+};
+GPUPROBE_FIELDS(Pointer, name, address, type, pitch, texture)
+
+}  // namespace gpuprobe

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Lists a struct's fields once, for JSON, stored bodies, Protobuf and TypeScript. A field's
+// position is its Protobuf number, so new fields go last. Programs that use these headers need no
+// Boost.
+#ifdef GPUPROBE_BUILD
+#include <boost/describe/class.hpp>
+#define GPUPROBE_FIELDS(Type, ...)                               \
+  constexpr const char* type_name(const Type*) { return #Type; } \
+  BOOST_DESCRIBE_STRUCT(Type, (), (__VA_ARGS__))
+#else
+#define GPUPROBE_FIELDS(Type, ...)
+#endif
+
+namespace gpuprobe {
+
+using Bytes = std::int64_t;
+using Threads = std::int64_t;
+using Registers = std::int64_t;
+using Count = std::int64_t;
+
+// Parameter names and their values.
+using Values = std::map<std::string, std::int64_t>;
+
+struct Dim3 {
+  Count x = 1;
+  Count y = 1;
+  Count z = 1;
+
+  constexpr Count operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
+  constexpr Count& operator[](int axis) { return axis == 0 ? x : axis == 1 ? y : z; }
+  friend constexpr bool operator==(const Dim3& a, const Dim3& b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+  }
+  friend constexpr bool operator!=(const Dim3& a, const Dim3& b) { return !(a == b); }
+};
+
+// Written "8.6".
+struct ComputeCapability {
+  int major = 0;
+  int minor = 0;
+
+  // The number in "sm_86".
+  constexpr int sm() const { return major * 10 + minor; }
+  friend constexpr bool operator==(ComputeCapability a, ComputeCapability b) {
+    return a.major == b.major && a.minor == b.minor;
+  }
+  friend constexpr bool operator!=(ComputeCapability a, ComputeCapability b) { return !(a == b); }
+};
+
+// Each enum has a words_of() that spells its values in order.
+template <class Enum>
+constexpr const char* name_of(Enum value) {
+  return words_of(value)[static_cast<std::size_t>(value)];
+}
+
+}  // namespace gpuprobe

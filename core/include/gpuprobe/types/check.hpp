@@ -1,0 +1,89 @@
+#pragma once
+
+#include <gpuprobe/types/alignment.hpp>
+#include <gpuprobe/types/device.hpp>
+#include <gpuprobe/types/kernel.hpp>
+
+namespace gpuprobe {
+
+// One launch. Without a block, only what the kernel alone decides is judged.
+struct Launch {
+  // A mangled name, demangled name or id.
+  std::string kernel;
+  std::optional<Dim3> grid;
+  std::optional<Dim3> block;
+  Bytes dynamic_shared = 0;
+  // What the program set as cudaFuncAttributeMaxDynamicSharedMemorySize.
+  std::optional<Bytes> opt_in;
+  std::optional<Dim3> cluster;
+  bool non_portable_cluster = false;
+  bool cooperative = false;
+  // Global memory that the program allocates for the launch.
+  std::optional<Bytes> global_memory;
+  std::vector<Pointer> pointers;
+};
+GPUPROBE_FIELDS(Launch, kernel, grid, block, dynamic_shared, opt_in, cluster, non_portable_cluster,
+                cooperative, global_memory, pointers)
+
+enum class Severity { kError, kWarning, kNote };
+constexpr auto words_of(Severity) { return std::array{"error", "warning", "note"}; }
+
+struct Finding {
+  // "kind/detail", never renamed or reused.
+  std::string code;
+  Severity severity = Severity::kError;
+  std::string message;
+  std::optional<std::int64_t> requested;
+  std::optional<std::int64_t> limit;
+  std::string fix;
+  // Of `requested` and `limit`.
+  std::string unit;
+  std::string why;
+};
+GPUPROBE_FIELDS(Finding, code, severity, message, requested, limit, fix, unit, why)
+
+enum class Verdict { kUnknown, kOk, kFails };
+constexpr auto words_of(Verdict) { return std::array{"unknown", "ok", "fails"}; }
+
+struct CheckResult {
+  std::string gpu;
+  std::string kernel;
+  Verdict verdict = Verdict::kUnknown;
+  // What the launch would return.
+  std::optional<std::string> cuda_error;
+  std::optional<Count> blocks_per_sm;
+  std::vector<Finding> findings;
+  // What could not be judged.
+  std::vector<std::string> unchecked;
+  // The image that the driver would choose.
+  std::optional<std::string> arch;
+  // A refused launch with every fix applied, where launch values can mend it. It passes the check.
+  std::optional<Launch> fixed;
+};
+GPUPROBE_FIELDS(CheckResult, gpu, kernel, verdict, cuda_error, blocks_per_sm, findings, unchecked,
+                arch, fixed)
+
+struct CheckResponse {
+  // For each launch in order, one result for each GPU.
+  std::vector<CheckResult> results;
+  std::string store;
+};
+GPUPROBE_FIELDS(CheckResponse, results, store)
+
+// Will these launches run?
+struct CheckRequest {
+  using Response = CheckResponse;
+  static constexpr std::string_view kMethod = "Check";
+
+  std::vector<GpuRef> gpus;
+  // Every image of the kernels that the launches name. Other names are looked up in the store.
+  std::vector<Kernel> kernels;
+  std::vector<Launch> launches;
+  // The program's CUDA runtime, such as 12040, which decides the error names.
+  std::optional<Count> runtime_version;
+  // Judges every GPU as if its driver ran at most this CUDA.
+  std::optional<Count> cuda_version;
+};
+GPUPROBE_FIELDS(CheckRequest, gpus, kernels, launches, runtime_version, cuda_version)
+
+}  // namespace gpuprobe

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <gpuprobe/types/basic.hpp>
+#include <gpuprobe/types/code_traits.hpp>
+
+namespace gpuprobe {
+
+// A described kernel was typed in, or read from a driver handle: it is taken to load on any GPU.
+enum class ImageKind { kDescribed, kCubin, kPtx };
+constexpr auto words_of(ImageKind) { return std::array{"described", "cubin", "ptx"}; }
+
+// A kernel parameter that the code always uses as the address of aligned data.
+struct PointerNeed {
+  Count parameter = 0;
+  Bytes alignment = 0;
+  // The pointer plus this offset must be aligned.
+  Bytes offset = 0;
+};
+GPUPROBE_FIELDS(PointerNeed, parameter, alignment, offset)
+
+// One kernel as compiled for one target. An absent resource is unknown.
+struct Kernel {
+  std::string name;
+  std::string demangled;
+  // "sm_90a" for a cubin, "compute_90" for PTX.
+  std::string arch;
+  std::optional<Registers> registers;
+  std::optional<Bytes> static_shared;
+  // Per thread, callees included.
+  std::optional<Bytes> stack;
+  // As the driver reports it: the launch bounds, lowered by register use.
+  std::optional<Threads> max_threads;
+  // A hash of the name, target, code and resources. Empty when the code is not known.
+  std::string id;
+  ImageKind image = ImageKind::kDescribed;
+  // From __launch_bounds__.
+  std::optional<Threads> launch_bounds;
+  // From .reqntid or __block_size__.
+  std::optional<Dim3> required_block;
+  // From __cluster_dims__.
+  std::optional<Dim3> cluster;
+  // The kernel must be launched in clusters.
+  bool explicit_cluster = false;
+  std::optional<Count> max_cluster_size;
+  std::optional<Bytes> parameter_bytes;
+  std::optional<Count> barriers;
+  // 90 for PTX ISA 9.0.
+  std::optional<Count> ptx_version;
+  // The CUDA that compiled it: 13000 for 13.0.
+  std::optional<Count> toolkit;
+  // The compiler could not size the stack, as with recursion.
+  bool unbounded_stack = false;
+  // The function that calls address 0, which is what nvcc makes of a call to host-only code.
+  std::optional<std::string> null_call;
+  std::vector<PointerNeed> pointers;
+  std::optional<CodeTraits> traits;
+};
+GPUPROBE_FIELDS(Kernel, name, demangled, arch, registers, static_shared, stack, max_threads, id,
+                image, launch_bounds, required_block, cluster, explicit_cluster, max_cluster_size,
+                parameter_bytes, barriers, ptx_version, toolkit, unbounded_stack, null_call,
+                pointers, traits)
+
+// A file that holds kernels.
+struct Binary {
+  // A hash of its device code.
+  std::string id;
+  std::string name;
+  // Its targets, spelled as Kernel's `arch`.
+  std::vector<std::string> images;
+  // The ids of its kernels.
+  std::vector<std::string> kernels;
+};
+GPUPROBE_FIELDS(Binary, id, name, images, kernels)
+
+}  // namespace gpuprobe

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <gpuprobe/types/check.hpp>
+#include <gpuprobe/types/choice.hpp>
+#include <gpuprobe/types/spec.hpp>
+
+namespace gpuprobe {
+
+// A launch that `gpuprobe run` saw.
+struct SeenLaunch {
+  std::string program;
+  std::string gpu;
+  Launch launch;
+  Count count = 0;
+  Verdict verdict = Verdict::kUnknown;
+  bool repaired = false;
+  std::vector<Finding> findings;
+};
+GPUPROBE_FIELDS(SeenLaunch, program, gpu, launch, count, verdict, repaired, findings)
+
+enum class RecordKind { kDevice, kKernel, kBinary, kSpec, kChoice, kLaunch };
+constexpr auto words_of(RecordKind) {
+  return std::array{"device", "kernel", "binary", "spec", "choice", "launch"};
+}
+
+// One stored thing. Set one of the bodies; the service fills in the rest.
+struct Record {
+  // "kind/…", derived from the body.
+  std::string key;
+  // Empty for what is published to every user.
+  std::string owner;
+  // The node where it was written.
+  std::string origin;
+  Count revision = 0;
+  bool deleted = false;
+  // Milliseconds since 1970.
+  Count updated_at = 0;
+  std::optional<Profile> device;
+  std::optional<Kernel> kernel;
+  std::optional<Binary> binary;
+  std::optional<Spec> spec;
+  std::optional<Choice> choice;
+  std::optional<SeenLaunch> launch;
+};
+GPUPROBE_FIELDS(Record, key, owner, origin, revision, deleted, updated_at, device, kernel, binary,
+                spec, choice, launch)
+
+struct PutResponse {
+  // In the order of the request.
+  std::vector<std::string> keys;
+  // How many records were new or different.
+  Count changed = 0;
+  Count revision = 0;
+  std::string store;
+};
+GPUPROBE_FIELDS(PutResponse, keys, changed, revision, store)
+
+// Stores all of the records or none. Storing one again changes nothing.
+struct PutRequest {
+  using Response = PutResponse;
+  static constexpr std::string_view kMethod = "Put";
+
+  std::vector<Record> records;
+};
+GPUPROBE_FIELDS(PutRequest, records)
+
+struct ListResponse {
+  std::vector<Record> records;
+  // Pass it as `cursor` for the next page; absent on the last.
+  std::optional<Count> next_cursor;
+  // Over all pages.
+  Count total = 0;
+  std::string store;
+};
+GPUPROBE_FIELDS(ListResponse, records, next_cursor, total, store)
+
+// Pages through records in the order that they were written.
+struct ListRequest {
+  using Response = ListResponse;
+  static constexpr std::string_view kMethod = "List";
+
+  std::optional<RecordKind> kind;
+  // A device's UUID, a kernel's or spec's name, or the kernel id or spec that a choice is for.
+  std::optional<std::string> subject;
+  // Part of a name, in any case.
+  std::string search;
+  // Exactly these records.
+  std::vector<std::string> keys;
+  bool newest_first = false;
+  // 0 means 1,000; at most 10,000.
+  Count page_size = 0;
+  std::optional<Count> cursor;
+};
+GPUPROBE_FIELDS(ListRequest, kind, subject, search, keys, newest_first, page_size, cursor)
+
+struct DeleteResponse {
+  Count deleted = 0;
+  Count revision = 0;
+  std::string store;
+};
+GPUPROBE_FIELDS(DeleteResponse, deleted, revision, store)
+
+// Deletes the caller's own records.
+struct DeleteRequest {
+  using Response = DeleteResponse;
+  static constexpr std::string_view kMethod = "Delete";
+
+  std::vector<std::string> keys;
+};
+GPUPROBE_FIELDS(DeleteRequest, keys)
+
+struct WatchResponse {
+  // Deletions too.
+  std::vector<Record> records;
+  // Pass it as `after_revision` to go on.
+  Count revision = 0;
+  std::string store;
+};
+GPUPROBE_FIELDS(WatchResponse, records, revision, store)
+
+// Answers as soon as anything has changed since a revision, or when the wait is over.
+struct WatchRequest {
+  using Response = WatchResponse;
+  static constexpr std::string_view kMethod = "Watch";
+
+  Count after_revision = 0;
+  // Empty means every kind.
+  std::vector<RecordKind> kinds;
+  // At most 60,000.
+  Count wait_ms = 0;
+};
+GPUPROBE_FIELDS(WatchRequest, after_revision, kinds, wait_ms)
+
+struct StatusResponse {
+  std::string version;
+  std::string node;
+  std::string store;
+  Count revision = 0;
+  // How many records of each kind the caller can see.
+  std::map<std::string, std::int64_t> records;
+  // "anonymous", "reader", "writer" or "administrator".
+  std::string role;
+};
+GPUPROBE_FIELDS(StatusResponse, version, node, store, revision, records, role)
+
+// Who answers, and what does it hold?
+struct StatusRequest {
+  using Response = StatusResponse;
+  static constexpr std::string_view kMethod = "Status";
+};
+GPUPROBE_FIELDS(StatusRequest)
+
+}  // namespace gpuprobe

@@ -1,0 +1,1 @@
+gpuprobe_library(io SOURCES *.cpp LINK gpuprobe_core zstd lz4)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <utility>
+
+#include "core/base/numbers.hpp"
+
+namespace gpuprobe {
+
+// Owns a file descriptor. Not thread-safe.
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(other.release()) {}
+  Descriptor& operator=(Descriptor other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const { return fd_ >= 0; }
+  int get() const { return fd_; }
+  int release() { return std::exchange(fd_, -1); }
+
+ private:
+  int fd_;
+};
+
+// "WHAT: " and the text of errno.
+Error system_error(std::string_view what);
+
+// Reads a file or pipe; "-" is standard input. Errors name the path.
+Result<std::string> read_file(const std::string& path, Bytes limit);
+
+// As read_file, without a leading byte-order mark. UTF-16 is refused by name.
+Result<std::string> read_text(const std::string& path, Bytes limit);
+
+Result<> write_all(int fd, std::string_view bytes);
+
+// Replaces a file so that a crash leaves the old content or the new, never a part.
+Result<> write_file(const std::string& path, std::string_view content);
+
+// The variable's value, unless it is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+}  // namespace gpuprobe

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <gpuprobe/result.hpp>
+#include <gpuprobe/types/device.hpp>
+#include <span>
+
+namespace gpuprobe {
+
+// Known models, complete with their architecture's limits.
+std::span<const Profile> catalog();
+
+// The model that a person means by `typed`, such as "1080 ti".
+Result<Profile> find_model(std::string_view typed, std::span<const Profile> models = catalog());
+
+}  // namespace gpuprobe

@@ -1,0 +1,110 @@
+#include "core/device/facts.hpp"
+
+#include "core/base/numbers.hpp"
+#include "core/base/try.hpp"
+
+namespace gpuprobe {
+namespace {
+
+#define GPUPROBE_FACT(field, ...) \
+  Fact { #field, &Profile::field, __VA_ARGS__ }
+constexpr bool kInBytes = true;
+constexpr Fact kFacts[] = {
+    GPUPROBE_FACT(compute_capability, 75),
+    GPUPROBE_FACT(multiprocessors, 16),
+    GPUPROBE_FACT(global_memory, 0, kInBytes),
+    GPUPROBE_FACT(shared_per_block, 8, kInBytes),
+    GPUPROBE_FACT(shared_per_block_optin, 97, kInBytes),
+    GPUPROBE_FACT(shared_per_multiprocessor, 81, kInBytes),
+    GPUPROBE_FACT(reserved_shared_per_block, 111, kInBytes),
+    GPUPROBE_FACT(registers_per_block, 12),
+    GPUPROBE_FACT(registers_per_multiprocessor, 82),
+    GPUPROBE_FACT(max_registers_per_thread, 0),
+    GPUPROBE_FACT(warp_size, 10),
+    GPUPROBE_FACT(max_threads_per_block, 1),
+    GPUPROBE_FACT(max_threads_per_multiprocessor, 39),
+    GPUPROBE_FACT(max_blocks_per_multiprocessor, 106),
+    GPUPROBE_FACT(max_block, 2),
+    GPUPROBE_FACT(max_grid, 5),
+    GPUPROBE_FACT(texture_alignment, 14, kInBytes),
+    GPUPROBE_FACT(texture_pitch_alignment, 51, kInBytes),
+    GPUPROBE_FACT(max_pitch, 11, kInBytes),
+    GPUPROBE_FACT(constant_memory, 9, kInBytes),
+    GPUPROBE_FACT(l2_cache, 38, kInBytes),
+    GPUPROBE_FACT(cooperative_launch, 95),
+    GPUPROBE_FACT(cluster_launch, 120),
+    GPUPROBE_FACT(watchdog, 17),
+    GPUPROBE_FACT(integrated, 18),
+};
+#undef GPUPROBE_FACT
+
+std::string to_text(Count value) { return cat(value); }
+std::string to_text(bool value) { return value ? "yes" : "no"; }
+
+constexpr Count kLargestLimit = Count{1} << 32;
+
+bool plausible(Count value, const Fact& fact) {
+  if (fact.name == "global_memory") return value > 0;
+  const bool may_be_zero = fact.name == "reserved_shared_per_block" || fact.name == "l2_cache";
+  return value >= (may_be_zero ? 0 : 1) && value <= kLargestLimit;
+}
+bool plausible(const Dim3& d, const Fact& fact) {
+  return plausible(d.x, fact) && plausible(d.y, fact) && plausible(d.z, fact);
+}
+bool plausible(bool, const Fact&) { return true; }
+bool plausible(ComputeCapability, const Fact&) { return true; }
+
+}  // namespace
+
+std::span<const Fact> facts() { return kFacts; }
+
+std::optional<std::string> fact_text(const Profile& profile, const Fact& fact) {
+  return std::visit(
+      [&](auto member) -> std::optional<std::string> {
+        if (!(profile.*member)) return std::nullopt;
+        return to_text(*(profile.*member));
+      },
+      fact.member);
+}
+
+Source source_of(const Profile& profile, const Fact& fact) {
+  const auto marked = profile.sources.find(std::string(fact.name));
+  return marked == profile.sources.end() ? profile.source : marked->second;
+}
+
+void fill_gaps(Profile& profile, const Profile& from) {
+  for (const Fact& fact : kFacts) {
+    std::visit(
+        [&](auto member) {
+          if (profile.*member || !(from.*member)) return;
+          profile.*member = from.*member;
+          profile.sources[std::string(fact.name)] = source_of(from, fact);
+        },
+        fact.member);
+  }
+}
+
+Result<> validate(const Profile& profile) {
+  for (const Fact& fact : kFacts) {
+    const auto sound = [&](auto member) {
+      return !(profile.*member) || plausible(*(profile.*member), fact);
+    };
+    if (!std::visit(sound, fact.member)) {
+      return invalid("no GPU has a ", fact.name, " of ", fact_text(profile, fact).value_or(""));
+    }
+  }
+  if (profile.free_memory.value_or(0) < 0) return invalid("free_memory is negative");
+  return {};
+}
+
+std::string model_key(std::string_view name) {
+  const std::string lowered = lower(name);
+  std::string key;
+  for (const std::string_view word : split(lowered, ' ')) {
+    if (word.empty() || word == "nvidia" || word == "geforce") continue;
+    key += cat(key.empty() ? "" : " ", word);
+  }
+  return key;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <gpuprobe/result.hpp>
+#include <gpuprobe/types/device.hpp>
+#include <span>
+#include <variant>
+
+namespace gpuprobe {
+
+// One hardware fact of a Profile. Probing, filling, comparing and printing all loop over these.
+struct Fact {
+  template <class T>
+  using Member = std::optional<T> Profile::*;
+
+  // The field's name.
+  std::string_view name;
+  std::variant<Member<Count>, Member<bool>, Member<Dim3>, Member<ComputeCapability>> member;
+  // The CU_DEVICE_ATTRIBUTE that reports it, or the first of a run of them; 0 for none.
+  int attribute = 0;
+  bool in_bytes = false;
+};
+
+std::span<const Fact> facts();
+
+// "49152", "yes", "1024 x 1024 x 64"; absent when unknown.
+std::optional<std::string> fact_text(const Profile& profile, const Fact& fact);
+Source source_of(const Profile& profile, const Fact& fact);
+
+// Copies the facts that `profile` lacks, and notes where each came from.
+void fill_gaps(Profile& profile, const Profile& from);
+
+// Refuses numbers that no GPU has, which the rules would divide by or overflow on.
+Result<> validate(const Profile& profile);
+
+// One spelling for a model: "NVIDIA GeForce RTX 3060" and "rtx 3060" give the same.
+std::string model_key(std::string_view name);
+
+}  // namespace gpuprobe

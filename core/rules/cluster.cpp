@@ -1,0 +1,94 @@
+#include "core/base/numbers.hpp"
+#include "core/base/text.hpp"
+#include "core/rules/rules.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// Cards with fewer multiprocessors may have no group that holds a cluster of 16.
+constexpr Count kFullChipMultiprocessors = 132;
+
+Finding too_large(const char* code, std::string message, Count size, Count limit) {
+  return {.code = code,
+          .message = std::move(message),
+          .requested = size,
+          .limit = limit,
+          .fix = cat("use clusters of at most ", limit, " blocks"),
+          .unit = "blocks"};
+}
+
+void check_size(const Subject& subject, Count size, Judgement& judgement) {
+  if (size > subject.kernel.max_cluster_size.value_or(kUnbounded)) {
+    judgement.refuse(Stage::kClusterShape,
+                     too_large("cluster/over-launch-bounds",
+                               "the cluster is larger than the kernel's launch bounds", size,
+                               *subject.kernel.max_cluster_size));
+  }
+  if (size <= kPortableClusterSize) return;
+  const Count largest = subject.sm ? subject.sm->limits.max_cluster_size : 0;
+  const bool documented = largest > kPortableClusterSize;
+  if (!subject.launch.non_portable_cluster) {
+    Finding finding = too_large("cluster/not-portable", "a cluster this large needs an opt-in",
+                                size, kPortableClusterSize);
+    if (size <= largest) finding.fix += ", or set cudaFuncAttributeNonPortableClusterSizeAllowed";
+    judgement.refuse(Stage::kClusterShape, std::move(finding));
+  } else if (documented && size > largest) {
+    judgement.refuse(
+        Stage::kClusterFit,
+        too_large("cluster/too-large", "the cluster is larger than the GPU allows", size, largest));
+  } else if (!documented || subject.gpu.multiprocessors.value_or(0) < kFullChipMultiprocessors) {
+    judgement.doubt("cluster size: above 8 it depends on the card");
+  }
+}
+
+void check_divides(const Dim3& grid, const Dim3& cluster, Judgement& judgement) {
+  Dim3 rounded;
+  for (int axis = 0; axis < 3; ++axis) rounded[axis] = round_up(grid[axis], cluster[axis]);
+  if (rounded == grid) return;
+  judgement.refuse(Stage::kClusterShape,
+                   {.code = "cluster/grid-not-divisible",
+                    .message = cat("a ", to_text(grid), " grid is not made of whole ",
+                                   to_text(cluster), " clusters"),
+                    .fix = cat("use a ", to_text(rounded), " grid; let the extra blocks return")});
+}
+
+}  // namespace
+
+void check_cluster(const Subject& subject, Judgement& judgement) {
+  const auto& [gpu, sm, kernel, launch] = subject;
+  const std::optional<Dim3>& cluster = launch.cluster ? launch.cluster : kernel.cluster;
+  if (!cluster) {
+    if (!kernel.explicit_cluster || !launch.block) return;
+    return judgement.refuse(Stage::kClusterShape,
+                            {.code = "cluster/required",
+                             .message = "the kernel must be launched with cluster dimensions",
+                             .fix = "set cudaLaunchAttributeClusterDimension"});
+  }
+  if (gpu.cluster_launch == false) {
+    return judgement.refuse(Stage::kUnsupported,
+                            {.code = "cluster/unsupported",
+                             .message = "this GPU has no thread block clusters",
+                             .fix = "launch without clusters below compute capability 9.0"});
+  }
+  if (!gpu.cluster_launch) judgement.doubt("clusters: the GPU's support is unknown");
+  if (volume(*cluster) == 0) {
+    return judgement.refuse(Stage::kClusterShape,
+                            {.code = "cluster/empty",
+                             .message = cat("a ", to_text(*cluster), " cluster has no blocks"),
+                             .fix = "make every cluster dimension at least 1"});
+  }
+  if (kernel.cluster && *cluster != *kernel.cluster) {
+    judgement.refuse(Stage::kClusterShape,
+                     {.code = "cluster/not-the-required-size",
+                      .message = cat("the kernel was compiled for clusters of exactly ",
+                                     to_text(*kernel.cluster)),
+                      .requested = volume(*cluster),
+                      .limit = volume(*kernel.cluster),
+                      .fix = cat("use a ", to_text(*kernel.cluster), " cluster"),
+                      .unit = "blocks"});
+  }
+  check_size(subject, volume(*cluster), judgement);
+  if (launch.grid) check_divides(*launch.grid, *cluster, judgement);
+}
+
+}  // namespace gpuprobe

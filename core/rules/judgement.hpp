@@ -1,0 +1,60 @@
+#pragma once
+
+#include <gpuprobe/types/check.hpp>
+
+#include "core/rules/occupancy.hpp"
+
+namespace gpuprobe {
+
+// The driver's checks, in the order that it makes them. The first to fail names the error.
+// Source: tests/fixtures/h100/launches.tsv and tests/gpu.
+enum class Stage {
+  kDriver,
+  kPtxVersion,
+  kImage,
+  kDimensions,
+  kLaunchBounds,
+  kUnsupported,
+  kClusterShape,
+  kCooperativeSize,
+  kSharedMemory,
+  kRegisters,
+  kClusterFit,
+  kArguments,
+  kStackMemory,
+  // The launch is accepted, and the kernel then faults.
+  kAccepted,
+};
+
+// What the rules look at.
+struct Subject {
+  const Profile& gpu;
+  // Absent when the architecture is unknown.
+  const std::optional<Multiprocessor>& sm;
+  const Kernel& kernel;
+  const Launch& launch;
+};
+
+// Collects what the rules find, and turns it into a verdict.
+class Judgement {
+ public:
+  void refuse(Stage stage, Finding finding);
+  void warn(Finding finding);
+  void note(Finding finding);
+  // The answer depends on something unknown, so the verdict cannot be "ok".
+  void doubt(std::string what);
+  // Something was not asked about, and is left out of the verdict.
+  void skip(std::string what);
+
+  bool refused() const { return first_refusal_.has_value(); }
+
+  // `runtime_version` decides the error names; absent means the newest.
+  CheckResult conclude(std::optional<Count> runtime_version) &&;
+
+ private:
+  CheckResult result_;
+  std::optional<Stage> first_refusal_;
+  bool doubted_ = false;
+};
+
+}  // namespace gpuprobe

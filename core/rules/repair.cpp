@@ -1,0 +1,75 @@
+#include "core/rules/repair.hpp"
+
+#include <utility>
+
+#include "core/base/numbers.hpp"
+#include "core/rules/rules.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// Keeps as much of x, then y, as `limit` blocks allow, in whole units.
+Dim3 shrunk(Dim3 size, Count limit, const Dim3& unit = {}) {
+  limit /= volume(unit);
+  for (int axis = 0; axis < 3; ++axis) {
+    const Count units = std::max<Count>(1, std::min(size[axis] / unit[axis], limit));
+    size[axis] = units * unit[axis];
+    limit /= units;
+  }
+  return size;
+}
+
+void repair_shared_memory(const Subject& subject, Launch& launch) {
+  const Bytes most = max_dynamic_shared(subject.gpu, subject.kernel).value_or(kUnbounded);
+  const Bytes by_default = default_dynamic_shared(subject.gpu, subject.kernel).value_or(kUnbounded);
+  launch.dynamic_shared = std::min(launch.dynamic_shared, most);
+  if (launch.opt_in > most) launch.opt_in.reset();
+  if (launch.dynamic_shared > launch.opt_in.value_or(by_default)) {
+    launch.opt_in = launch.dynamic_shared;
+  }
+}
+
+// Returns the cluster that the launch now runs in.
+Dim3 repair_cluster(const Subject& subject, Launch& launch) {
+  const Kernel& kernel = subject.kernel;
+  if (subject.gpu.cluster_launch == false) launch.cluster.reset();
+  if (kernel.cluster) {
+    if (launch.cluster) launch.cluster = kernel.cluster;
+    launch.non_portable_cluster |= volume(*kernel.cluster) > kPortableClusterSize;
+    return volume(*kernel.cluster) > 0 ? *kernel.cluster : Dim3{};
+  }
+  if (!launch.cluster && !kernel.explicit_cluster) return {};
+  const Count most = launch.non_portable_cluster && subject.sm ? subject.sm->limits.max_cluster_size
+                                                               : kPortableClusterSize;
+  launch.cluster = shrunk(launch.cluster.value_or(Dim3{}),
+                          std::min(most, kernel.max_cluster_size.value_or(most)));
+  return *launch.cluster;
+}
+
+}  // namespace
+
+Launch repair(const Subject& subject) {
+  Launch launch = subject.launch;
+  const Dim3 block = fitted_block(subject);
+  const Dim3 old_block = std::exchange(*launch.block, block);
+  repair_shared_memory(subject, launch);
+  const Dim3 cluster = repair_cluster(subject, launch);
+  if (!launch.grid || volume(block) == 0) return launch;
+
+  Dim3& grid = *launch.grid;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Count blocks = divide_up(saturating_multiply(grid[axis], old_block[axis]), block[axis]);
+    grid[axis] = round_up(std::max<Count>(1, blocks), cluster[axis]);
+    if (subject.gpu.max_grid) {
+      grid[axis] = std::min(grid[axis], round_down((*subject.gpu.max_grid)[axis], cluster[axis]));
+    }
+  }
+  if (launch.cooperative) {
+    const Count resident =
+        blocks_per_sm({subject.gpu, subject.sm, subject.kernel, launch}).value_or(1);
+    grid = shrunk(grid, resident * subject.gpu.multiprocessors.value_or(1), cluster);
+  }
+  return launch;
+}
+
+}  // namespace gpuprobe

@@ -9,7 +9,9 @@ namespace gpuprobe {
 // Known models, complete with their architecture's limits.
 std::span<const Profile> catalog();
 
-// The model that a person means by `typed`, such as "1080 ti".
+// The model that a person means by `typed`, such as "1080 ti". Of one model's variants it takes
+// the smallest and says so in `notes`. A name that fits different models is kInvalid, with the
+// candidates; one that fits none is kNotFound.
 Result<Profile> find_model(std::string_view typed, std::span<const Profile> models = catalog());
 
 }  // namespace gpuprobe

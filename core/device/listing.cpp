@@ -1,0 +1,147 @@
+#include "core/device/listing.hpp"
+
+#include <algorithm>
+
+#include "core/base/numbers.hpp"
+#include "core/base/try.hpp"
+#include "core/device/facts.hpp"
+#include "core/device/listing_parts.hpp"
+
+namespace gpuprobe {
+namespace {
+
+using listing::contains;
+using listing::is_digit;
+
+constexpr std::size_t kLongestLine = 1000;
+
+// What web pages, mail and terminals put in place of plain characters.
+std::string plain_text(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> kReplacements[] = {
+      {"\u00a0", " "},  {"\u201c", "\""}, {"\u201d", "\""}, {"\u2026", "..."}, {"\uff1a", ":"},
+      {"&quot;", "\""}, {"&nbsp;", " "},  {"&gt;", ">"},    {"<br>", "\n"},    {"<br/>", "\n"},
+      {"</br>", "\n"},  {"**", ""},       {"`", ""},        {"\r", "\n"}};
+  std::string plain;
+  while (!text.empty()) {
+    const auto* found =
+        std::find_if(std::begin(kReplacements), std::end(kReplacements),
+                     [&](const auto& pair) { return text.starts_with(pair.first); });
+    if (found != std::end(kReplacements)) {
+      plain += found->second;
+      text.remove_prefix(found->first.size());
+    } else if (text.starts_with("\x1b[")) {
+      text.remove_prefix(std::min(text.find_first_not_of("0123456789;", 2), text.size() - 1) + 1);
+    } else {
+      const bool control =
+          static_cast<unsigned char>(text[0]) < ' ' && !contains("\t\n", {&text[0], 1});
+      plain += control ? ' ' : text[0];
+      text.remove_prefix(1);
+    }
+  }
+  return plain;
+}
+
+// The length of a line number or a log's timestamp at the start of the line, or 0.
+std::size_t stamp_length(std::string_view line) {
+  const std::size_t end = line.find_first_not_of("0123456789-:.TZ[]");
+  if (end == 0 || end == line.npos || !(is_digit(line[0]) || line[0] == '[')) return 0;
+  if (line[end] != ' ' && line[end] != '\t') return 0;
+  return end;
+}
+
+// Without quoting, bullets, comment marks, line numbers and timestamps. The first cell of a
+// tab-separated row looks like a line number, so tables are read with and without the numbers.
+std::string_view undecorated(std::string_view line, bool keep_numbers) {
+  for (std::size_t length = 1; length > 0; line.remove_prefix(length)) {
+    line.remove_prefix(std::min(line.find_first_not_of(" \t>#*-/+"), line.size()));
+    length = keep_numbers ? 0 : stamp_length(line);
+  }
+  return trim(line);
+}
+
+std::vector<std::string_view> lines_of(std::string_view text, bool keep_numbers) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::string_view line = undecorated(take_line(text), keep_numbers);
+    if (!line.empty() && line.size() <= kLongestLine) lines.push_back(line);
+  }
+  return lines;
+}
+
+bool same_card(const Profile& a, const Profile& b) {
+  if (a.uuid && b.uuid) return a.uuid == b.uuid;
+  std::string first = model_key(a.name);
+  std::string second = model_key(b.name);
+  if (first.ends_with("...")) std::swap(first, second);
+  const bool cut =
+      second.ends_with("...") && first.starts_with(second.substr(0, second.size() - 3));
+  return first == second || cut;
+}
+
+// A report often shows one card twice, from two tools. The earlier account wins.
+void merge(std::vector<Profile>& devices, std::vector<Profile> more) {
+  std::vector<bool> matched(devices.size());
+  for (Profile& other : more) {
+    std::size_t i = 0;
+    while (i < matched.size() && (matched[i] || !same_card(devices[i], other))) ++i;
+    if (i == matched.size()) {
+      devices.push_back(std::move(other));
+      continue;
+    }
+    matched[i] = true;
+    Profile& device = devices[i];
+    if (!device.global_memory) device.attributes = other.attributes;
+    fill_gaps(device, other);
+    device.sources.clear();
+    if (!device.driver_version) device.driver_version = other.driver_version;
+    if (!device.cuda_version) device.cuda_version = other.cuda_version;
+  }
+}
+
+// Takes out the devices that are only named, as in a report's prose or `nvidia-smi -L`.
+std::vector<Profile> take_mentions(std::vector<Profile>& devices) {
+  const auto only_named = [](const Profile& device) {
+    return !device.compute_capability && !device.global_memory;
+  };
+  std::vector<Profile> mentions;
+  std::copy_if(devices.begin(), devices.end(), std::back_inserter(mentions), only_named);
+  std::erase_if(devices, only_named);
+  return mentions;
+}
+
+Error nothing_found(std::string_view text) {
+  if (contains(text, "Result = FAIL") || contains(text, "NVIDIA-SMI has failed") ||
+      contains(text, "Failed to initialize NVML")) {
+    return invalid("no GPU is listed: the tool that printed this could not reach the driver");
+  }
+  return invalid(
+      "no GPU's name, compute capability or memory was found; expected the output of deviceQuery "
+      "or nvidia-smi");
+}
+
+}  // namespace
+
+Result<std::vector<Profile>> read_listing(std::string_view text) {
+  if (text.size() > kLargestListing) {
+    return too_large("a listing may have at most ", size_text(kLargestListing));
+  }
+  const std::string plain = plain_text(text);
+  const std::vector<std::string_view> lines = lines_of(plain, false);
+  std::vector<Profile> devices = listing::read_fields(lines);
+  std::vector<Profile> mentions = take_mentions(devices);
+  std::vector<Profile> rows = listing::read_smi_csv(lines);
+  if (rows.empty()) rows = listing::read_smi_csv(lines_of(plain, true));
+  merge(devices, std::move(rows));
+  merge(devices, listing::read_smi_table(lines));
+  // A name in prose is rarely spelled as the driver spells it, and would make a second card.
+  if (!devices.empty()) std::erase_if(mentions, [](const Profile& gpu) { return !gpu.index; });
+  merge(devices, std::move(mentions));
+  if (devices.empty()) return nothing_found(plain);
+  if (devices.size() > kMostListedDevices) {
+    return too_large("a listing may have at most ", kMostListedDevices, " devices");
+  }
+  for (Profile& device : devices) listing::complete(device);
+  return devices;
+}
+
+}  // namespace gpuprobe

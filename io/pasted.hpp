@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/device/listing.hpp"
+
+namespace gpuprobe {
+
+// The GPUs in the output of `gpuprobe doctor`, `devices --json` or `show --json`, or else in any
+// listing that read_listing takes. They count as imported, whoever probed them.
+Result<std::vector<Profile>> read_pasted(std::string_view text);
+
+}  // namespace gpuprobe

@@ -54,11 +54,19 @@ struct Kernel {
   std::optional<std::string> null_call;
   std::vector<PointerNeed> pointers;
   std::optional<CodeTraits> traits;
+  // Separately compiled and not yet linked, so its resources may still grow.
+  bool unlinked = false;
+  // Its PTX never returns: the optimiser dropped code whose behaviour is undefined.
+  bool dropped_code = false;
+  // Where it was read. The driver picks one image for each module, and a name may be in several.
+  Count module = 0;
+  // The targets of its module that were compiled without this kernel.
+  std::vector<std::string> absent_from;
 };
 GPUPROBE_FIELDS(Kernel, name, demangled, arch, registers, static_shared, stack, max_threads, id,
                 image, launch_bounds, required_block, cluster, explicit_cluster, max_cluster_size,
                 parameter_bytes, barriers, ptx_version, toolkit, unbounded_stack, null_call,
-                pointers, traits)
+                pointers, traits, unlinked, dropped_code, module, absent_from)
 
 // A file that holds kernels.
 struct Binary {

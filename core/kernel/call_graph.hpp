@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <gpuprobe/result.hpp>
+#include <vector>
+
+namespace gpuprobe {
+
+// Which of a module's functions call which, by number. Not thread-safe.
+class CallGraph {
+ public:
+  using Function = std::uint32_t;
+
+  struct Reach {
+    // The root first.
+    std::vector<Function> functions;
+    bool recursive = false;
+  };
+
+  explicit CallGraph(std::size_t functions) : callees_(functions), marks_(functions) {}
+
+  // Numbers outside the graph are ignored.
+  void add_call(Function caller, Function callee);
+
+  // All that can run under `root`. Fails once the graph's walks have together taken too long.
+  Result<Reach> reach(Function root);
+
+ private:
+  std::vector<std::vector<Function>> callees_;
+  // For each function: 2n while walk n is inside it, and 2n + 1 afterwards.
+  std::vector<std::uint32_t> marks_;
+  std::uint32_t walks_ = 0;
+  std::int64_t steps_ = 0;
+};
+
+}  // namespace gpuprobe

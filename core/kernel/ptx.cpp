@@ -1,0 +1,180 @@
+#include "core/kernel/ptx.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/base/hash.hpp"
+#include "core/base/numbers.hpp"
+#include "core/base/try.hpp"
+#include "core/kernel/call_graph.hpp"
+#include "core/kernel/demangle.hpp"
+#include "core/kernel/identity.hpp"
+#include "core/kernel/ptx_body.hpp"
+#include "core/kernel/ptx_pointers.hpp"
+
+namespace gpuprobe {
+namespace {
+
+using ptx::Declaration;
+
+// Smaller local arrays may end up in registers.
+constexpr Bytes kSurelyOnTheStack = 1024;
+
+Dim3 take_dimensions(std::string_view& text) {
+  Dim3 dimensions;
+  for (int axis = 0; axis < 3; ++axis) {
+    dimensions[axis] = std::max<Count>(0, ptx::parse_integer(ptx::take_token(text)).value_or(0));
+    std::string_view rest = text;
+    if (ptx::take_token(rest) != ",") break;
+    text = rest;
+  }
+  return dimensions;
+}
+
+void read_directives(std::string_view text, Kernel& kernel) {
+  for (std::string_view token; !(token = ptx::take_token(text)).empty();) {
+    if (token == ".maxntid") kernel.launch_bounds = volume(take_dimensions(text));
+    if (token == ".reqntid") kernel.required_block = take_dimensions(text);
+    if (token == ".reqnctapercluster") kernel.cluster = take_dimensions(text);
+    if (token == ".explicitcluster") kernel.explicit_cluster = true;
+    if (token == ".maxclusterrank") kernel.max_cluster_size = take_dimensions(text).x;
+  }
+}
+
+Bytes laid_out(std::span<const Declaration> declarations) {
+  Bytes end = 0;
+  for (const Declaration& one : declarations) {
+    end = saturating_add(round_up(end, one.alignment), one.size);
+  }
+  return end;
+}
+
+class PtxReader {
+ public:
+  PtxReader(const ptx::Module& module, const ReadOptions& options)
+      : module_(module),
+        options_(options),
+        names_(module),
+        graph_(module.functions.size()),
+        bodies_(module.functions.size()) {
+    for (const Declaration& variable : module.shared) {
+      if (variable.size == 0)
+        dynamic_alignment_ = std::max({dynamic_alignment_, variable.alignment, Bytes{16}});
+    }
+  }
+
+  Result<std::vector<Kernel>> read() {
+    std::vector<CallGraph::Function> entries;
+    for (CallGraph::Function index = 0; index < module_.functions.size(); ++index) {
+      const ptx::Function& function = module_.functions[index];
+      if (function.entry && !options_.name.empty() && function.name != options_.name) continue;
+      if (function.entry) entries.push_back(index);
+      bodies_[index] = ptx::read_body(function.body, names_);
+      for (const auto callee : bodies_[index].callees) graph_.add_call(index, callee);
+    }
+    std::vector<Kernel> kernels;
+    for (const auto entry : entries)
+      kernels.push_back(kernel_of(GPUPROBE_TRY(graph_.reach(entry))));
+    return kernels;
+  }
+
+ private:
+  Kernel kernel_of(const CallGraph::Reach& reach) const {
+    const ptx::Function& function = module_.functions[reach.functions.front()];
+    const ptx::Body& body = bodies_[reach.functions.front()];
+    Kernel kernel{.name = std::string(function.name),
+                  .arch = to_text(module_.target),
+                  .image = ImageKind::kPtx,
+                  .ptx_version = module_.version,
+                  .unbounded_stack = reach.recursive,
+                  .dropped_code = !body.ends};
+    kernel.demangled = demangle(kernel.name);
+    read_directives(function.directives, kernel);
+    std::vector<Declaration> parameters;
+    for (std::string_view rest = function.parameters; !trim(rest).empty();) {
+      parameters.push_back(ptx::parse_declaration(ptx::take_operand(rest)));
+    }
+    kernel.parameter_bytes = laid_out(parameters);
+    kernel.static_shared = static_shared(reach);
+    if (body.local > kSurelyOnTheStack) kernel.stack = body.local;
+    if (options_.pointers) kernel.pointers = ptx::pointer_needs(function.body, parameters);
+    std::string hashes;
+    for (const auto index : reach.functions) {
+      hashes += bodies_[index].hash;
+      if (!bodies_[index].calls_null || kernel.null_call) continue;
+      kernel.null_call = demangle(std::string(module_.functions[index].name));
+    }
+    kernel.id = identify(kernel, module_.target.sm, hashes);
+    return kernel;
+  }
+
+  // As declared. The compiler may drop an array that is never read, but adds none.
+  Bytes static_shared(const CallGraph::Reach& reach) const {
+    std::vector<std::uint32_t> used;
+    for (const auto index : reach.functions) {
+      const auto& variables = bodies_[index].module_shared;
+      used.insert(used.end(), variables.begin(), variables.end());
+    }
+    std::sort(used.begin(), used.end());
+    used.erase(std::unique(used.begin(), used.end()), used.end());
+    std::vector<Declaration> declarations;
+    for (const auto index : used) {
+      if (module_.shared[index].size > 0) declarations.push_back(module_.shared[index]);
+    }
+    for (const auto index : reach.functions) {
+      const auto& variables = bodies_[index].own_shared;
+      declarations.insert(declarations.end(), variables.begin(), variables.end());
+    }
+    return round_up(laid_out(declarations), dynamic_alignment_);
+  }
+
+  const ptx::Module& module_;
+  const ReadOptions& options_;
+  ptx::Names names_;
+  CallGraph graph_;
+  std::vector<ptx::Body> bodies_;
+  // Dynamic shared memory starts after the static, so a module that has any pads every kernel.
+  Bytes dynamic_alignment_ = 1;
+};
+
+int sm_of(const Kernel& kernel) { return parse_target(kernel.arch).value_or(Target{}).sm; }
+
+}  // namespace
+
+bool is_ptx(std::string_view start) {
+  return !start.starts_with('\0') && ptx::take_token(start) == ".version" &&
+         parse_compute_capability(ptx::take_token(start));
+}
+
+Result<std::vector<Kernel>> read_ptx(std::string_view text, const ReadOptions& options) {
+  const ptx::Module module = GPUPROBE_TRY(ptx::parse_module(text.substr(0, text.find('\0'))));
+  if (options.sm && *options.sm != module.target.sm) return std::vector<Kernel>{};
+  return PtxReader(module, options).read();
+}
+
+void add_ptx_facts(std::span<const Kernel> sources, std::span<Kernel> kernels) {
+  // Wider loads came with 10.0, so code for an older GPU cannot need more than this.
+  constexpr Bytes kWidestOldAccess = 16;
+  std::unordered_map<std::string_view, std::vector<const Kernel*>> by_name;
+  for (const Kernel& source : sources) by_name[source.name].push_back(&source);
+  for (Kernel& kernel : kernels) {
+    const auto named = by_name.find(kernel.name);
+    if (kernel.image != ImageKind::kCubin || named == by_name.end()) continue;
+    const int sm = sm_of(kernel);
+    const auto distance = [&](const Kernel* source) {
+      return std::pair(sm_of(*source) > sm, std::abs(sm_of(*source) - sm));
+    };
+    const Kernel& source =
+        **std::min_element(named->second.begin(), named->second.end(),
+                           [&](auto a, auto b) { return distance(a) < distance(b); });
+    if (source.null_call) kernel.null_call = source.null_call;
+    kernel.dropped_code |= source.dropped_code;
+    kernel.unbounded_stack |= source.unbounded_stack;
+    kernel.pointers = source.pointers;
+    for (PointerNeed& need : kernel.pointers) {
+      if (sm < 100) need.alignment = std::min(need.alignment, kWidestOldAccess);
+    }
+  }
+}
+
+}  // namespace gpuprobe

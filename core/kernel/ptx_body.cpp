@@ -1,0 +1,88 @@
+#include "core/kernel/ptx_body.hpp"
+
+#include <algorithm>
+
+#include "core/base/hash.hpp"
+#include "core/base/numbers.hpp"
+
+namespace gpuprobe::ptx {
+namespace {
+
+// "call (results), target, (arguments)", where the results are optional.
+std::string_view call_target(std::string_view operands) {
+  const std::string_view first = take_operand(operands);
+  return first.starts_with('(') ? take_operand(operands) : first;
+}
+
+bool any_is_always_zero(std::string_view text, const std::vector<std::string_view>& registers) {
+  std::unordered_map<std::string_view, bool> always_zero;
+  const auto is_zero = [&](std::string_view name) {
+    const auto entry = always_zero.find(name);
+    return entry != always_zero.end() && entry->second;
+  };
+  while (std::optional<Statement> statement = take_statement(text)) {
+    if (statement->opcode.starts_with('.') || statement->mnemonic() == "call") continue;
+    std::string_view written = take_operand(statement->operands);
+    if (written.starts_with('[')) continue;
+    const std::string_view source = take_operand(statement->operands);
+    const bool zero =
+        statement->mnemonic() == "mov" && (parse_integer(source) == 0 || is_zero(source));
+    for (std::string_view name; !(name = take_token(written)).empty();) {
+      always_zero.emplace(name, true).first->second &= zero;
+    }
+  }
+  return std::any_of(registers.begin(), registers.end(), is_zero);
+}
+
+void note_shared_uses(std::string_view operands, const Names& names, Body& body) {
+  for (std::string_view token; !(token = take_token(operands)).empty();) {
+    if (token.starts_with('%')) continue;
+    const auto variable = names.shared.find(token);
+    if (variable != names.shared.end()) body.module_shared.push_back(variable->second);
+  }
+}
+
+void drop_repeats(std::vector<std::uint32_t>& numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+}
+
+}  // namespace
+
+Names::Names(const Module& module) {
+  for (std::uint32_t index = 0; index < module.functions.size(); ++index) {
+    functions.emplace(module.functions[index].name, index);
+  }
+  for (std::uint32_t index = 0; index < module.shared.size(); ++index) {
+    if (module.shared[index].size > 0) shared.emplace(module.shared[index].name, index);
+  }
+}
+
+Body read_body(std::string_view text, const Names& names) {
+  Body body{.hash = hash_of(text)};
+  std::vector<std::string_view> indirect;
+  std::string_view rest = text;
+  while (const std::optional<Statement> statement = take_statement(rest)) {
+    const std::string_view mnemonic = statement->mnemonic();
+    if (mnemonic == ".shared") {
+      body.own_shared.push_back(parse_declaration(statement->operands));
+    } else if (mnemonic == ".local") {
+      body.local = saturating_add(body.local, parse_declaration(statement->operands).size);
+    } else if (mnemonic == "call") {
+      const std::string_view target = call_target(statement->operands);
+      const auto callee = names.functions.find(target);
+      if (callee != names.functions.end()) body.callees.push_back(callee->second);
+      if (target.starts_with('%')) indirect.push_back(target);
+    } else if (!names.shared.empty()) {
+      note_shared_uses(statement->operands, names, body);
+    }
+    body.ends = body.ends || mnemonic == "ret" || mnemonic == "bra" || mnemonic == "exit" ||
+                mnemonic == "trap" || mnemonic == "call";
+  }
+  drop_repeats(body.callees);
+  drop_repeats(body.module_shared);
+  body.calls_null = !indirect.empty() && any_is_always_zero(text, indirect);
+  return body;
+}
+
+}  // namespace gpuprobe::ptx

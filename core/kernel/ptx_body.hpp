@@ -1,0 +1,33 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/kernel/ptx_syntax.hpp"
+
+namespace gpuprobe::ptx {
+
+// A module's functions and shared variables by name, as positions in its lists.
+struct Names {
+  explicit Names(const Module& module);
+
+  std::unordered_map<std::string_view, std::uint32_t> functions;
+  std::unordered_map<std::string_view, std::uint32_t> shared;
+};
+
+// What one function's own statements show.
+struct Body {
+  std::string hash;
+  std::vector<std::uint32_t> callees;
+  std::vector<std::uint32_t> module_shared;
+  std::vector<Declaration> own_shared;
+  // The size of its local arrays.
+  Bytes local = 0;
+  // It calls through a register that only ever holds 0.
+  bool calls_null = false;
+  // It has a return, exit, trap, branch or call.
+  bool ends = false;
+};
+
+Body read_body(std::string_view text, const Names& names);
+
+}  // namespace gpuprobe::ptx

@@ -1,0 +1,206 @@
+#include "io/binary.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/base/hash.hpp"
+#include "core/kernel/cubin.hpp"
+#include "core/kernel/elf.hpp"
+#include "core/kernel/ptx.hpp"
+#include "io/fatbin_reader.hpp"
+#include "io/file_source.hpp"
+#include "io/in_order.hpp"
+
+namespace gpuprobe {
+namespace {
+
+using Kernels = std::vector<Kernel>;
+
+struct DeviceCode {
+  std::vector<Fatbin> loaded;
+  // Separately compiled code, which a linked program keeps so that the driver can link it again.
+  std::vector<Fatbin> relocatable;
+};
+
+// Where libraries and bin2c keep fatbins that they load themselves.
+bool may_embed_fatbins(const Elf64_Shdr& section, std::string_view name) {
+  return section.sh_type == SHT_PROGBITS &&
+         (name == ".cask_resource" || name.starts_with(".rodata") || name.starts_with(".data") ||
+          name == ".lrodata" || name == ".ldata");
+}
+
+Result<DeviceCode> find_device_code(const ByteSource& source, const Elf& elf) {
+  DeviceCode code;
+  Offset searched = 0;
+  for (const Elf64_Shdr& section : elf.sections()) {
+    const std::string_view name = elf.name_of(section);
+    const bool relocatable = name == "__nv_relfatbin";
+    const bool dedicated = (relocatable || name == ".nv_fatbin") && section.sh_type != SHT_NOBITS;
+    if (!dedicated && !may_embed_fatbins(section, name)) continue;
+    const auto read = dedicated ? read_fatbins : find_fatbins;
+    for (Fatbin& fatbin : GPUPROBE_TRY(read(source, section.sh_offset, section.sh_size))) {
+      (relocatable ? code.relocatable : code.loaded).push_back(std::move(fatbin));
+    }
+    searched += section.sh_size;
+    if (searched > source.size()) return invalid("damaged: its sections overlap");
+  }
+  // Linking turned the relocatable cubins into loaded ones. Only the PTX adds anything.
+  if (elf.header().e_type != ET_REL && !code.loaded.empty()) {
+    for (Fatbin& fatbin : code.relocatable) {
+      fatbin.has_lto = false;
+      std::erase_if(fatbin.entries, [](auto& one) { return one.target.kind != ImageKind::kPtx; });
+    }
+  }
+  return code;
+}
+
+// Joins separately compiled kernels to the linked modules that hold them.
+class Relocatables {
+ public:
+  void add(Kernels&& kernels) {
+    for (Kernel& kernel : kernels) {
+      kernel.unlinked = true;
+      by_name_[kernel.name].push_back(std::move(kernel));
+    }
+  }
+
+  void join_to(Kernels& linked) const {
+    if (by_name_.empty()) return;
+    Kernels sources;
+    std::unordered_map<std::string_view, bool> joined;
+    for (const Kernel& kernel : linked) {
+      const auto found = by_name_.find(kernel.name);
+      if (found == by_name_.end() || std::exchange(joined[kernel.name], true)) continue;
+      sources.insert(sources.end(), found->second.begin(), found->second.end());
+    }
+    add_ptx_facts(sources, linked);
+    linked.insert(linked.end(), sources.begin(), sources.end());
+  }
+
+ private:
+  std::unordered_map<std::string, Kernels> by_name_;
+};
+
+template <class Take>
+Result<> read_each(const ByteSource& source, std::span<const Fatbin> fatbins,
+                   const ReadOptions& options, const ModuleSink& sink, Take take) {
+  const auto start = [&] {
+    return [&, reader = FatbinReader(source, options)](std::size_t index) mutable {
+      return reader.read(fatbins[index]);
+    };
+  };
+  // Starting a thread costs more than reading a small file.
+  const unsigned threads = source.size() < 4 * kMiB ? 1 : std::max(1U, sink.threads);
+  return make_in_order<Kernels>(fatbins.size(), threads, start,
+                                [&](std::size_t index, Kernels&& made) {
+                                  if (sink.progress)
+                                    sink.progress(static_cast<double>(index + 1) / fatbins.size());
+                                  if (!made.empty()) take(std::move(made));
+                                });
+}
+
+Result<> read_device_code(const ByteSource& source, const DeviceCode& code, bool linked,
+                          const ReadOptions& options, const ModuleSink& sink) {
+  const auto any = [&](auto test) {
+    return std::any_of(code.loaded.begin(), code.loaded.end(), test) ||
+           std::any_of(code.relocatable.begin(), code.relocatable.end(), test);
+  };
+  if (!any([](const Fatbin& fatbin) { return !fatbin.entries.empty(); })) {
+    if (!any([](const Fatbin& fatbin) { return fatbin.has_lto; })) {
+      return not_found("it holds no CUDA device code");
+    }
+    return not_found("it holds only link-time IR (-dlto); read the program that it is linked into");
+  }
+  Relocatables relocatables;
+  GPUPROBE_TRY(read_each(source, code.relocatable, options, sink, [&](Kernels&& kernels) {
+    if (linked) return relocatables.add(std::move(kernels));
+    for (Kernel& kernel : kernels) kernel.unlinked = true;
+    sink.take(std::move(kernels));
+  }));
+  return read_each(source, code.loaded, options, sink, [&](Kernels&& kernels) {
+    relocatables.join_to(kernels);
+    sink.take(std::move(kernels));
+  });
+}
+
+Result<BinaryFile> collect(const ByteSource& source, std::string name, const ReadOptions& options) {
+  BinaryFile file;
+  Count modules = 0;
+  const auto take = [&](Kernels&& kernels) {
+    for (Kernel& kernel : kernels) {
+      kernel.module = modules;
+      file.kernels.push_back(std::move(kernel));
+    }
+    ++modules;
+  };
+  GPUPROBE_TRY(read_modules(source, options, {.take = take}));
+  file.summary = summarise(std::move(name), file.kernels);
+  return file;
+}
+
+}  // namespace
+
+Result<> read_modules(const ByteSource& source, const ReadOptions& options,
+                      const ModuleSink& sink) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  std::string buffer;
+  const std::string_view start =
+      GPUPROBE_TRY(source.read(0, std::min<Offset>(source.size(), 16 * kKiB), "its start", buffer));
+  const Offset skipped = start.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  if (const bool cubin = Elf::is_cubin(start); cubin || is_ptx(start.substr(skipped))) {
+    if (source.size() > kLargestImage) {
+      return too_large("larger than the limit of ", size_text(kLargestImage));
+    }
+    const std::string_view bytes =
+        GPUPROBE_TRY(source.read(skipped, source.size() - skipped, "the image", buffer));
+    Kernels kernels = GPUPROBE_TRY(cubin ? read_cubin(bytes, options) : read_ptx(bytes, options));
+    if (!kernels.empty()) sink.take(std::move(kernels));
+    return {};
+  }
+  if (is_fatbin(start)) {
+    const DeviceCode code{.loaded = GPUPROBE_TRY(read_fatbins(source, 0, source.size()))};
+    return read_device_code(source, code, false, options, sink);
+  }
+  if (start.starts_with("MZ")) {
+    const DeviceCode code{.loaded = GPUPROBE_TRY(find_fatbins(source, 0, source.size()))};
+    return read_device_code(source, code, false, options, sink);
+  }
+  if (!Elf::recognises(start)) {
+    if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+      return not_found("the file is UTF-16; save it as UTF-8");
+    }
+    return not_found(start.empty() ? "the file is empty"
+                                   : "not a program, library, object, fatbin, cubin or PTX");
+  }
+  const Elf elf = GPUPROBE_TRY(Elf::read(source));
+  const DeviceCode code = GPUPROBE_TRY(find_device_code(source, elf));
+  const bool linked = elf.header().e_type != ET_REL && !code.loaded.empty();
+  return read_device_code(source, code, linked, options, sink);
+}
+
+Binary summarise(std::string name, std::span<const Kernel> kernels) {
+  Binary summary{.name = std::move(name)};
+  std::string ids;
+  for (const Kernel& kernel : kernels) {
+    auto& images = summary.images;
+    if (std::find(images.begin(), images.end(), kernel.arch) == images.end()) {
+      images.push_back(kernel.arch);
+    }
+    summary.kernels.push_back(kernel.id);
+    ids += kernel.id;
+  }
+  sort_targets(summary.images);
+  summary.id = hash_of(ids);
+  return summary;
+}
+
+Result<BinaryFile> read_binary(const std::string& path, const ReadOptions& options) {
+  const std::unique_ptr<ByteSource> source = GPUPROBE_TRY(open_source(path));
+  return at(path, collect(*source, path.substr(path.rfind('/') + 1), options));
+}
+
+Result<BinaryFile> read_binary_bytes(std::string_view bytes, const ReadOptions& options) {
+  return collect(MemorySource(bytes), "", options);
+}
+
+}  // namespace gpuprobe

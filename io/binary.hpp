@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <gpuprobe/result.hpp>
+#include <gpuprobe/types/kernel.hpp>
+
+#include "core/kernel/byte_source.hpp"
+#include "core/kernel/read_options.hpp"
+
+// Reads the kernels of a program, library, object, fatbin, cubin or PTX.
+// A file of another kind, or without device code, is an error of kind kNotFound.
+namespace gpuprobe {
+
+struct BinaryFile {
+  Binary summary;
+  // Every image of every kernel, a module at a time.
+  std::vector<Kernel> kernels;
+};
+
+Result<BinaryFile> read_binary(const std::string& path, const ReadOptions& options = {});
+Result<BinaryFile> read_binary_bytes(std::string_view bytes, const ReadOptions& options = {});
+
+// For callers that do not keep every kernel.
+struct ModuleSink {
+  // Called for one module at a time, in the file's order, though perhaps on another thread.
+  std::function<void(std::vector<Kernel>&& kernels)> take;
+  // Told how much of the file has been read, from 0 to 1.
+  std::function<void(double)> progress;
+  unsigned threads = 1;
+};
+Result<> read_modules(const ByteSource& source, const ReadOptions& options, const ModuleSink& sink);
+
+Binary summarise(std::string name, std::span<const Kernel> kernels);
+
+}  // namespace gpuprobe

@@ -1,0 +1,91 @@
+#include "io/fatbin_reader.hpp"
+
+#include <lz4.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/kernel/cubin.hpp"
+#include "core/kernel/ptx.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// Code under `#if __CUDA_ARCH__` can leave a kernel out of some of its module's images.
+void mark_absences(const Fatbin& fatbin, std::vector<Kernel>& kernels) {
+  std::vector<std::string> targets;
+  for (const FatbinEntry& entry : fatbin.entries) targets.push_back(to_text(entry.target));
+  sort_targets(targets);
+  std::unordered_map<std::string_view, std::vector<Kernel*>> by_name;
+  for (Kernel& kernel : kernels) by_name[kernel.name].push_back(&kernel);
+  for (const auto& [name, images] : by_name) {
+    if (images.size() == fatbin.entries.size()) continue;
+    std::vector<std::string> absent = targets;
+    for (const Kernel* image : images) std::erase(absent, image->arch);
+    for (Kernel* image : images) image->absent_from = absent;
+  }
+}
+
+}  // namespace
+
+FatbinReader::FatbinReader(const ByteSource& source, const ReadOptions& options)
+    : source_(source), options_(options), sm_(options.sm), zstd_(nullptr, ZSTD_freeDCtx) {
+  options_.sm.reset();
+}
+
+Result<std::string_view> FatbinReader::unpack(const FatbinEntry& entry) {
+  const Offset size = entry.unpacked_size;
+  if (std::max(entry.size, size) > kLargestImage) {
+    return too_large("it unpacks past the limit of ", size_text(kLargestImage));
+  }
+  const std::string_view packed =
+      GPUPROBE_TRY(source_.read(entry.offset, entry.size, "an image", packed_));
+  if (entry.codec == Codec::kNone) return packed;
+  if (size > capacity_) {
+    unpacked_.reset();
+    unpacked_ = std::make_unique_for_overwrite<char[]>(size);
+    capacity_ = size;
+  }
+  if (entry.codec == Codec::kZstd && !zstd_) zstd_.reset(ZSTD_createDCtx());
+  const Offset written =
+      entry.codec == Codec::kZstd
+          ? ZSTD_decompressDCtx(zstd_.get(), unpacked_.get(), size, packed.data(), packed.size())
+          : LZ4_decompress_safe(packed.data(), unpacked_.get(), static_cast<int>(packed.size()),
+                                static_cast<int>(size));
+  if (written != size) return invalid("damaged: it does not unpack to its stated size");
+  return std::string_view(unpacked_.get(), size);
+}
+
+Result<> FatbinReader::read_entry(const FatbinEntry& entry, std::vector<Kernel>& kernels) {
+  const std::string_view bytes = GPUPROBE_TRY(unpack(entry));
+  const bool ptx = entry.target.kind == ImageKind::kPtx;
+  for (Kernel& kernel :
+       GPUPROBE_TRY(ptx ? read_ptx(bytes, options_) : read_cubin(bytes, options_))) {
+    if (entry.target.suffix != 0) kernel.arch = to_text(entry.target);
+    kernels.push_back(std::move(kernel));
+  }
+  return {};
+}
+
+Result<std::vector<Kernel>> FatbinReader::read(const Fatbin& fatbin) {
+  std::vector<Kernel> kernels;
+  std::vector<Kernel> sources;
+  for (const FatbinEntry& entry : fatbin.entries) {
+    if (entry.target.kind != ImageKind::kCubin || (sm_ && sm_ != entry.target.sm)) continue;
+    GPUPROBE_TRY(at(cat("image ", to_text(entry.target)), read_entry(entry, kernels)));
+  }
+  for (const FatbinEntry& entry : fatbin.entries) {
+    if (entry.target.kind != ImageKind::kPtx) continue;
+    if (sm_ && sm_ != entry.target.sm && kernels.empty()) continue;
+    GPUPROBE_TRY(at(cat("image ", to_text(entry.target)), read_entry(entry, sources)));
+  }
+  add_ptx_facts(sources, kernels);
+  for (Kernel& source : sources) {
+    if (!sm_ || sm_ == parse_target(source.arch)->sm) kernels.push_back(std::move(source));
+  }
+  if (!sm_) mark_absences(fatbin, kernels);
+  return kernels;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "core/base/numbers.hpp"
+#include "core/kernel/fatbin.hpp"
+#include "core/kernel/read_options.hpp"
+
+struct ZSTD_DCtx_s;
+
+namespace gpuprobe {
+
+// The most that one cubin or PTX may take, unpacked.
+constexpr Offset kLargestImage = kGiB;
+
+// Unpacks and reads fatbins, reusing its buffers. Not thread-safe.
+class FatbinReader {
+ public:
+  FatbinReader(const ByteSource& source, const ReadOptions& options);
+
+  // Every image of the container's kernels.
+  Result<std::vector<Kernel>> read(const Fatbin& fatbin);
+
+ private:
+  Result<std::string_view> unpack(const FatbinEntry& entry);
+  Result<> read_entry(const FatbinEntry& entry, std::vector<Kernel>& kernels);
+
+  const ByteSource& source_;
+  ReadOptions options_;
+  std::optional<int> sm_;
+  std::string packed_;
+  // Not a string, since memory that is never written costs nothing when a size field lies.
+  std::unique_ptr<char[]> unpacked_;
+  Offset capacity_ = 0;
+  std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> zstd_;
+};
+
+}  // namespace gpuprobe

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "core/base/try.hpp"
+
+namespace gpuprobe {
+
+// Makes items 0 to count - 1 on several threads, and passes them to take(index, item) one at a
+// time and in order. Each thread calls start() once for its own function from an index to a
+// Result<Item>. The first error, in that order, ends the work.
+template <class Item, class Start, class Take>
+Result<> make_in_order(std::size_t count, unsigned threads, Start start, Take take) {
+  // Bounds what waits in memory behind one slow item.
+  const std::size_t window = 16 * std::size_t{threads};
+  std::vector<std::optional<Result<Item>>> ready(window);
+  std::mutex mutex;
+  std::condition_variable room;
+  std::size_t begun = 0;
+  std::size_t taken = 0;
+  bool taking = false;
+  Result<> outcome;
+  const auto work = [&] {
+    auto make = start();
+    std::unique_lock lock(mutex);
+    while (true) {
+      room.wait(lock, [&] { return !outcome || begun < taken + window; });
+      if (!outcome || begun == count) return;
+      const std::size_t index = begun++;
+      lock.unlock();
+      Result<Item> made = make(index);
+      lock.lock();
+      ready[index % window] = std::move(made);
+      if (std::exchange(taking, true)) continue;
+      while (outcome && ready[taken % window]) {
+        Result<Item> item = *std::exchange(ready[taken % window], std::nullopt);
+        lock.unlock();
+        if (item) take(taken, *std::move(item));
+        lock.lock();
+        if (!item) outcome = item.error();
+        ++taken;
+        room.notify_all();
+      }
+      taking = false;
+    }
+  };
+  std::vector<std::thread> helpers;
+  while (helpers.size() + 1 < std::min<std::size_t>(threads, count)) helpers.emplace_back(work);
+  work();
+  for (std::thread& helper : helpers) helper.join();
+  return outcome;
+}
+
+}  // namespace gpuprobe

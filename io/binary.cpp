@@ -7,6 +7,7 @@
 #include "core/kernel/cubin.hpp"
 #include "core/kernel/elf.hpp"
 #include "core/kernel/ptx.hpp"
+#include "core/kernel/toolkit.hpp"
 #include "io/fatbin_reader.hpp"
 #include "io/file_source.hpp"
 #include "io/in_order.hpp"
@@ -175,7 +176,15 @@ Result<> read_modules(const ByteSource& source, const ReadOptions& options,
   const Elf elf = GPUPROBE_TRY(Elf::read(source));
   const DeviceCode code = GPUPROBE_TRY(find_device_code(source, elf));
   const bool linked = elf.header().e_type != ET_REL && !code.loaded.empty();
-  return read_device_code(source, code, linked, options, sink);
+  ModuleSink hosted = sink;
+  // A program's PTX was made by the toolkit whose runtime it uses.
+  hosted.take = [&](Kernels&& kernels) {
+    for (Kernel& kernel : kernels) {
+      if (kernel.ptx_version) kernel.toolkit = cuda_for_ptx(*kernel.ptx_version);
+    }
+    sink.take(std::move(kernels));
+  };
+  return read_device_code(source, code, linked, options, hosted);
 }
 
 Binary summarise(std::string name, std::span<const Kernel> kernels) {

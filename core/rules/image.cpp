@@ -1,20 +1,193 @@
 #include "core/rules/image.hpp"
 
+#include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
+#include "core/kernel/toolkit.hpp"
+#include "core/rules/image_fit.hpp"
 
 namespace gpuprobe {
+namespace {
 
-const Kernel* choose_image(const Profile& gpu, Images images, Judgement& judgement) {
-  const std::string native = cat("sm_", gpu.compute_capability.value_or(ComputeCapability{}).sm());
-  for (const Kernel* image : images) {
-    if (image->image == ImageKind::kDescribed || image->arch == native) return image;
-  }
-  judgement.doubt("kernel image: none is built for exactly this GPU");
-  return nullptr;
+int rank_of(std::string_view arch, ComputeCapability gpu) {
+  const std::optional<Target> target = parse_target(arch);
+  return target ? rank_of(*target, gpu) : 0;
 }
 
-void check_code(const Subject& subject, Judgement& judgement) {
-  if (subject.kernel.null_call) judgement.doubt("a null call");
+std::string how_to_add(ComputeCapability gpu, std::optional<Count> toolkit) {
+  const int sm = gpu.sm();
+  std::string fix = cat("add -gencode arch=compute_", sm == 21 ? 20 : sm, ",code=sm_", sm,
+                        ", or add ", sm, " to CMAKE_CUDA_ARCHITECTURES");
+  const std::optional<Count> first = first_toolkit(gpu);
+  const std::optional<Count> last = last_toolkit(gpu);
+  if (first && toolkit && *toolkit < *first) {
+    fix += cat(", with CUDA ", cuda_version_text(*first), " or newer");
+  } else if (last && toolkit.value_or(kUnbounded) > *last) {
+    fix += cat(", with CUDA ", cuda_version_text(*last), " or older");
+  }
+  return fix;
+}
+
+Finding no_image(ComputeCapability gpu, Images images) {
+  std::vector<std::string> targets;
+  std::optional<Count> toolkit;
+  for (const Kernel* image : images) {
+    targets.push_back(image->arch);
+    toolkit = std::max(toolkit, image->toolkit);
+  }
+  sort_targets(targets);
+  const auto any = [&](auto test) { return std::any_of(targets.begin(), targets.end(), test); };
+  const char* reason =
+      any([](auto& name) { return name.ends_with('a') || name.ends_with('f'); })
+          ? "; an a target runs only on its own architecture, and an f target in its family"
+      : any([](auto& name) { return name.starts_with("compute_"); })
+          ? "; PTX runs only on its own and newer GPUs"
+          : ", with no PTX; a cubin runs only on its own and newer GPUs of the same major version";
+  return {.code = "no-kernel-image/not-built",
+          .message = "no image of the kernel runs on this GPU",
+          .fix = how_to_add(gpu, toolkit),
+          .why = cat("it is built for ", join(targets, ", "), reason)};
+}
+
+// The newest CUDA that the GPU's driver can run, if anything bounds it.
+std::optional<Count> driver_cuda(const Profile& gpu) {
+  const std::optional<Count> last = last_driver(*gpu.compute_capability);
+  if (!gpu.cuda_version) return last;
+  return std::min(*gpu.cuda_version, last.value_or(kUnbounded));
+}
+
+Finding too_old(const Profile& gpu, const char* code, std::string message, Count needed,
+                std::string other_fix) {
+  const Count have = *driver_cuda(gpu);
+  const bool retired = needed > last_driver(*gpu.compute_capability).value_or(kUnbounded);
+  return {.code = code,
+          .message = std::move(message),
+          .requested = needed,
+          .limit = have,
+          .fix = retired ? other_fix : cat("install ", driver_text(needed), ", or ", other_fix),
+          .unit = "CUDA version",
+          .why = cat(retired ? "no driver for this GPU goes past CUDA " : "the driver runs CUDA ",
+                     cuda_version_text(retired ? *last_driver(*gpu.compute_capability) : have))};
+}
+
+// From CUDA 11, a program runs on any driver of its major version.
+void check_toolkit(const Profile& gpu, const Kernel& image, Judgement& judgement) {
+  const std::optional<Count> have = driver_cuda(gpu);
+  if (!have || !image.toolkit) return;
+  const Count needed = *image.toolkit < 11000 ? *image.toolkit : round_down(*image.toolkit, 1000);
+  if (*have >= needed) return;
+  judgement.refuse(Stage::kDriver,
+                   too_old(gpu, "driver-too-old/toolkit",
+                           cat("the driver is too old for code built with CUDA ",
+                               cuda_version_text(*image.toolkit)),
+                           needed, cat("build with CUDA ", cuda_version_text(*have), " or older")));
+}
+
+// That does not extend to PTX, which the driver itself must compile.
+void check_ptx(const Profile& gpu, const Kernel& image, Judgement& judgement) {
+  judgement.skip("registers and stack: only PTX would run, and the driver compiles it");
+  if (!image.ptx_version) return judgement.doubt("driver: the PTX's version is unknown");
+  const Count needed = cuda_for_ptx(*image.ptx_version);
+  const std::string version = cat("PTX ", *image.ptx_version / 10, '.', *image.ptx_version % 10);
+  if (driver_cuda(gpu).value_or(kUnbounded) < needed) {
+    judgement.refuse(Stage::kPtxVersion,
+                     too_old(gpu, "driver-too-old/ptx",
+                             cat("only ", version, " would run, which the driver cannot compile"),
+                             needed, how_to_add(*gpu.compute_capability, image.toolkit)));
+  } else if (!gpu.cuda_version && needed > 0) {
+    judgement.skip(cat("driver: ", version, " needs ", driver_text(needed)));
+  }
+}
+
+// Adds the module's images of highest rank to `chosen`. Several tie if they come from several
+// builds.
+bool choose_in_module(const Profile& gpu, Images images, std::vector<const Kernel*>& chosen,
+                      Judgement& judgement) {
+  const ComputeCapability capability = *gpu.compute_capability;
+  const std::size_t before = chosen.size();
+  int best = 0;
+  for (const Kernel* image : images) {
+    const int rank = rank_of(image->arch, capability);
+    if (rank == 0 || rank < best) continue;
+    if (rank > best) chosen.resize(before);
+    chosen.push_back(image);
+    best = rank;
+  }
+  const Kernel& image = best > 0 ? *chosen.back() : *images.front();
+  if (!judgement.refused()) check_toolkit(gpu, image, judgement);
+  for (const std::string& other : image.absent_from) {
+    if (rank_of(other, capability) <= best) continue;
+    judgement.refuse(
+        Stage::kImage,
+        {.code = "no-kernel-image/left-out",
+         .message = cat("the ", other, " image, which this GPU loads, lacks the kernel"),
+         .fix = "test __CUDA_ARCH__ inside the kernel's body, not around the kernel"});
+    return false;
+  }
+  if (best == 0) judgement.refuse(Stage::kImage, no_image(capability, images));
+  return best > 0;
+}
+
+// Whether every launch that suits `a` suits `b`.
+bool covers(const Kernel& a, const Kernel& b) {
+  const auto at_least = [](auto& x, auto& y) { return x == y || (x && y && *x > *y); };
+  return at_least(a.registers, b.registers) && at_least(a.static_shared, b.static_shared) &&
+         at_least(a.stack, b.stack) && at_least(a.parameter_bytes, b.parameter_bytes) &&
+         a.launch_bounds.value_or(kUnbounded) <= b.launch_bounds.value_or(kUnbounded) &&
+         a.max_cluster_size.value_or(kUnbounded) <= b.max_cluster_size.value_or(kUnbounded) &&
+         a.barriers >= b.barriers && a.required_block == b.required_block &&
+         a.cluster == b.cluster && a.explicit_cluster == b.explicit_cluster &&
+         a.ptx_version >= b.ptx_version && a.unbounded_stack >= b.unbounded_stack &&
+         a.null_call.has_value() >= b.null_call.has_value() && a.dropped_code >= b.dropped_code &&
+         a.unlinked >= b.unlinked;
+}
+
+const Kernel& most_demanding(const std::vector<const Kernel*>& chosen, Judgement& judgement) {
+  const Kernel* worst = chosen.front();
+  for (const Kernel* image : chosen) {
+    if (!covers(*worst, *image) && covers(*image, *worst)) worst = image;
+  }
+  if (!std::all_of(chosen.begin(), chosen.end(), [&](auto* one) { return covers(*worst, *one); })) {
+    judgement.doubt("kernel image: several kernels have this name, with different resources");
+  }
+  return *worst;
+}
+
+}  // namespace
+
+std::vector<Images> split_modules(Images images) {
+  std::vector<Images> modules;
+  while (!images.empty()) {
+    std::size_t length = 1;
+    while (length < images.size() && images[length]->module == images[0]->module) ++length;
+    modules.push_back(images.first(length));
+    images = images.subspan(length);
+  }
+  return modules;
+}
+
+const Kernel* choose_image(const Profile& gpu, Images images, Judgement& judgement) {
+  if (images.size() == 1 && images.front()->image == ImageKind::kDescribed) return images.front();
+  std::vector<const Kernel*> chosen;
+  std::vector<const Kernel*> compiled;
+  for (const Kernel* image : images) {
+    (image->image == ImageKind::kDescribed ? chosen : compiled).push_back(image);
+  }
+  if (!compiled.empty() && !gpu.compute_capability) {
+    judgement.doubt("kernel image: the GPU's compute capability is unknown");
+    return nullptr;
+  }
+  for (const Images module : split_modules(compiled)) {
+    if (!choose_in_module(gpu, module, chosen, judgement)) return nullptr;
+  }
+  for (const Kernel* image : chosen) {
+    if (image->image == ImageKind::kDescribed) continue;
+    if (fit_of(*parse_target(image->arch), *gpu.compute_capability) == Fit::kRuns) continue;
+    judgement.doubt(cat("kernel image: NVIDIA does not guarantee that ", image->arch,
+                        " code runs on compute capability ", to_text(*gpu.compute_capability)));
+  }
+  const Kernel& worst = most_demanding(chosen, judgement);
+  if (worst.image == ImageKind::kPtx) check_ptx(gpu, worst, judgement);
+  return &worst;
 }
 
 }  // namespace gpuprobe

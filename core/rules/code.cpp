@@ -1,0 +1,63 @@
+#include "core/base/text.hpp"
+#include "core/rules/image.hpp"
+
+namespace gpuprobe {
+namespace {
+
+constexpr const char* kHostCallFix =
+    "mark the called function __device__; nvcc names it in warnings 20011 and 20014, which "
+    "--Werror cross-execution-space-call makes errors";
+
+// With no launch to judge, the author still needs to know which blocks would be refused.
+void note_largest_block(const Subject& subject, Judgement& judgement) {
+  const Kernel& kernel = subject.kernel;
+  const Threads bounds = kernel.launch_bounds.value_or(kMaxThreadsPerBlock);
+  const Threads by_registers = subject.sm && kernel.registers
+                                   ? subject.sm->max_threads(*kernel.registers)
+                                   : kMaxThreadsPerBlock;
+  const Threads largest = std::min(bounds, by_registers);
+  if (kernel.required_block) {
+    return judgement.note(
+        {.code = "block/required-size",
+         .message = cat("the kernel takes only ", to_text(*kernel.required_block), " blocks"),
+         .fix = "launch it with exactly that block"});
+  }
+  if (largest == 0 || largest >= kMaxThreadsPerBlock) return;
+  const bool chosen = bounds <= by_registers;
+  judgement.note({.code = chosen ? "block/largest-block" : "registers/largest-block",
+                  .message = cat("the kernel takes blocks of at most ", largest, " threads"),
+                  .limit = largest,
+                  .fix = cat("launch it with at most ", largest, " threads"),
+                  .unit = "threads",
+                  .why = chosen ? "its launch bounds say so"
+                                : cat("it uses ", *kernel.registers, " registers per thread")});
+}
+
+}  // namespace
+
+void check_code(const Subject& subject, Judgement& judgement) {
+  const Kernel& kernel = subject.kernel;
+  if (!subject.launch.block) note_largest_block(subject, judgement);
+  if (kernel.null_call) {
+    judgement.refuse(Stage::kAccepted,
+                     {.code = "program-bug/null-call",
+                      .message = "device code calls address 0, and faults when it gets there",
+                      .fix = kHostCallFix,
+                      .why = cat("nvcc compiles a call to a host-only function so; it is in ",
+                                 *kernel.null_call)});
+  }
+  if (kernel.dropped_code) {
+    judgement.warn({.code = "program-bug/dropped-code",
+                    .message = "the optimiser dropped the kernel's code, so that it never returns",
+                    .fix = kHostCallFix,
+                    .why = "it does so where behaviour is undefined, as in a call to a host-only "
+                           "function; a -G build shows the call"});
+    judgement.doubt("the kernel's code: part of it was dropped");
+  }
+  if (kernel.unlinked) {
+    const char* what = "final resources: the device code is not linked yet";
+    subject.launch.block ? judgement.doubt(what) : judgement.skip(what);
+  }
+}
+
+}  // namespace gpuprobe

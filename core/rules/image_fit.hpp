@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/kernel/target.hpp"
+
+namespace gpuprobe {
+
+// kUnpromised: it may well run, but NVIDIA does not say so.
+enum class Fit { kNone, kUnpromised, kRuns };
+
+// Whether an image built for `target` runs on a GPU, given a driver that is new enough.
+Fit fit_of(const Target& target, ComputeCapability gpu);
+
+// The driver loads the image of highest rank: a cubin before any PTX, then the newest and most
+// specific. 0 for one that does not run.
+int rank_of(const Target& target, ComputeCapability gpu);
+
+}  // namespace gpuprobe

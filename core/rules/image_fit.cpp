@@ -1,5 +1,7 @@
 #include "core/rules/image_fit.hpp"
 
+#include <algorithm>
+
 #include "core/device/architecture.hpp"
 
 namespace gpuprobe {

@@ -4,10 +4,37 @@
 
 namespace gpuprobe {
 
+// The work on one path through a kernel. A loop counts as often as it is estimated to run.
+struct Work {
+  Count instructions = 0;
+  // Of global, local and texture memory.
+  Count memory_accesses = 0;
+  Count shared_accesses = 0;
+  // Double precision, special functions and conversions.
+  Count slow_math = 0;
+  // How often the thread must wait for a load before it can go on.
+  Count load_waits = 0;
+  Count barriers = 0;
+  // Global atomics that every block aims at the same addresses.
+  Count block_atomics = 0;
+};
+GPUPROBE_FIELDS(Work, instructions, memory_accesses, shared_accesses, slow_math, load_waits,
+                barriers, block_atomics)
+
 // What a kernel's machine code tells of its cost.
 struct CodeTraits {
+  // The length of the code.
   Count instructions = 0;
+  Work per_thread;
+  // What a block's threads share out among themselves, such as filling a table in shared memory.
+  Work per_block;
+  // The most items in one such shared-out loop.
+  Count block_items = 0;
+  // Barriers in loops that take a round for each doubling of the block, as a tree reduction does.
+  Count tree_barriers = 0;
+  // Some loop runs for as long as the thread's own data says.
+  bool uneven = false;
 };
-GPUPROBE_FIELDS(CodeTraits, instructions)
+GPUPROBE_FIELDS(CodeTraits, instructions, per_thread, per_block, block_items, tree_barriers, uneven)
 
 }  // namespace gpuprobe

@@ -1,0 +1,133 @@
+#include "core/search/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace gpuprobe {
+namespace {
+
+constexpr std::size_t kTried = SIZE_MAX;
+
+// The first trials are each the most promising of a few random candidates.
+constexpr std::size_t kOpeningTrials = 3;
+constexpr int kOpeningDraws = 16;
+// A candidate is worth its expected speed plus this many standard deviations.
+constexpr double kOptimism = 3.5;
+// A step looks at these and never at the whole space, so its cost does not grow with the space.
+constexpr int kRandomDraws = 100;
+constexpr std::size_t kLeaders = 2;
+constexpr int kClimbs = 2;
+constexpr std::size_t kProspects = 20;
+constexpr std::size_t kNeighboursPerAxis = 32;
+// Fitting costs the cube of this. Longer searches fit a sample, once for each batch of prospects.
+constexpr std::size_t kMostFitted = 160;
+
+void standardize(std::vector<double>& values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  double variance = 0;
+  for (const double value : values) variance += (value - mean) * (value - mean) / count;
+  for (double& value : values) value = (value - mean) / std::max(std::sqrt(variance), 1e-9);
+}
+
+}  // namespace
+
+Search::Search(const SearchSpace& space, std::span<const Dim3> blocks, std::uint64_t seed)
+    : space_(space),
+      features_(space, blocks),
+      surrogate_(features_.weights()),
+      random_(seed),
+      untried_(space.size()),
+      considered_at_(space.size()) {
+  std::iota(untried_.begin(), untried_.end(), 0);
+}
+
+void Search::report(std::size_t candidate, std::optional<double> time_ms) {
+  if (std::exchange(considered_at_[candidate], kTried) == kTried) return;
+  untried_.erase(std::ranges::lower_bound(untried_, candidate));
+  std::erase_if(prospects_, [&](const Prospect& p) { return p.candidate == candidate; });
+  const Trial trial{candidate, time_ms.value_or(INFINITY)};
+  trials_.insert(std::ranges::upper_bound(trials_, trial.time_ms, {}, &Trial::time_ms), trial);
+}
+
+std::optional<std::size_t> Search::next() {
+  if (untried_.empty()) return std::nullopt;
+  if (trials_.size() < kOpeningTrials || std::isinf(trials_[0].time_ms)) return opening_move();
+  if (trials_.size() <= kMostFitted || prospects_.empty()) {
+    learn();
+    find_prospects();
+  }
+  return prospects_.empty() ? draw() : prospects_[0].candidate;
+}
+
+std::size_t Search::opening_move() {
+  std::size_t best = draw();
+  // When trial after trial fails, the rules of thumb are what is wrong.
+  for (int i = 1; i < kOpeningDraws && trials_.size() < kOpeningTrials; ++i) {
+    const std::size_t other = draw();
+    if (features_.promise(other) > features_.promise(best)) best = other;
+  }
+  return best;
+}
+
+// The score is speed and not time, so that the model spends itself on telling the fast candidates
+// apart. A failure scores as the slowest success does.
+void Search::learn() {
+  const auto failures = std::ranges::find(trials_, double{INFINITY}, &Trial::time_ms);
+  const double slowest = std::prev(failures)->time_ms;
+  const std::size_t count = std::min(trials_.size(), kMostFitted);
+  const std::size_t half = count / 2;
+  std::vector<Surrogate::Point> points;
+  std::vector<double> scores;
+  std::vector<double> promises;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Trial& trial =
+        trials_[i < half ? i : half + (i - half) * (trials_.size() - half) / (count - half)];
+    points.push_back(features_.of(trial.candidate));
+    scores.push_back(trials_[0].time_ms / std::min(trial.time_ms, slowest));
+    promises.push_back(features_.promise(trial.candidate));
+  }
+  standardize(scores);
+  for (std::size_t i = 0; i < count; ++i) scores[i] -= promises[i];
+  surrogate_.fit(std::move(points), scores);
+}
+
+void Search::find_prospects() {
+  for (const Prospect& earlier : std::exchange(prospects_, {})) consider(earlier.candidate);
+  for (int i = 0; i < kRandomDraws; ++i) consider(draw());
+  for (std::size_t i = 0; i < kLeaders; ++i) consider_neighbours(trials_[i].candidate);
+  keep_best_prospects();
+  for (int climb = 0; climb < kClimbs && !prospects_.empty(); ++climb) {
+    consider_neighbours(prospects_[0].candidate);
+    keep_best_prospects();
+  }
+}
+
+void Search::keep_best_prospects() {
+  std::ranges::stable_sort(prospects_, std::greater{}, &Prospect::worth);
+  prospects_.resize(std::min(prospects_.size(), kProspects));
+}
+
+void Search::consider(std::size_t candidate) {
+  if (considered_at_[candidate] >= trials_.size()) return;
+  considered_at_[candidate] = trials_.size();
+  const auto [mean, deviation] = surrogate_.predict(features_.of(candidate));
+  prospects_.push_back({features_.promise(candidate) + mean + kOptimism * deviation, candidate});
+}
+
+void Search::consider_neighbours(std::size_t candidate) {
+  const SearchSpace::Levels home = space_.levels(candidate);
+  std::vector<std::uint32_t> levels(home.begin(), home.end());
+  for (std::size_t axis = 0; axis < levels.size(); ++axis) {
+    const std::size_t count = space_.axes()[axis].levels.size();
+    for (std::size_t i = 0; i < std::min(count, kNeighboursPerAxis); ++i) {
+      levels[axis] = count <= kNeighboursPerAxis ? i : random_() % count;
+      if (const auto neighbour = space_.find(levels)) consider(*neighbour);
+    }
+    levels[axis] = home[axis];
+  }
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace gpuprobe {
+
+// A Gaussian process over Features, with a Matérn 3/2 kernel that learns each feature's weight.
+// Not thread-safe.
+class Surrogate {
+ public:
+  using Point = std::vector<float>;
+  struct Prediction {
+    double mean;
+    double deviation;
+  };
+
+  explicit Surrogate(const std::vector<double>& expected_weights);
+
+  // Scores have a variance of about 1. Each call moves the weights a little towards the likeliest.
+  void fit(std::vector<Point> points, std::span<const double> scores);
+  Prediction predict(const Point& point) const;
+
+ private:
+  using Matrix = std::vector<std::vector<double>>;
+
+  double distance(const Point& a, const Point& b) const;
+  // Solves L x = column in place, for the rows of the Cholesky factor L that `column` has.
+  void whiten(std::span<double> column, std::size_t first = 0) const;
+  void solve(std::span<const double> scores);
+  void adjust_weights();
+
+  std::vector<double> expected_weights_;
+  std::vector<double> weights_;
+  std::vector<Point> points_;
+  // Lower triangular.
+  Matrix factor_;
+  std::vector<double> whitened_scores_;
+  double variance_ = 1;
+};
+
+}  // namespace gpuprobe

@@ -10,6 +10,7 @@ include(cmake/Cuda.cmake)
 
 add_subdirectory(core)
 add_subdirectory(io)
+add_subdirectory(cuda)
 
 if(GPUPROBE_TESTS)
   enable_testing()

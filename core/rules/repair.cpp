@@ -4,20 +4,10 @@
 
 #include "core/base/numbers.hpp"
 #include "core/rules/rules.hpp"
+#include "core/suggest/coverage.hpp"
 
 namespace gpuprobe {
 namespace {
-
-// Keeps as much of x, then y, as `limit` blocks allow, in whole units.
-Dim3 shrunk(Dim3 size, Count limit, const Dim3& unit = {}) {
-  limit /= volume(unit);
-  for (int axis = 0; axis < 3; ++axis) {
-    const Count units = std::max<Count>(1, std::min(size[axis] / unit[axis], limit));
-    size[axis] = units * unit[axis];
-    limit /= units;
-  }
-  return size;
-}
 
 void repair_shared_memory(const Subject& subject, Launch& launch) {
   const Bytes most = max_dynamic_shared(subject.gpu, subject.kernel).value_or(kUnbounded);

@@ -70,9 +70,9 @@ void check_cooperative(const Subject& subject, Judgement& judgement) {
                         ? "cooperative launch: the kernel's resources are unknown"
                         : "cooperative launch: the multiprocessor count is unknown");
   }
-  // Clusters leave some multiprocessors unused, by a layout that no attribute reports.
   const Count cluster = volume(launch.cluster.value_or(kernel.cluster.value_or(Dim3{})));
-  if (cluster > 1 && blocks > at_worst * gpu.multiprocessors.value_or(1) / 2) {
+  if (cluster > 1 &&
+      blocks > sure_cooperative_blocks(at_worst * gpu.multiprocessors.value_or(1), cluster)) {
     judgement.doubt("cooperative launch: ask cudaOccupancyMaxActiveClusters how many clusters fit");
   }
 }

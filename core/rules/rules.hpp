@@ -24,6 +24,10 @@ std::optional<Bytes> max_dynamic_shared(const Profile& gpu, const Kernel& kernel
 void check_cooperative(const Subject& subject, Judgement& judgement);
 // As cudaOccupancyMaxActiveBlocksPerMultiprocessor; absent where it fails or facts are unknown.
 std::optional<Count> blocks_per_sm(const Subject& subject);
+// Clusters leave some multiprocessors unused, by a layout that no attribute reports.
+constexpr Count sure_cooperative_blocks(Count resident, Count cluster_size) {
+  return cluster_size > 1 ? resident / 2 : resident;
+}
 
 // cluster.cpp
 void check_cluster(const Subject& subject, Judgement& judgement);

@@ -1,0 +1,104 @@
+#include "core/suggest/choices.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "core/base/numbers.hpp"
+#include "core/device/facts.hpp"
+
+namespace gpuprobe {
+namespace {
+
+bool is_for_model(const Choice& choice, const Profile& gpu) {
+  return model_key(choice.gpu) == model_key(gpu.name);
+}
+
+bool fits_size(const Choice& choice, std::optional<Count> size_class) {
+  return !choice.size_class || choice.size_class == size_class;
+}
+
+// In doublings of size. Another generation counts as four, and an unknown one as eight.
+double distance(const Choice& choice, const Profile& gpu, std::optional<Count> size_class) {
+  double total = 0;
+  if (choice.size_class) {
+    // With no size to go by, the largest measured is the least noisy.
+    total += std::abs(static_cast<double>(*choice.size_class - size_class.value_or(64)));
+  }
+  if (is_for(choice, gpu)) return total;
+  if (!choice.compute_capability || !gpu.compute_capability) return total + 9;
+  total += 1 + 4 * std::abs(choice.compute_capability->major - gpu.compute_capability->major) +
+           (choice.compute_capability == gpu.compute_capability ? 0 : 1);
+  if (choice.multiprocessors > 0 && gpu.multiprocessors) {
+    total += std::abs(std::log2(static_cast<double>(*choice.multiprocessors) /
+                                static_cast<double>(*gpu.multiprocessors)));
+  }
+  return total;
+}
+
+}  // namespace
+
+bool is_for(const Choice& choice, const Profile& gpu) {
+  const std::optional<ComputeCapability> architecture = parse_compute_capability(choice.gpu);
+  return architecture ? architecture == gpu.compute_capability : is_for_model(choice, gpu);
+}
+
+std::vector<RankedChoice> rank_choices(std::span<const Choice> choices, const Profile& gpu,
+                                       std::optional<Count> size_class) {
+  using Order = std::tuple<Basis, double, bool, bool, double>;
+  std::vector<std::pair<Order, const Choice*>> ordered;
+  const std::vector<const Choice*> bans = bans_for(choices, gpu, size_class);
+  for (const Choice& choice : choices) {
+    if (choice.kind == ChoiceKind::kBad || is_banned(bans, choice.values)) continue;
+    const bool exact = is_for(choice, gpu) && fits_size(choice, size_class);
+    const bool pinned = choice.kind == ChoiceKind::kPinned;
+    if (pinned && !exact) continue;
+    const Basis basis = pinned ? Basis::kPinned : exact ? Basis::kMeasured : Basis::kTransferred;
+    ordered.emplace_back(Order{basis, distance(choice, gpu, size_class), !is_for_model(choice, gpu),
+                               !choice.size_class, pinned ? 0 : choice.time_ms.value_or(HUGE_VAL)},
+                         &choice);
+  }
+  // Ties go to the later choice, which is the caller's own where a published one equals it.
+  std::sort(ordered.begin(), ordered.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.first, b.second) < std::tie(b.first, a.second);
+  });
+  std::vector<RankedChoice> ranked;
+  ranked.reserve(ordered.size());
+  for (const auto& [order, choice] : ordered) ranked.push_back({choice, std::get<Basis>(order)});
+  return ranked;
+}
+
+std::vector<const Choice*> bans_for(std::span<const Choice> choices, const Profile& gpu,
+                                    std::optional<Count> size_class) {
+  std::vector<const Choice*> bans;
+  for (const Choice& choice : choices) {
+    if (choice.kind == ChoiceKind::kBad && (!size_class || fits_size(choice, size_class)) &&
+        is_for(choice, gpu)) {
+      bans.push_back(&choice);
+    }
+  }
+  return bans;
+}
+
+bool is_banned(std::span<const Choice* const> bans, const Values& values) {
+  return std::any_of(bans.begin(), bans.end(), [&](const Choice* ban) {
+    return std::includes(values.begin(), values.end(), ban->values.begin(), ban->values.end());
+  });
+}
+
+Dim3 block_of(const Values& values) {
+  const auto value = [&](const char* name) {
+    const auto found = values.find(name);
+    return found == values.end() ? 1 : found->second;
+  };
+  return {value("block"), value("block_y"), value("block_z")};
+}
+
+Values values_of(const Dim3& block) {
+  Values values{{"block", block.x}};
+  if (block.y != 1) values["block_y"] = block.y;
+  if (block.z != 1) values["block_z"] = block.z;
+  return values;
+}
+
+}  // namespace gpuprobe

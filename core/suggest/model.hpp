@@ -1,0 +1,18 @@
+#pragma once
+
+#include <gpuprobe/types/device.hpp>
+#include <gpuprobe/types/kernel.hpp>
+
+namespace gpuprobe {
+
+// A launch that the rules accept, with one thread for each element.
+struct Candidate {
+  Threads block;
+  Count blocks_per_sm;
+  Count elements;
+};
+
+// Comparable between the candidates of one problem; lower is better. Never allocates.
+double estimate_time(const Profile& gpu, const Kernel& kernel, const Candidate& candidate);
+
+}  // namespace gpuprobe

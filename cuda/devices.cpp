@@ -1,0 +1,132 @@
+#include "cuda/devices.hpp"
+
+#include "core/base/try.hpp"
+#include "core/device/architecture.hpp"
+#include "core/device/facts.hpp"
+#include "cuda/nvml.hpp"
+
+namespace gpuprobe {
+namespace {
+
+struct NamedAttribute {
+  const char* name;
+  int number;
+};
+constexpr NamedAttribute kAttributes[] = {
+#include "device_attributes.inc"
+};
+
+// Absent when the driver is older than the attribute.
+std::optional<int> attribute(CUdevice device, int number) {
+  int value = 0;
+  const CUresult result =
+      GPUPROBE_CU(cuDeviceGetAttribute)(&value, static_cast<CUdevice_attribute>(number), device);
+  return result == CUDA_SUCCESS ? std::optional(value) : std::nullopt;
+}
+
+void read_fact(std::optional<Count>& fact, CUdevice device, int number) {
+  // Old GPUs answer 0 for limits that they lack, such as the opt-in.
+  if (const auto value = attribute(device, number); value > 0) fact = *value;
+}
+void read_fact(std::optional<bool>& fact, CUdevice device, int number) {
+  if (const auto value = attribute(device, number)) fact = *value != 0;
+}
+void read_fact(std::optional<Dim3>& fact, CUdevice device, int number) {
+  const auto x = attribute(device, number);
+  const auto y = attribute(device, number + 1);
+  const auto z = attribute(device, number + 2);
+  if (x && y && z) fact = Dim3{*x, *y, *z};
+}
+void read_fact(std::optional<ComputeCapability>& fact, CUdevice device, int number) {
+  const auto major = attribute(device, number);
+  const auto minor = attribute(device, number + 1);
+  if (major && minor) fact = ComputeCapability{*major, *minor};
+}
+
+// Spelled as nvidia-smi does.
+std::optional<std::string> read_uuid(CUdevice device) {
+  CUuuid uuid{};
+  // The second version tells MIG instances apart; drivers before 11.4 have only the first.
+  for (const char* name : {"cuDeviceGetUuid_v2", "cuDeviceGetUuid"}) {
+    const auto get = driver_function(static_cast<decltype(&cuDeviceGetUuid)>(nullptr), name);
+    if (get(&uuid, device) != CUDA_SUCCESS) continue;
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    std::string text = "GPU";
+    for (int i = 0; i < 16; ++i) {
+      if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+      const auto byte = static_cast<unsigned char>(uuid.bytes[i]);
+      text += {kDigits[byte >> 4], kDigits[byte & 15]};
+    }
+    return text;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<Profile> read_device(CUdevice device) {
+  std::array<char, 256> name{};
+  std::size_t memory = 0;
+  int version = 0;
+  GPUPROBE_TRY(cuda_result(GPUPROBE_CU(cuDeviceGetName)(name.data(), name.size() - 1, device),
+                           "cannot read the GPU's name"));
+  Profile profile{
+      .name = name.data(), .source = Source::kProbed, .uuid = read_uuid(device), .index = device};
+  if (GPUPROBE_CU(cuDeviceTotalMem)(&memory, device) == CUDA_SUCCESS)
+    profile.global_memory = memory;
+  if (GPUPROBE_CU(cuDriverGetVersion)(&version) == CUDA_SUCCESS) profile.cuda_version = version;
+  for (const Fact& fact : facts()) {
+    if (fact.attribute == 0) continue;
+    std::visit([&](auto member) { read_fact(profile.*member, device, fact.attribute); },
+               fact.member);
+  }
+  fill_from_architecture(profile);
+  return profile;
+}
+
+Result<std::vector<Profile>> probe_devices() {
+  GPUPROBE_TRY(start_driver());
+  int count = 0;
+  GPUPROBE_TRY(cuda_result(GPUPROBE_CU(cuDeviceGetCount)(&count), "cannot count the GPUs"));
+  std::vector<Profile> profiles;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CUdevice device = 0;
+    GPUPROBE_TRY(cuda_result(GPUPROBE_CU(cuDeviceGet)(&device, ordinal), cat("GPU ", ordinal)));
+    Profile profile = GPUPROBE_TRY(read_device(device));
+    for (const auto& [name, number] : kAttributes) {
+      if (const auto value = attribute(device, number)) profile.attributes[name] = *value;
+    }
+    profiles.push_back(std::move(profile));
+  }
+  add_nvml_facts(profiles);
+  return profiles;
+}
+
+Result<Profile> read_current_device() {
+  CUdevice device = 0;
+  GPUPROBE_TRY(
+      cuda_result(GPUPROBE_CU(cuCtxGetDevice)(&device), "this thread has no CUDA context"));
+  Profile profile = GPUPROBE_TRY(read_device(device));
+#if CUDA_VERSION >= 12040
+  // A green context has fewer multiprocessors than its device.
+  CUcontext context = nullptr;
+  CUdevResource share{};
+  if (GPUPROBE_CU(cuCtxGetCurrent)(&context) == CUDA_SUCCESS &&
+      GPUPROBE_CU(cuCtxGetDevResource)(context, &share, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS &&
+      share.sm.smCount > 0 && profile.multiprocessors > Count{share.sm.smCount}) {
+    profile.multiprocessors = share.sm.smCount;
+  }
+#endif
+  return profile;
+}
+
+unsigned long long context_id(CUcontext context) {
+  unsigned long long id = 0;
+  const CUresult result = GPUPROBE_CU(cuCtxGetId)(context, &id);
+  if (result != CUDA_ERROR_NOT_SUPPORTED) return result == CUDA_SUCCESS ? id + 1 : 0;
+  // Before CUDA 12 the address is all that there is.
+  if (context == nullptr) GPUPROBE_CU(cuCtxGetCurrent)(&context);
+  return reinterpret_cast<std::uintptr_t>(context);
+}
+
+}  // namespace gpuprobe

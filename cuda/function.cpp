@@ -1,0 +1,113 @@
+#include "cuda/function.hpp"
+
+#include <mutex>
+
+#include "core/base/numbers.hpp"
+#include "core/base/try.hpp"
+#include "core/rules/rules.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::optional<Bytes> parameter_bytes(CUfunction function) {
+  std::optional<Bytes> total;
+#if CUDA_VERSION >= 12040
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  for (std::size_t i = 0;
+       GPUPROBE_CU(cuFuncGetParamInfo)(function, i, &offset, &size) == CUDA_SUCCESS; ++i) {
+    total = offset + size;
+  }
+#endif
+  return total;
+}
+
+// No attribute counts a kernel's barriers, but the driver's occupancy shows when they are the
+// limit.
+std::optional<Count> limiting_barriers(CUfunction function, const Multiprocessor& sm,
+                                       const Kernel& kernel) {
+  int blocks = 0;
+  if (sm.limits.barriers_per_sm == 0 ||
+      GPUPROBE_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, function, kWarpSize, 0) !=
+          CUDA_SUCCESS ||
+      blocks == 0 ||
+      blocks >= sm.blocks(kWarpSize, *kernel.registers, *kernel.static_shared, 1).least()) {
+    return std::nullopt;
+  }
+  return sm.limits.barriers_per_sm / blocks;
+}
+
+}  // namespace
+
+Result<CUfunction> function_of(void* handle) {
+  if (handle == nullptr) return invalid("the kernel handle is null");
+  auto* function = static_cast<CUfunction>(handle);
+  if (function_attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS)) return function;
+  GPUPROBE_TRY(
+      cuda_result(GPUPROBE_CU(cuKernelGetFunction)(&function, static_cast<CUkernel>(handle)),
+                  "the handle is not a kernel that this context can load"));
+  return function;
+}
+
+const char* function_name([[maybe_unused]] CUfunction function) {
+  const char* name = nullptr;
+#if CUDA_VERSION >= 12030
+  GPUPROBE_CU(cuFuncGetName)(&name, function);
+#endif
+  return name == nullptr ? "" : name;
+}
+
+Result<Kernel> read_function(CUfunction function, const Profile& gpu) {
+  const auto get = [&](CUfunction_attribute attribute) {
+    return function_attribute(function, attribute);
+  };
+  Kernel kernel{.name = function_name(function),
+                .registers = get(CU_FUNC_ATTRIBUTE_NUM_REGS),
+                .static_shared = get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                .stack = get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+                .max_threads = get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                .parameter_bytes = parameter_bytes(function)};
+  if (!kernel.registers || !kernel.static_shared || !kernel.max_threads) {
+    return invalid("the driver does not know this kernel handle");
+  }
+  // Only a target like sm_90a loads with more static shared memory than the default.
+  kernel.arch = cat("sm_", get(CU_FUNC_ATTRIBUTE_BINARY_VERSION).value_or(0),
+                    kernel.static_shared > gpu.shared_per_block ? "a" : "");
+  kernel.explicit_cluster = get(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET) > 0;
+  const Dim3 cluster{get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH).value_or(0),
+                     get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT).value_or(0),
+                     get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH).value_or(0)};
+  if (volume(cluster) > 0) kernel.cluster = cluster;
+  if (const std::optional<Multiprocessor> sm = Multiprocessor::of(gpu)) {
+    if (kernel.max_threads < sm->max_threads(*kernel.registers)) {
+      kernel.launch_bounds = kernel.max_threads;
+    }
+    kernel.barriers = limiting_barriers(function, *sm, kernel);
+  }
+  return kernel;
+}
+
+void read_function_state(CUfunction function, const Profile& gpu, const Kernel& kernel,
+                         Launch& launch) {
+  if (launch.dynamic_shared > 0) {
+    launch.opt_in = function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+    if (launch.opt_in == default_dynamic_shared(gpu, kernel)) launch.opt_in.reset();
+  }
+  if (volume(launch.cluster.value_or(kernel.cluster.value_or(Dim3{}))) > kPortableClusterSize) {
+    launch.non_portable_cluster =
+        function_attribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) > 0;
+  }
+}
+
+Result<> raise_opt_in(CUfunction function, Bytes bytes) {
+  constexpr CUfunction_attribute kOptIn = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+  if (function_attribute(function, kOptIn) >= bytes) return {};
+  if (bytes > std::numeric_limits<int>::max()) return invalid("no GPU has that much shared memory");
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (function_attribute(function, kOptIn) >= bytes) return {};
+  return cuda_result(GPUPROBE_CU(cuFuncSetAttribute)(function, kOptIn, static_cast<int>(bytes)),
+                     cat("cannot opt into ", bytes, " bytes of shared memory"));
+}
+
+}  // namespace gpuprobe

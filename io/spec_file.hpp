@@ -1,0 +1,18 @@
+#pragma once
+
+#include <gpuprobe/result.hpp>
+#include <gpuprobe/types/spec.hpp>
+
+// Reads a spec from TOML. `[tune]` and `kernel.source` are passed over: io/toml.hpp reaches them.
+namespace gpuprobe {
+
+constexpr Bytes kLargestSpec = Bytes{256} << 10;
+
+// Errors begin with "line N: ". `kernel.file` is looked for from `folder`, which is empty or ends
+// in a slash. The result has passed CompiledSpec::of.
+Result<Spec> parse_spec(std::string_view text, const std::string& folder = "");
+
+// As parse_spec; errors begin with the path.
+Result<Spec> read_spec(const std::string& path);
+
+}  // namespace gpuprobe

@@ -1,1 +1,12 @@
-gpuprobe_library(io SOURCES *.cpp LINK gpuprobe_core zstd lz4)
+# libarchive.so loads libxml2 and ICU, which would cost every command milliseconds at start. The
+# static library gives just the ar and zip readers, and nothing to programs that call neither.
+set(archive_libraries)
+foreach(name archive bz2 lzma nettle z)
+  find_library(GPUPROBE_STATIC_${name} lib${name}.a)
+  list(APPEND archive_libraries ${GPUPROBE_STATIC_${name}})
+endforeach()
+if(archive_libraries MATCHES NOTFOUND)
+  set(archive_libraries archive)
+endif()
+
+gpuprobe_library(io SOURCES *.cpp LINK gpuprobe_core ${archive_libraries} zstd lz4)

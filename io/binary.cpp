@@ -23,6 +23,23 @@ struct DeviceCode {
   std::vector<Fatbin> relocatable;
 };
 
+bool is_windows_program(std::string_view start) {
+  constexpr Offset kHeaderPointer = 0x3c;
+  constexpr std::uint32_t kSignature = 'P' | 'E' << 8;
+  return start.starts_with("MZ") &&
+         load<std::uint32_t>(start, load<std::uint32_t>(start, kHeaderPointer)) == kSignature;
+}
+
+Error unrecognised(std::string_view start) {
+  if (start.empty()) return not_found("the file is empty");
+  if (start.starts_with("!<thin>"))
+    return not_found("a thin archive holds no code; name its objects");
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+    return not_found("the file is UTF-16; save it as UTF-8");
+  }
+  return not_found("not a CUDA binary: no program, library, object, fatbin, cubin or PTX");
+}
+
 // Where libraries and bin2c keep fatbins that they load themselves.
 bool may_embed_fatbins(const Elf64_Shdr& section, std::string_view name) {
   return section.sh_type == SHT_PROGBITS &&
@@ -141,37 +158,32 @@ Result<BinaryFile> collect(const ByteSource& source, std::string name, const Rea
 
 }  // namespace
 
+Result<std::string_view> read_start(const ByteSource& source, std::string& buffer) {
+  return source.read(0, std::min<Offset>(source.size(), kRecognisedWithin), "its start", buffer);
+}
+
+bool is_binary(std::string_view start) {
+  return Elf::recognises(start) || is_fatbin(start) || is_windows_program(start) || is_ptx(start);
+}
+
 Result<> read_modules(const ByteSource& source, const ReadOptions& options,
                       const ModuleSink& sink) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string buffer;
-  const std::string_view start =
-      GPUPROBE_TRY(source.read(0, std::min<Offset>(source.size(), 16 * kKiB), "its start", buffer));
-  const Offset skipped = start.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
-  if (const bool cubin = Elf::is_cubin(start); cubin || is_ptx(start.substr(skipped))) {
+  const std::string_view start = GPUPROBE_TRY(read_start(source, buffer));
+  if (!is_binary(start)) return unrecognised(start);
+  if (const bool cubin = Elf::is_cubin(start); cubin || is_ptx(start)) {
     if (source.size() > kLargestImage) {
       return too_large("larger than the limit of ", size_text(kLargestImage));
     }
-    const std::string_view bytes =
-        GPUPROBE_TRY(source.read(skipped, source.size() - skipped, "the image", buffer));
+    const std::string_view bytes = GPUPROBE_TRY(source.read(0, source.size(), "the image", buffer));
     Kernels kernels = GPUPROBE_TRY(cubin ? read_cubin(bytes, options) : read_ptx(bytes, options));
     if (!kernels.empty()) sink.take(std::move(kernels));
     return {};
   }
-  if (is_fatbin(start)) {
-    const DeviceCode code{.loaded = GPUPROBE_TRY(read_fatbins(source, 0, source.size()))};
-    return read_device_code(source, code, false, options, sink);
-  }
-  if (start.starts_with("MZ")) {
-    const DeviceCode code{.loaded = GPUPROBE_TRY(find_fatbins(source, 0, source.size()))};
-    return read_device_code(source, code, false, options, sink);
-  }
   if (!Elf::recognises(start)) {
-    if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-      return not_found("the file is UTF-16; save it as UTF-8");
-    }
-    return not_found(start.empty() ? "the file is empty"
-                                   : "not a program, library, object, fatbin, cubin or PTX");
+    const auto read = is_fatbin(start) ? read_fatbins : find_fatbins;
+    const DeviceCode code{.loaded = GPUPROBE_TRY(read(source, 0, source.size()))};
+    return read_device_code(source, code, false, options, sink);
   }
   const Elf elf = GPUPROBE_TRY(Elf::read(source));
   const DeviceCode code = GPUPROBE_TRY(find_device_code(source, elf));

@@ -30,6 +30,12 @@ struct ModuleSink {
 };
 Result<> read_modules(const ByteSource& source, const ReadOptions& options, const ModuleSink& sink);
 
+// A file's kind shows within this many bytes, which allows for a licence above PTX.
+constexpr Bytes kRecognisedWithin = 16 * 1024;
+Result<std::string_view> read_start(const ByteSource& source, std::string& buffer);
+// Whether read_modules knows a file that starts like this.
+bool is_binary(std::string_view start);
+
 Binary summarise(std::string name, std::span<const Kernel> kernels);
 
 }  // namespace gpuprobe

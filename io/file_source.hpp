@@ -7,7 +7,7 @@
 
 namespace gpuprobe {
 
-// A regular file, or a part of one. It is read and not mapped: a mapping would count towards the
+// A regular file. It is read and not mapped: a mapping would count towards the
 // caller's memory, and would crash it if a build replaced the file meanwhile.
 class FileSource final : public ByteSource {
  public:

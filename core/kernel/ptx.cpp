@@ -137,17 +137,23 @@ class PtxReader {
   Bytes dynamic_alignment_ = 1;
 };
 
+// Without an editor's byte-order mark, and without the NULs that end and pad it in a fatbin.
+std::string_view bare(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return text.substr(0, text.find('\0'));
+}
+
 int sm_of(const Kernel& kernel) { return parse_target(kernel.arch).value_or(Target{}).sm; }
 
 }  // namespace
 
 bool is_ptx(std::string_view start) {
-  return !start.starts_with('\0') && ptx::take_token(start) == ".version" &&
-         parse_compute_capability(ptx::take_token(start));
+  start = bare(start);
+  return ptx::take_token(start) == ".version" && parse_compute_capability(ptx::take_token(start));
 }
 
 Result<std::vector<Kernel>> read_ptx(std::string_view text, const ReadOptions& options) {
-  const ptx::Module module = GPUPROBE_TRY(ptx::parse_module(text.substr(0, text.find('\0'))));
+  const ptx::Module module = GPUPROBE_TRY(ptx::parse_module(bare(text)));
   if (options.sm && *options.sm != module.target.sm) return std::vector<Kernel>{};
   return PtxReader(module, options).read();
 }

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <gpuprobe/result.hpp>
+#include <gpuprobe/types/basic.hpp>
+#include <span>
+
+namespace gpuprobe {
+
+struct FolderListing {
+  struct File {
+    std::string path;
+    Bytes size = 0;
+  };
+  // Sorted by path within each folder.
+  std::vector<File> files;
+  // The folders that could not be listed.
+  std::vector<Error> errors;
+};
+
+bool is_folder(const std::string& path);
+
+// The regular files at any depth, each once however many links lead to it, and none of those in
+// `except`. It opens no file, and follows no link to a folder, which could lead anywhere.
+Result<FolderListing> list_folder(const std::string& path, std::span<const std::string> except);
+
+}  // namespace gpuprobe

@@ -10,3 +10,7 @@ if(archive_libraries MATCHES NOTFOUND)
 endif()
 
 gpuprobe_library(io SOURCES *.cpp LINK gpuprobe_core ${archive_libraries} zstd lz4)
+
+# For core/kernel/demangle.cpp. The shared C++ library comes first, so that nothing else is taken.
+target_link_libraries(gpuprobe_io PUBLIC stdc++ supc++)
+target_link_options(gpuprobe_io INTERFACE LINKER:-u,__gcclibcxx_demangle_callback)

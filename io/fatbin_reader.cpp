@@ -7,18 +7,19 @@
 #include <unordered_map>
 
 #include "core/kernel/cubin.hpp"
+#include "core/kernel/demangle.hpp"
 #include "core/kernel/ptx.hpp"
 
 namespace gpuprobe {
 namespace {
 
+using ByName = std::unordered_map<std::string_view, std::vector<Kernel*>>;
+
 // Code under `#if __CUDA_ARCH__` can leave a kernel out of some of its module's images.
-void mark_absences(const Fatbin& fatbin, std::vector<Kernel>& kernels) {
+void mark_absences(const Fatbin& fatbin, const ByName& by_name) {
   std::vector<std::string> targets;
   for (const FatbinEntry& entry : fatbin.entries) targets.push_back(to_text(entry.target));
   sort_targets(targets);
-  std::unordered_map<std::string_view, std::vector<Kernel*>> by_name;
-  for (Kernel& kernel : kernels) by_name[kernel.name].push_back(&kernel);
   for (const auto& [name, images] : by_name) {
     if (images.size() == fatbin.entries.size()) continue;
     std::vector<std::string> absent = targets;
@@ -27,11 +28,19 @@ void mark_absences(const Fatbin& fatbin, std::vector<Kernel>& kernels) {
   }
 }
 
+void demangle_once_each(const ByName& by_name) {
+  for (const auto& [name, images] : by_name) {
+    const std::string demangled = demangle(images.front()->name);
+    for (Kernel* image : images) image->demangled = demangled;
+  }
+}
+
 }  // namespace
 
 FatbinReader::FatbinReader(const ByteSource& source, const ReadOptions& options)
-    : source_(source), options_(options), sm_(options.sm), zstd_(nullptr, ZSTD_freeDCtx) {
-  options_.sm.reset();
+    : source_(source), options_(options), image_options_(options), zstd_(nullptr, ZSTD_freeDCtx) {
+  image_options_.sm.reset();
+  image_options_.demangle = false;
 }
 
 Result<std::string_view> FatbinReader::unpack(const FatbinEntry& entry) {
@@ -61,7 +70,7 @@ Result<> FatbinReader::read_entry(const FatbinEntry& entry, std::vector<Kernel>&
   const std::string_view bytes = GPUPROBE_TRY(unpack(entry));
   const bool ptx = entry.target.kind == ImageKind::kPtx;
   for (Kernel& kernel :
-       GPUPROBE_TRY(ptx ? read_ptx(bytes, options_) : read_cubin(bytes, options_))) {
+       GPUPROBE_TRY(ptx ? read_ptx(bytes, image_options_) : read_cubin(bytes, image_options_))) {
     if (entry.target.suffix != 0) kernel.arch = to_text(entry.target);
     kernels.push_back(std::move(kernel));
   }
@@ -71,20 +80,24 @@ Result<> FatbinReader::read_entry(const FatbinEntry& entry, std::vector<Kernel>&
 Result<std::vector<Kernel>> FatbinReader::read(const Fatbin& fatbin) {
   std::vector<Kernel> kernels;
   std::vector<Kernel> sources;
+  const std::optional<int>& sm = options_.sm;
   for (const FatbinEntry& entry : fatbin.entries) {
-    if (entry.target.kind != ImageKind::kCubin || (sm_ && sm_ != entry.target.sm)) continue;
+    if (entry.target.kind != ImageKind::kCubin || (sm && sm != entry.target.sm)) continue;
     GPUPROBE_TRY(at(cat("image ", to_text(entry.target)), read_entry(entry, kernels)));
   }
   for (const FatbinEntry& entry : fatbin.entries) {
     if (entry.target.kind != ImageKind::kPtx) continue;
-    if (sm_ && sm_ != entry.target.sm && kernels.empty()) continue;
+    if (sm && sm != entry.target.sm && kernels.empty()) continue;
     GPUPROBE_TRY(at(cat("image ", to_text(entry.target)), read_entry(entry, sources)));
   }
   add_ptx_facts(sources, kernels);
   for (Kernel& source : sources) {
-    if (!sm_ || sm_ == parse_target(source.arch)->sm) kernels.push_back(std::move(source));
+    if (!sm || sm == parse_target(source.arch)->sm) kernels.push_back(std::move(source));
   }
-  if (!sm_) mark_absences(fatbin, kernels);
+  ByName by_name;
+  for (Kernel& kernel : kernels) by_name[kernel.name].push_back(&kernel);
+  if (!options_.sm) mark_absences(fatbin, by_name);
+  if (options_.demangle) demangle_once_each(by_name);
   return kernels;
 }
 

@@ -26,8 +26,9 @@ class FatbinReader {
   Result<> read_entry(const FatbinEntry& entry, std::vector<Kernel>& kernels);
 
   const ByteSource& source_;
-  ReadOptions options_;
-  std::optional<int> sm_;
+  const ReadOptions& options_;
+  // Without what is decided for the container as a whole.
+  ReadOptions image_options_;
   std::string packed_;
   // Not a string, since memory that is never written costs nothing when a size field lies.
   std::unique_ptr<char[]> unpacked_;

@@ -153,7 +153,7 @@ class CubinReader {
     }
     const FunctionInfo& function = functions_[reach.functions.front()];
     Kernel kernel{.name = std::string(name), .arch = to_text(target_), .image = ImageKind::kCubin};
-    kernel.demangled = demangle(kernel.name);
+    if (options_.demangle) kernel.demangled = demangle(kernel.name);
     kernel.unlinked = elf_.header().e_type == ET_REL;
     // Older compilers keep the registers and barriers in the code section's header.
     kernel.registers = function.registers;
@@ -188,7 +188,7 @@ class CubinReader {
     for (const std::string_view section : debug_ptx_) {
       std::string text(section);
       std::replace(text.begin(), text.end(), '\0', '\n');
-      const auto sources = read_ptx(text, {.name = options_.name, .pointers = options_.pointers});
+      const auto sources = read_ptx(text, {.name = options_.name, .pointers = options_.pointers, .demangle = false});
       if (sources) add_ptx_facts(*sources, kernels);
     }
   }

@@ -88,7 +88,7 @@ class PtxReader {
                   .ptx_version = module_.version,
                   .unbounded_stack = reach.recursive,
                   .dropped_code = !body.ends};
-    kernel.demangled = demangle(kernel.name);
+    if (options_.demangle) kernel.demangled = demangle(kernel.name);
     read_directives(function.directives, kernel);
     std::vector<Declaration> parameters;
     for (std::string_view rest = function.parameters; !trim(rest).empty();) {

@@ -4,6 +4,7 @@
 
 #include "core/base/hash.hpp"
 #include "core/base/numbers.hpp"
+#include "core/kernel/text_search.hpp"
 
 namespace gpuprobe::ptx {
 namespace {
@@ -42,6 +43,21 @@ void note_shared_uses(std::string_view operands, const Names& names, Body& body)
   }
 }
 
+// Where the last call or declaration of memory may start. Most kernels have none past their top.
+std::size_t last_of_interest(std::string_view text) {
+  const auto is_candidate = [](Letters here, Letters next) {
+    const auto ends_statement = (here <= ' ') | (here == ';') | (here == '{') | (here == '}');
+    return (ends_statement & (next == '.')) | ((here == 'l') & (next == 'l'));
+  };
+  std::size_t last = 0;
+  for (std::size_t at = 0; (at = find_where(text, at, is_candidate)) != text.npos; ++at) {
+    const std::string_view rest = text.substr(at + 1);
+    if (rest.starts_with(".shared") || rest.starts_with(".local")) last = at + 1;
+    if (at >= 2 && text.substr(at - 2).starts_with("call")) last = at;
+  }
+  return last;
+}
+
 void drop_repeats(std::vector<std::uint32_t>& numbers) {
   std::sort(numbers.begin(), numbers.end());
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
@@ -61,8 +77,13 @@ Names::Names(const Module& module) {
 Body read_body(std::string_view text, const Names& names) {
   Body body{.hash = hash_of(text)};
   std::vector<std::string_view> indirect;
-  std::string_view rest = text;
-  while (const std::optional<Statement> statement = take_statement(rest)) {
+  constexpr std::size_t kTail = 64;
+  body.ends = text.find("ret;", text.size() - std::min(kTail, text.size())) != text.npos;
+  const bool skim = body.ends && names.shared.empty();
+  const std::size_t skipped = skim ? text.size() - last_of_interest(text) : 0;
+  for (std::string_view rest = text; rest.size() >= skipped;) {
+    const std::optional<Statement> statement = take_statement(rest);
+    if (!statement) break;
     const std::string_view mnemonic = statement->mnemonic();
     if (mnemonic == ".shared") {
       body.own_shared.push_back(parse_declaration(statement->operands));

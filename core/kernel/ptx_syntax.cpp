@@ -4,6 +4,7 @@
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
+#include "core/kernel/text_search.hpp"
 
 namespace gpuprobe::ptx {
 namespace {
@@ -42,11 +43,12 @@ void skip_blanks(std::string_view& text) {
 
 // `text` starts just after an opening brace. Returns what lies before its closing brace.
 Result<std::string_view> take_block(std::string_view& text) {
-  static constexpr auto kMarks = set_of("{}/\"");
+  const auto is_mark = [](Letters here, Letters) {
+    return (here == '{') | (here == '}') | (here == '/') | (here == '"');
+  };
   std::size_t depth = 1;
-  for (std::size_t at = 0; at < text.size(); ++at) {
+  for (std::size_t at = 0; (at = find_where(text, at, is_mark)) != kEnd; ++at) {
     const char letter = text[at];
-    if (!kMarks[static_cast<unsigned char>(letter)]) continue;
     if (letter == '{') ++depth;
     if (letter == '}' && --depth == 0) {
       const std::string_view block = text.substr(0, at);

@@ -14,6 +14,8 @@ struct ReadOptions {
   bool traits = false;
   // Fills in `pointers`, which follows every instruction of the PTX.
   bool pointers = true;
+  // Fills in `demangled`.
+  bool demangle = true;
 };
 
 }  // namespace gpuprobe

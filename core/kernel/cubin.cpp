@@ -188,7 +188,8 @@ class CubinReader {
     for (const std::string_view section : debug_ptx_) {
       std::string text(section);
       std::replace(text.begin(), text.end(), '\0', '\n');
-      const auto sources = read_ptx(text, {.name = options_.name, .pointers = options_.pointers, .demangle = false});
+      const auto sources =
+          read_ptx(text, {.name = options_.name, .pointers = options_.pointers, .demangle = false});
       if (sources) add_ptx_facts(*sources, kernels);
     }
   }

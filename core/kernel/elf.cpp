@@ -22,6 +22,9 @@ Result<Elf> Elf::read(const ByteSource& source) {
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
     return not_found("only 64-bit little-endian ELF files are read");
   }
+  if (!source.holds(header.e_phoff, Offset{header.e_phnum} * header.e_phentsize)) {
+    return ByteSource::truncated("the segment table");
+  }
   if (header.e_shoff == 0) return elf;
   if (header.e_shentsize != sizeof(Elf64_Shdr)) return invalid("damaged: bad ELF section size");
   // Counts too large for the header are kept in the first section.

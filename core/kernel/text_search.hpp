@@ -29,7 +29,8 @@ std::size_t find_where(std::string_view text, std::size_t at, Test test) {
     std::uint64_t halves[2];
     std::memcpy(halves, &hits, sizeof halves);
     if ((halves[0] | halves[1]) == 0) continue;
-    return at + (halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1])) / 8;
+    return at +
+           (halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1])) / 8;
   }
   return std::string_view::npos;
 }

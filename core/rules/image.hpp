@@ -16,6 +16,7 @@ const Kernel* choose_image(const Profile& gpu, Images images, Judgement& judgeme
 // The images of each module that holds the kernel. A module's images are next to each other.
 std::vector<Images> split_modules(Images images);
 
+// code.cpp
 // What the kernel's code alone shows, such as a null call.
 void check_code(const Subject& subject, Judgement& judgement);
 

@@ -27,7 +27,8 @@ std::vector<Kernel> built(std::string_view targets, Count toolkit = 12040) {
   return images;
 }
 
-CheckResult check(const Profile& gpu, const std::vector<Kernel>& kernels, const Launch& launch = {}) {
+CheckResult check(const Profile& gpu, const std::vector<Kernel>& kernels,
+                  const Launch& launch = {}) {
   std::vector<const Kernel*> images;
   for (const Kernel& kernel : kernels) images.push_back(&kernel);
   return check_images(gpu, images, launch);
@@ -96,7 +97,8 @@ TEST(Images, ADriverVersionThatIsNoneIsRefused) {
 
 TEST(Images, OnPtxOnlyAVerdictThatDependsOnRegistersIsUnknown) {
   const auto verdict = [](Threads block) {
-    return check(any_gpu("9.0"), built("compute_80"), {.grid = Dim3{}, .block = Dim3{block}}).verdict;
+    return check(any_gpu("9.0"), built("compute_80"), {.grid = Dim3{}, .block = Dim3{block}})
+        .verdict;
   };
   EXPECT_EQ(verdict(256), Verdict::kOk);
   EXPECT_EQ(verdict(512), Verdict::kUnknown);
@@ -116,7 +118,8 @@ TEST(Images, OneModuleNeverHidesAWorseOneOfTheSameName) {
   EXPECT_EQ(check(any_gpu("9.0"), images).verdict, Verdict::kFails);
   const Launch launch{.grid = Dim3{}, .block = Dim3{1024}, .dynamic_shared = 40000};
   images[2].registers = 128;
-  EXPECT_THAT(codes(check(any_gpu("8.0"), images, launch)), ElementsAre("registers/block-too-large"));
+  EXPECT_THAT(codes(check(any_gpu("8.0"), images, launch)),
+              ElementsAre("registers/block-too-large"));
   images[2].registers = 16;
   images[2].static_shared = 16384;
   EXPECT_NE(check(any_gpu("8.0"), images, launch).verdict, Verdict::kOk);

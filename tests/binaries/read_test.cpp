@@ -32,9 +32,10 @@ std::string entry(std::string_view image, std::uint32_t sm, std::uint64_t flags 
   std::string payload(image);
   if ((flags & (kLz4 | kZstd)) != 0) {
     payload.resize(image.size() + 1024);
-    payload.resize((flags & kLz4) != 0
-                       ? LZ4_compress_default(image.data(), payload.data(), image.size(), payload.size())
-                       : ZSTD_compress(payload.data(), payload.size(), image.data(), image.size(), 1));
+    payload.resize(
+        (flags & kLz4) != 0
+            ? LZ4_compress_default(image.data(), payload.data(), image.size(), payload.size())
+            : ZSTD_compress(payload.data(), payload.size(), image.data(), image.size(), 1));
   }
   std::string header(64, '\0');
   store<std::uint16_t>(header, 0, is_ptx(image) ? 1 : 2);
@@ -136,7 +137,8 @@ TEST(Binary, SeparatelyCompiledKernelsAppearOnceAndAreFinalOnlyAfterLinking) {
   ASSERT_EQ(linked.size(), 2);
   EXPECT_FALSE(image_of(linked, "tiled", "sm_80").unlinked);
   EXPECT_EQ(image_of(linked, "tiled", "compute_80").module, linked[0].module);
-  EXPECT_THAT(sample("separate"), ::testing::Contains(::testing::Field(&Kernel::demangled, "twin(float*)")));
+  EXPECT_THAT(sample("separate"),
+              ::testing::Contains(::testing::Field(&Kernel::demangled, "twin(float*)")));
 }
 
 TEST(Fatbin, EachCodecAndTargetSuffixIsRead) {
@@ -150,7 +152,8 @@ TEST(Fatbin, EachCodecAndTargetSuffixIsRead) {
 }
 
 TEST(Fatbin, AKernelThatOneImageLacksIsMarked) {
-  const std::string both = fatbin(entry(sample_bytes("app.cubin"), 90) + entry(ptx(".entry old() { ret; }"), 80));
+  const std::string both =
+      fatbin(entry(sample_bytes("app.cubin"), 90) + entry(ptx(".entry old() { ret; }"), 80));
   const std::vector<Kernel> kernels = must(read_binary_bytes(both)).kernels;
   EXPECT_THAT(image_of(kernels, "old", "compute_80").absent_from, ElementsAre("sm_90"));
 }
@@ -178,7 +181,8 @@ TEST(Binary, AFileCutAnywhereIsAnErrorThatNamesIt) {
     for (int round = 0; round < 40; ++round) {
       const std::size_t length = round == 0 ? bytes.size() - 2 : random() % (bytes.size() - 1);
       EXPECT_THAT(scan(scratch.write(name, bytes.substr(0, length))).errors,
-                  ::testing::Contains(HasSubstr(": "))) << name << " cut at " << length;
+                  ::testing::Contains(HasSubstr(": ")))
+          << name << " cut at " << length;
     }
   }
 }
@@ -200,8 +204,11 @@ TEST(Demangle, ANameThatWouldExpandWithoutEndIsLeftAsItIs) {
 }
 
 TEST(Ptx, ACallToHostOnlyCodeIsFoundInDebugAndReleaseBuilds) {
-  for (const auto& [file, arch] : {std::pair{"debug.fatbin", "compute_90"}, {"debug.fatbin", "sm_90"}, {"debug.cubin", "sm_90"}}) {
-    EXPECT_EQ(image_of(sample(file), "calls_host", arch).null_call, "float transform<Halve>(Halve, float)");
+  for (const auto& [file, arch] : {std::pair{"debug.fatbin", "compute_90"},
+                                   {"debug.fatbin", "sm_90"},
+                                   {"debug.cubin", "sm_90"}}) {
+    EXPECT_EQ(image_of(sample(file), "calls_host", arch).null_call,
+              "float transform<Halve>(Halve, float)");
     EXPECT_FALSE(image_of(sample(file), "calls_pointer", arch).null_call);
   }
   EXPECT_TRUE(image_of(sample("release.ptx"), "calls_host", "compute_90").dropped_code);
@@ -211,7 +218,8 @@ TEST(Ptx, ACallToHostOnlyCodeIsFoundInDebugAndReleaseBuilds) {
 TEST(Ptx, ARegisterThatIsOnlySometimesZeroIsNoNullCall) {
   const auto calls_null = [](std::string_view more) {
     return must(read_ptx(ptx(cat(".entry k() { mov.b64 %rd1, 0; mov.b64 %rd2, %rd1;", more,
-                                 "call %rd2, (), prototype; ret; }"))))[0].null_call.has_value();
+                                 "call %rd2, (), prototype; ret; }"))))[0]
+        .null_call.has_value();
   };
   EXPECT_TRUE(calls_null(""));
   EXPECT_FALSE(calls_null("@%p1 ld.global.u64 %rd2, [table];"));
@@ -229,7 +237,8 @@ TEST(Ptx, DirectivesAndDeclarationsAreReadWhateverTheLayout) {
       // .shared .b8 old[4096];
       call.uni helper, ();
       ret;
-    })"))).at(0);
+    })")))
+                            .at(0);
   EXPECT_EQ(kernel.arch, "compute_80");
   EXPECT_EQ(kernel.ptx_version, 80);
   EXPECT_EQ(kernel.static_shared, 16 + 64);
@@ -258,7 +267,8 @@ TEST(Ptx, OnlyFirmAlignmentIsRequired) {
   EXPECT_EQ(needs("first_lane"), "(p0+0)%4 (p1+0)%8");
   EXPECT_EQ(needs("shifted"), "(p0+4)%16");
   EXPECT_EQ(needs("strided_with_tail"), "(p0+0)%16");
-  for (const char* name : {"tests_alignment", "told_by_flag", "told_by_width", "peels_a_head", "element_offset"}) {
+  for (const char* name :
+       {"tests_alignment", "told_by_flag", "told_by_width", "peels_a_head", "element_offset"}) {
     EXPECT_EQ(needs(name), "(p0+0)%4") << name;
   }
   EXPECT_EQ(needs("byte_offset"), "");
@@ -286,7 +296,8 @@ TEST(Scan, ABadFileInAFolderIsReportedAndHidesNoOther) {
   ASSERT_EQ(mkfifo(scratch.path("pipe.cubin").c_str(), 0600), 0);
   const Scanned scanned = scan(scratch.path(), {database});
   EXPECT_THAT(scanned.files, ElementsAre("/c.bin"));
-  EXPECT_THAT(scanned.errors, ElementsAre(HasSubstr("/a.cubin: truncated"), "/b.so: the file is empty"));
+  EXPECT_THAT(scanned.errors,
+              ElementsAre(HasSubstr("/a.cubin: truncated"), "/b.so: the file is empty"));
 }
 
 TEST(Scan, TritonsMetadataGivesTheLaunch) {
@@ -294,7 +305,8 @@ TEST(Scan, TritonsMetadataGivesTheLaunch) {
   scratch.write("k.cubin", sample_bytes("app.cubin"));
   scratch.write("k.ptx", sample_bytes("pointers.ptx"));
   scratch.write("__grp__k.json", R"({"child_paths": {}})");
-  scratch.write("k.json", R"({"target": {"arch": 90}, "num_warps": 8, "num_ctas": 2, "shared": 98304})");
+  scratch.write("k.json",
+                R"({"target": {"arch": 90}, "num_warps": 8, "num_ctas": 2, "shared": 98304})");
   const Scanned scanned = scan(scratch.path());
   EXPECT_THAT(scanned.files, ElementsAre("/k.cubin"));
   ASSERT_TRUE(scanned.launch);
@@ -302,7 +314,8 @@ TEST(Scan, TritonsMetadataGivesTheLaunch) {
   EXPECT_EQ(scanned.launch->cluster, Dim3{2});
   EXPECT_EQ(scanned.launch->opt_in, 98304);
   scratch.write("k.json", R"({"num_warps": 8, "sha)");
-  EXPECT_THAT(scan(scratch.path()).errors, ::testing::Contains(HasSubstr("/k.json: Triton's metadata")));
+  EXPECT_THAT(scan(scratch.path()).errors,
+              ::testing::Contains(HasSubstr("/k.json: Triton's metadata")));
 }
 
 TEST(MakeInOrder, ItemsArriveInOrderUpToTheFirstError) {
@@ -312,7 +325,9 @@ TEST(MakeInOrder, ItemsArriveInOrderUpToTheFirstError) {
     return index;
   };
   const auto take = [&](std::size_t, std::size_t item) { taken.push_back(item); };
-  EXPECT_EQ(error_of(make_in_order<std::size_t>(1000, 4, [&] { return make; }, take)), "item 900");
+  EXPECT_EQ(error_of(make_in_order<std::size_t>(
+                1000, 4, [&] { return make; }, take)),
+            "item 900");
   EXPECT_EQ(taken.size(), 900);
   EXPECT_TRUE(std::is_sorted(taken.begin(), taken.end()));
 }

@@ -4,10 +4,13 @@
 #endif
 
 namespace demo {
-template <class T> __global__ void scale(T* p) { p[threadIdx.x] *= SCALE; }
+template <class T>
+__global__ void scale(T* p) {
+  p[threadIdx.x] *= SCALE;
+}
 template __global__ void scale<float>(float*);
 template __global__ void scale<double>(double*);
-}
+}  // namespace demo
 
 extern "C" __global__ void __launch_bounds__(128) bounded(float* p) { p[threadIdx.x] = 1; }
 
@@ -30,4 +33,7 @@ extern "C" __global__ void recursive(int* p) { p[0] = fibonacci(p[1]); }
 // other.cu has a kernel of the same name.
 static __global__ void twin(float* p) { p[threadIdx.x] = 1; }
 
-int main() { twin<<<1, 1>>>(nullptr); }
+int main() {
+  twin<<<1, 1>>>(nullptr);
+  tiled<<<1, 1>>>(nullptr);
+}

@@ -3,7 +3,10 @@ struct Halve {
   float operator()(float x) const { return x / 2; }
 };
 
-template <class F> __host__ __device__ float transform(F f, float x) { return f(x); }
+template <class F>
+__host__ __device__ float transform(F f, float x) {
+  return f(x);
+}
 
 extern "C" __global__ void calls_host(float* p) { p[0] = transform(Halve{}, p[1]); }
 

@@ -1,0 +1,12 @@
+#include "io/archive.hpp"
+#include "io/binary.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  using namespace gpuprobe;
+  const auto wants = [](std::string_view, std::string_view start) { return is_binary(start); };
+  const auto take = [](std::string_view, const ByteSource& member) {
+    (void)read_modules(member, {}, {.take = [](std::vector<Kernel>&&) {}});
+  };
+  (void)read_archive(MemorySource({data, size}), {wants, take});
+  return 0;
+}

@@ -24,6 +24,10 @@ enum Origin : std::uint8_t {
 // For loops whose bound is not in the code.
 constexpr Count kTypicalTrips = 8;
 constexpr Count kTypicalItems = 256;
+// A loop that may end early seldom runs to its bound.
+constexpr Count kMostVaryingTrips = 32;
+// In instructions: more than the rare path of a function such as sinf.
+constexpr Count kLongLoop = 200;
 constexpr Count kMostTrips = 1 << 16;
 constexpr Count kMostWork = 1 << 30;
 // Longer code is judged by its start.
@@ -183,7 +187,10 @@ class Analysis {
     const Count target = here + 1 + instruction.jump(sm_);
     const bool guarded = instruction.guard() != sass::kTrue;
     Condition condition = guarded ? conditions_[instruction.guard()] : latest_;
+    condition.origins |= conditions_[instruction.combined()].origins;
     if (target > here && guarded) exit_ = {here, target, condition.origins};
+    if (guarded && (condition.origins & kData))
+      divergent_until_ = std::max(divergent_until_, target);
     // A second branch to the same head belongs to the same loop.
     if (target < 0 || target >= here || std::exchange(last_head_, target) == target) return;
     if (exit_.source >= target && exit_.target > here) condition.origins |= exit_.origins;
@@ -207,11 +214,14 @@ class Analysis {
       add_times(traits_.per_block, body, unrolled ? items / 4 : items);
       add_times(traits_.per_thread, body, -1);
     } else {
-      const bool uneven = from(kData) || (from(kBlockIndex) && from(kThreadIndex));
+      const bool varies = from(kData) || (from(kBlockIndex) && from(kThreadIndex));
       const Count counted = condition.step == 0 ? 0 : std::abs(condition.bound / condition.step);
-      traits_.uneven |= uneven;
-      add_times(traits_.per_thread, body,
-                (uneven || counted == 0 ? kTypicalTrips : std::min(counted, kMostTrips)) - 1);
+      const Count trips =
+          counted == 0 ? kTypicalTrips : std::min(counted, varies ? kMostVaryingTrips : kMostTrips);
+      const bool some_skip =
+          std::ssize(before_) <= divergent_until_ && trips * body.instructions > kLongLoop;
+      traits_.uneven |= varies || some_skip;
+      add_times(traits_.per_thread, body, trips - 1);
     }
   }
 
@@ -230,6 +240,8 @@ class Analysis {
   Condition latest_;
   // The last conditional branch ahead, which may be a loop's `break`.
   ForwardBranch exit_;
+  // Up to here, a branch on data lets some threads skip the code.
+  Count divergent_until_ = 0;
   Count last_head_ = -1;
   std::uint32_t waits_ = 0;
   bool synchronized_ = false;

@@ -1,16 +1,102 @@
 #include "core/suggest/model.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
-namespace gpuprobe {
+#include "core/base/numbers.hpp"
+#include "core/device/architecture.hpp"
 
-double estimate_time(const Profile& gpu, const Kernel&, const Candidate& candidate) {
-  const auto block = static_cast<double>(candidate.block);
-  const double blocks = std::ceil(static_cast<double>(candidate.elements) / block);
-  const double per_sm = std::ceil(blocks / static_cast<double>(gpu.multiprocessors.value_or(64)));
-  const double waves = std::ceil(per_sm / static_cast<double>(candidate.blocks_per_sm));
-  return per_sm * (block + 32) + waves * 256;
+// Times are in nanoseconds. The constants were fitted to an H100's times for the kernels in
+// tests/fixtures/model other than held_out.cu; docs/tuning.md explains the terms.
+namespace gpuprobe {
+namespace {
+
+constexpr Count kTypicalMultiprocessors = 64;
+
+// A multiprocessor starts one block in this time. Part of the first wave's starting hides nothing.
+constexpr double kBlockStart = 80;
+constexpr double kExposedStart = 0.74;
+// Atomics on one cache line run one after another. Those on a table's words overlap.
+constexpr double kContendedAtomic = 1.8;
+constexpr double kTableAtomicsAtOnce = 19;
+
+// A multiprocessor issues one warp's instruction in this time. Some instructions count for more.
+constexpr double kIssueSlot = 0.14;
+constexpr double kMemorySlots = 7;
+constexpr double kSharedSlots = 1.2;
+constexpr double kSlowMathSlots = 1;
+constexpr double kTreeRoundSlots = 16;
+// While a block's last warps finish, its other warps' places stand empty.
+constexpr double kDrain = 0.44;
+
+// What one block takes when it has the multiprocessor to itself.
+constexpr double kBlockLatency = 590;
+constexpr double kWarpLatency = 11;
+constexpr double kInstructionLatency = 1.8;
+constexpr double kLoadLatency = 230;
+constexpr double kBarrierLatencyPerWarp = 0.57;
+constexpr double kTreeRoundLatency = 26;
+// With uneven loops a block lasts as long as its slowest warp.
+constexpr double kStragglePerWarp = 0.0075;
+
+double slots(const Work& work) {
+  return work.instructions + kMemorySlots * work.memory_accesses +
+         kSharedSlots * work.shared_accesses + kSlowMathSlots * work.slow_math;
+}
+
+double latency(const Work& work) {
+  return kInstructionLatency * work.instructions + kLoadLatency * work.load_waits;
+}
+
+// Without the code: a short kernel that fills its static shared memory once for each block.
+CodeTraits typical_traits(const Kernel& kernel) {
+  const Count words = kernel.static_shared.value_or(0) / 4;
+  return {.per_thread = {.instructions = 150, .memory_accesses = 4, .load_waits = 1},
+          .per_block = {.instructions = 4 * words, .shared_accesses = words},
+          .block_items = words};
+}
+
+double square(double value) { return value * value; }
+
+}  // namespace
+
+double estimate_time(const Profile& gpu, const Kernel& kernel, const Candidate& candidate) {
+  const CodeTraits code = kernel.traits ? *kernel.traits : typical_traits(kernel);
+  const double threads = candidate.block;
+  const double warps = divide_up(candidate.block, kWarpSize);
+  const double resident = candidate.blocks_per_sm;
+  const double blocks = std::ceil(candidate.elements / threads);
+  const double mean_blocks = blocks / gpu.multiprocessors.value_or(kTypicalMultiprocessors);
+  // On the busiest multiprocessor.
+  const double most_blocks = std::ceil(mean_blocks);
+  const double waves = std::max(most_blocks / resident, 1.0);
+  const double tree_rounds =
+      double(code.tree_barriers) * std::bit_width(std::uint64_t(candidate.block) - 1);
+
+  const double starting = mean_blocks * kBlockStart;
+
+  // A block flushes only the entries that its threads have touched.
+  const double table_atomics = std::min<double>(code.per_block.block_atomics, 4 * threads);
+  const double atomics = blocks * kContendedAtomic *
+                         (code.per_thread.block_atomics + table_atomics / kTableAtomicsAtOnce);
+
+  const double block_slots = warps * (slots(code.per_thread) + tree_rounds * kTreeRoundSlots) +
+                             slots(code.per_block) / kWarpSize;
+  const double issuing =
+      kIssueSlot * block_slots * (most_blocks + (waves > 1 ? kDrain * waves : 0));
+
+  const double items = std::max<Count>(code.block_items, 1);
+  const double lifetime =
+      kBlockLatency + kWarpLatency * warps +
+      latency(code.per_thread) * (code.uneven ? 1 + kStragglePerWarp * warps : 1) +
+      latency(code.per_block) * std::ceil(items / threads) / items +
+      (code.per_thread.barriers + tree_rounds) * kBarrierLatencyPerWarp * warps +
+      tree_rounds * kTreeRoundLatency;
+
+  // The four limits overlap: the largest counts in full, and the others a little.
+  return kExposedStart * kBlockStart * std::min(mean_blocks, resident) +
+         std::sqrt(square(starting) + square(atomics) + square(issuing) + square(waves * lifetime));
 }
 
 }  // namespace gpuprobe

@@ -18,9 +18,9 @@ constexpr std::size_t kLongestLine = 1000;
 // What web pages, mail and terminals put in place of plain characters.
 std::string plain_text(std::string_view text) {
   constexpr std::pair<std::string_view, std::string_view> kReplacements[] = {
-      {"\u00a0", " "},  {"\u201c", "\""}, {"\u201d", "\""}, {"\u2026", "..."}, {"\uff1a", ":"},
-      {"&quot;", "\""}, {"&nbsp;", " "},  {"&gt;", ">"},    {"<br>", "\n"},    {"<br/>", "\n"},
-      {"</br>", "\n"},  {"**", ""},       {"`", ""},        {"\r", "\n"}};
+      {"\u00a0", " "}, {"\u201c", "\""}, {"\u201d", "\""}, {"\u2026", "..."}, {"\uff1a", ":"},
+      {"\u2502", "|"}, {"&quot;", "\""}, {"&nbsp;", " "},  {"&gt;", ">"},     {"<br>", "\n"},
+      {"<br/>", "\n"}, {"</br>", "\n"},  {"**", ""},       {"`", ""},         {"\r", "\n"}};
   std::string plain;
   while (!text.empty()) {
     const auto* found =
@@ -46,7 +46,8 @@ std::size_t stamp_length(std::string_view line) {
   const std::size_t end = line.find_first_not_of("0123456789-:.TZ[]");
   if (end == 0 || end == line.npos || !(is_digit(line[0]) || line[0] == '[')) return 0;
   if (line[end] != ' ' && line[end] != '\t') return 0;
-  return end;
+  // A pager's margin, as opposed to the edge of a table.
+  return line.substr(end).starts_with(" | ") && !trim(line).ends_with('|') ? end + 2 : end;
 }
 
 // Without quoting, bullets, comment marks, line numbers and timestamps. The first cell of a
@@ -98,14 +99,20 @@ void merge(std::vector<Profile>& devices, std::vector<Profile> more) {
   }
 }
 
-// Takes out the devices that are only named, as in a report's prose or `nvidia-smi -L`.
+// Takes out the devices that are only named, as by `nvidia-smi -L`, or described in prose.
 std::vector<Profile> take_mentions(std::vector<Profile>& devices) {
-  const auto only_named = [](const Profile& device) {
-    return !device.compute_capability && !device.global_memory;
+  const auto from_smi = [](const Profile& gpu) { return !gpu.attributes.empty(); };
+  const auto from_tool = [&](const Profile& gpu) {
+    return from_smi(gpu) || (gpu.index && (gpu.compute_capability || gpu.global_memory));
+  };
+  const bool any_tool = std::any_of(devices.begin(), devices.end(), from_tool);
+  const auto mentioned = [&](const Profile& gpu) {
+    return !from_tool(gpu) && (any_tool || !gpu.compute_capability);
   };
   std::vector<Profile> mentions;
-  std::copy_if(devices.begin(), devices.end(), std::back_inserter(mentions), only_named);
-  std::erase_if(devices, only_named);
+  std::copy_if(devices.begin(), devices.end(), std::back_inserter(mentions), mentioned);
+  std::erase_if(devices, mentioned);
+  std::erase_if(mentions, [](const Profile& gpu) { return gpu.name.empty(); });
   return mentions;
 }
 

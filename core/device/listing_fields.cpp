@@ -16,20 +16,6 @@ std::string_view unquoted(std::string_view text) {
   return text.substr(1, text.find(text[0], 1) - 1);
 }
 
-// Bug reports are full of other things that have a name.
-bool is_gpu_name(std::string_view name) {
-  const std::string lowered = lower(name);
-  if (name.size() > 80 || contains(name, ":") || contains(lowered, "nvidia-") ||
-      contains(lowered, "nvidia_")) {
-    return false;
-  }
-  for (const std::string_view brand : {"nvidia ", "geforce", "tesla ", "quadro", "titan", "tegra",
-                                       "grid ", "rtx", "gtx", "jetson", "nvs "}) {
-    if (lowered.starts_with(brand)) return true;
-  }
-  return lowered.size() > 3 && find_model(name);
-}
-
 // The N of "Device N", "GPU #N" or "CUDA device [N]" at the end of a label.
 std::optional<Count> device_number(std::string_view label) {
   std::string plain(label);
@@ -50,6 +36,7 @@ std::optional<Count> device_number(std::string_view label) {
 class FieldReader {
  public:
   void read(std::string_view line) {
+    if (line.starts_with('|')) return read_markdown_row(line);
     if (contains(line, "_CudaDeviceProperties(")) return read_torch(line);
     if (line.starts_with("deviceQuery,")) return;
     const bool bus_id = line.starts_with("GPU 0") && std::count(line.begin(), line.end(), ':') == 2;
@@ -60,9 +47,9 @@ class FieldReader {
     // A line with no value heads a section.
     section_ = label_key(line);
     if (const auto number = device_number(line)) return start(number);
-    if (const std::size_t gap = line.find("  "); gap != line.npos) {
-      read_pair(line.substr(0, gap), trim(line.substr(gap)));
-    }
+    std::size_t gap = std::min(line.find("  "), line.find('\t'));
+    if (gap == line.npos && is_digit(line.back())) gap = line.rfind(' ');
+    if (gap != line.npos) read_pair(line.substr(0, gap), trim(line.substr(gap)));
   }
 
   bool full() const { return devices_.size() > kMostListedDevices; }
@@ -92,7 +79,8 @@ class FieldReader {
   }
 
   void set_name(std::string_view name) {
-    if (!device_.name.empty()) close();
+    // A size that comes before any sign of a GPU is more likely the host's.
+    if (!device_.name.empty() || (!device_.index && !device_.compute_capability)) close();
     device_.name = name;
   }
 
@@ -123,6 +111,11 @@ class FieldReader {
       const std::size_t mark = pair.find('=');
       if (mark != pair.npos) read_pair(pair.substr(0, mark), pair.substr(mark + 1));
     }
+  }
+
+  void read_markdown_row(std::string_view line) {
+    const std::vector<std::string_view> cells = split(line, '|');
+    if (cells.size() == 4) read_pair(trim(cells[1]), trim(cells[2]));
   }
 
   // "( 6) Multiprocessors, (192) CUDA Cores/MP"
@@ -177,6 +170,19 @@ Lines skip_mig_device(Lines lines) {
 
 }  // namespace
 
+bool is_gpu_name(std::string_view name) {
+  const std::string lowered = lower(name);
+  if (name.size() > 80 || contains(name, ":") || contains(lowered, "nvidia-") ||
+      contains(lowered, "nvidia_")) {
+    return false;
+  }
+  for (const std::string_view brand : {"nvidia ", "geforce", "tesla ", "quadro", "titan", "tegra",
+                                       "grid ", "rtx", "gtx", "jetson", "nvs "}) {
+    if (lowered.starts_with(brand)) return true;
+  }
+  return lowered.size() > 3 && find_model(name);
+}
+
 std::vector<Profile> read_fields(Lines lines) {
   FieldReader reader;
   while (!lines.empty() && !reader.full()) {
@@ -184,7 +190,7 @@ std::vector<Profile> read_fields(Lines lines) {
       lines = skip_mig_device(lines);
       continue;
     }
-    if (!lines[0].starts_with('|')) reader.read(lines[0]);
+    reader.read(lines[0]);
     lines = lines.subspan(1);
   }
   return std::move(reader).finish();

@@ -12,6 +12,11 @@ namespace {
 
 constexpr Bytes kLeastMemory = 64 * kMiB;
 
+const Fact& fact_named(std::string_view name) {
+  return *std::find_if(facts().begin(), facts().end(),
+                       [&](const Fact& f) { return f.name == name; });
+}
+
 template <class T>
 void set_aside(Profile& device, const Fact& fact, std::optional<T>& field, std::string_view why) {
   device.notes.push_back(
@@ -79,13 +84,20 @@ void fill_from_catalog(Profile& device) {
                        [&](const Model* model) { return model->*member == variants[0]->*member; });
   };
   if (variants.empty() || !agree(&Model::sm)) return;
+  const auto holds_it = [&](const Model* model) {
+    return device.global_memory <= advertised_memory(*model) / 50 * 51;
+  };
+  // Cards are modified to have more, but then a tool says so. In prose it is the host's memory.
+  if (!device.compute_capability && device.attributes.empty() &&
+      std::none_of(variants.begin(), variants.end(), holds_it)) {
+    set_aside(device, fact_named("global_memory"), device.global_memory, "this model has less");
+  }
   Profile known = profile_of(*variants[0]);
   known.multiprocessors.reset();
   known.global_memory.reset();
   std::erase_if(variants, [&](const Model* model) {
-    const Bytes advertised = advertised_memory(*model);
-    const Bytes memory = device.global_memory.value_or(advertised);
-    return memory > advertised + advertised / 50 || memory < advertised / 100 * 85;
+    return !holds_it(model) ||
+           device.global_memory.value_or(kUnbounded) < advertised_memory(*model) / 100 * 85;
   });
   for (const Model* model : variants) {
     const Bytes memory = *profile_of(*model).global_memory;
@@ -107,6 +119,12 @@ void fill_from_catalog(Profile& device) {
 void complete(Profile& device) {
   drop_impossible(device);
   fill_from_catalog(device);
+  if (std::count(device.notes.begin(), device.notes.end(), kMigNote) > 0) {
+    device.global_memory.reset();
+    device.multiprocessors.reset();
+    device.sources.erase("global_memory");
+    device.sources.erase("multiprocessors");
+  }
   drop_contradictions(device);
   fill_from_architecture(device);
   if (device.name.empty()) {

@@ -10,6 +10,8 @@ using Lines = std::span<const std::string_view>;
 
 // listing_fields.cpp: "label: value" lines, from deviceQuery, nvidia-smi -q and -L, and the like.
 std::vector<Profile> read_fields(Lines lines);
+// Bug reports are full of other things that have a name.
+bool is_gpu_name(std::string_view name);
 
 // listing_tables.cpp
 std::vector<Profile> read_smi_table(Lines lines);
@@ -31,6 +33,7 @@ void complete(Profile& device);
 // In `attributes`: the part of nvidia-smi's total that the driver keeps from every program.
 constexpr const char* kReservedMemory = "reserved_memory";
 constexpr const char* kMigNote =
-    "MIG is on: a program sees only its own instance, not these totals";
+    "MIG is on, so a program's memory and multiprocessors are unknown; ask for deviceQuery's "
+    "output";
 
 }  // namespace gpuprobe::listing

@@ -62,7 +62,7 @@ bool is_csv_header(std::span<const std::string_view> cells) {
   const auto is_prose = [](std::string_view cell) {
     return contains(cell, "=") || contains(cell, ":");
   };
-  return std::any_of(cells.begin(), cells.end(), is_field) && cells.size() > 1 &&
+  return std::any_of(cells.begin(), cells.end(), is_field) &&
          std::none_of(cells.begin(), cells.end(), is_prose);
 }
 
@@ -96,8 +96,8 @@ std::optional<Profile> read_bare_row(std::span<const std::string_view> cells) {
       read_total_memory(cell, device);
     } else if (parse_compute_capability(cell)) {
       read_fact("compute cap", cell, device);
-    } else if (cell.starts_with("NVIDIA ") || cell.starts_with("Tesla ") ||
-               cell.starts_with("GeForce ") || cell.starts_with("Quadro ")) {
+    } else if (cells.size() > 1 && device.name.empty() && contains(cell, " ") &&
+               is_gpu_name(cell)) {
       device.name = cell;
     } else if (cell.empty() || !(is_digit(cell[0]) || cell.starts_with("GPU-"))) {
       return std::nullopt;
@@ -148,8 +148,9 @@ std::vector<Profile> read_smi_csv(Lines lines) {
     }
     const std::vector<std::string_view> cells = cells_of(line, separator);
     if (std::all_of(cells.begin(), cells.end(), [](auto cell) { return cell.empty(); })) continue;
-    if (cells.size() == header.size()) {
-      devices.push_back(read_csv_row(header, cells));
+    Profile row = cells.size() == header.size() ? read_csv_row(header, cells) : Profile{};
+    if (row.compute_capability || row.global_memory || is_gpu_name(row.name)) {
+      devices.push_back(std::move(row));
     } else if (std::optional<Profile> device = read_bare_row(cells)) {
       devices.push_back(std::move(*device));
     } else {

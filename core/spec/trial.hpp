@@ -18,6 +18,8 @@ class Trial {
   const Launch& launch() const { return launch_; }
   // Whether the kernel is refused whatever the values, as when it has no image for this GPU.
   bool hopeless() const { return hopeless_; }
+  // For a kernel that was read from a file.
+  bool surely_loads() const { return loading_.verdict == Verdict::kOk; }
 
  private:
   const CompiledSpec* spec_;

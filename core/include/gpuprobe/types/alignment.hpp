@@ -15,7 +15,9 @@ struct Pointer {
   std::optional<Bytes> pitch;
   // It backs a texture.
   bool texture = false;
+  // Which of the kernel's parameters it is, from 0, to hold it to what the kernel's code needs.
+  std::optional<Count> parameter;
 };
-GPUPROBE_FIELDS(Pointer, name, address, type, pitch, texture)
+GPUPROBE_FIELDS(Pointer, name, address, type, pitch, texture, parameter)
 
 }  // namespace gpuprobe

@@ -1,0 +1,122 @@
+#include "core/spec/answer.hpp"
+
+#include <cmath>
+
+#include "core/base/try.hpp"
+#include "core/rules/rules.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// How many larger values are tried in search of one that meets the constraints.
+constexpr Count kFarthestNeighbour = 4096;
+
+FitResult result_for(const Profile& gpu) {
+  return {.gpu = gpu.name,
+          .compute_capability = gpu.compute_capability,
+          .global_memory = gpu.global_memory,
+          .notes = gpu.notes};
+}
+
+// The finding behind a limit is added to `findings`.
+Result<std::string> limit_of(const CompiledSpec& spec, Target& target, std::size_t parameter,
+                             std::vector<Finding>& findings) {
+  Point point = *target.best;
+  const Domain& domain = spec.domains()[parameter];
+  const Count next = *domain.index_of(point[parameter]) + 1;
+  if (next == domain.size()) return std::string("range");
+  for (Count i = next; i < std::min(domain.size(), next + kFarthestNeighbour); ++i) {
+    point[parameter] = domain[i];
+    if (GPUPROBE_TRY(spec.broken_constraint(point)) != nullptr) continue;
+    if (target.is_banned(point)) return std::string("banned");
+    const CheckResult result = target.trial.check(GPUPROBE_TRY(spec.demand_of(point)));
+    if (const Finding* error = first_error(result)) {
+      findings.push_back(*error);
+      findings.back().severity = Severity::kNote;
+      findings.back().message =
+          cat("at ", spec.names()[parameter], '=', domain[i], ", ", error->message);
+      return error->code;
+    }
+    return std::string(Target::doubts_of(result) > target.doubts ? "unchecked" : "objective");
+  }
+  return std::string("constraint");
+}
+
+// With the memory unknown, the top of a range is no answer: it is only where the search began.
+void leave_out_undecided(const CompiledSpec& spec, const Profile& gpu, FitResult& result) {
+  const Formula* memory = spec.cost(Demand::kGlobalMemory);
+  if (memory == nullptr || available_memory(gpu)) return;
+  for (std::size_t i = 0; i < spec.names().size(); ++i) {
+    std::string& limit = result.limited_by[spec.names()[i]];
+    if ((memory->expression.uses() >> i & 1) == 0 || spec.domains()[i].size() == 1 ||
+        limit.find('/') != std::string::npos) {
+      continue;
+    }
+    limit = "unchecked";
+    result.values.erase(spec.names()[i]);
+    result.launch.reset();
+  }
+}
+
+// How many limits are broken, and by what factor the worst is.
+std::pair<Count, double> distance_of(const CheckResult& result) {
+  std::pair<Count, double> distance{0, 0};
+  for (const Finding& finding : result.findings) {
+    if (finding.severity != Severity::kError) continue;
+    const double factor = finding.requested && finding.limit > 0
+                              ? static_cast<double>(*finding.requested) / *finding.limit
+                              : HUGE_VAL;
+    distance = {distance.first + 1, std::max(distance.second, factor)};
+  }
+  return distance;
+}
+
+}  // namespace
+
+Result<FitResult> answer_with(const CompiledSpec& spec, Target& target, const Point& point,
+                              Basis basis) {
+  CheckResult check = target.trial.check(GPUPROBE_TRY(spec.demand_of(point)));
+  FitResult result = result_for(target.trial.gpu());
+  result.values = spec.values_of(point);
+  result.opt_in = target.trial.launch().opt_in;
+  result.basis = basis;
+  result.verdict = check.verdict;
+  result.unchecked = std::move(check.unchecked);
+  result.launch = target.trial.launch();
+  return result;
+}
+
+Result<FitResult> answer_with_best(const CompiledSpec& spec, Target& target) {
+  FitResult result = GPUPROBE_TRY(answer_with(spec, target, *target.best, Basis::kModel));
+  for (std::size_t i = 0; i < spec.names().size(); ++i) {
+    result.limited_by[spec.names()[i]] = GPUPROBE_TRY(limit_of(spec, target, i, result.findings));
+  }
+  leave_out_undecided(spec, target.trial.gpu(), result);
+  return result;
+}
+
+Result<FitResult> answer_with_miss(const CompiledSpec& spec, Target& target,
+                                   std::span<const Point> candidates) {
+  FitResult result = result_for(target.trial.gpu());
+  result.verdict = Verdict::kFails;
+  std::optional<CheckResult> nearest;
+  for (const Point& point : candidates) {
+    CheckResult check = target.trial.check(GPUPROBE_TRY(spec.demand_of(point)));
+    if (nearest && distance_of(check) >= distance_of(*nearest)) continue;
+    nearest = std::move(check);
+    result.nearest = spec.values_of(point);
+  }
+  const Finding* error = nearest ? first_error(*nearest) : nullptr;
+  const std::string limit = error != nullptr ? error->code : nearest ? "banned" : "constraint";
+  for (const std::string& name : spec.names()) result.limited_by[name] = limit;
+  if (error != nullptr) {
+    result.reason = cat("even at ", to_text(result.nearest), ", ", summary_of(*error));
+    result.findings = std::move(nearest->findings);
+  } else {
+    result.reason = nearest ? "every set of values that fits is banned"
+                            : "no values meet the spec's constraints";
+  }
+  return result;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/spec/ranking.hpp"
+#include "core/spec/room.hpp"
+
+namespace gpuprobe {
+
+// One GPU that values are sought for.
+struct Target {
+  Target(const CompiledSpec& spec, const Profile& gpu, std::vector<const Choice*> banned);
+
+  // How unsure a verdict is: 0 for "ok", and more for each thing that could not be judged.
+  static Count doubts_of(const CheckResult& result);
+  bool is_banned(const Point& point) const;
+
+  Trial trial;
+  Room room;
+  // Each lists parameters' positions and the values that are banned together.
+  std::vector<std::vector<std::pair<std::size_t, std::int64_t>>> bans;
+  // The best point among those with the fewest doubts.
+  std::optional<Point> best;
+  Count doubts = 0;
+};
+
+// Searches a spec for several GPUs in one pass over its points. Not thread-safe.
+class Solver {
+ public:
+  // For one request. Past it, the request is refused rather than left to run for minutes.
+  static constexpr Count kMostChecks = 4'000'000;
+
+  Solver(const CompiledSpec& spec, const Ranking& ranking) : spec_(spec), ranking_(ranking) {}
+
+  // Sets `best` where anything fits.
+  Result<> solve(std::vector<Target*> targets);
+  // The best point that is as sure on each GPU as that GPU's own best. All have been solved.
+  Result<std::optional<Point>> solve_common(std::vector<Target*> targets);
+  // For each kind of load, the point that asks least of it.
+  Result<std::vector<Point>> least_demanding() const;
+
+ private:
+  // The verdict's doubts, or nothing if the point is refused or banned.
+  std::optional<Count> try_point(Target& target, const Point& point, const Demand& demand);
+  Result<> sweep(const Ranking::Visitor& visit) const;
+
+  const CompiledSpec& spec_;
+  const Ranking& ranking_;
+  Count checks_ = 0;
+};
+
+}  // namespace gpuprobe

@@ -62,6 +62,10 @@ std::optional<std::size_t> Search::next() {
   return prospects_.empty() ? draw() : prospects_[0].candidate;
 }
 
+Surrogate::Point Search::point_of(std::size_t candidate) const {
+  return {features_.of(candidate), features_.promise(candidate)};
+}
+
 std::size_t Search::opening_move() {
   std::size_t best = draw();
   // When trial after trial fails, the rules of thumb are what is wrong.
@@ -81,16 +85,13 @@ void Search::learn() {
   const std::size_t half = count / 2;
   std::vector<Surrogate::Point> points;
   std::vector<double> scores;
-  std::vector<double> promises;
   for (std::size_t i = 0; i < count; ++i) {
     const Trial& trial =
         trials_[i < half ? i : half + (i - half) * (trials_.size() - half) / (count - half)];
-    points.push_back(features_.of(trial.candidate));
+    points.push_back(point_of(trial.candidate));
     scores.push_back(trials_[0].time_ms / std::min(trial.time_ms, slowest));
-    promises.push_back(features_.promise(trial.candidate));
   }
   standardize(scores);
-  for (std::size_t i = 0; i < count; ++i) scores[i] -= promises[i];
   surrogate_.fit(std::move(points), scores);
 }
 
@@ -113,8 +114,8 @@ void Search::keep_best_prospects() {
 void Search::consider(std::size_t candidate) {
   if (considered_at_[candidate] >= trials_.size()) return;
   considered_at_[candidate] = trials_.size();
-  const auto [mean, deviation] = surrogate_.predict(features_.of(candidate));
-  prospects_.push_back({features_.promise(candidate) + mean + kOptimism * deviation, candidate});
+  const auto [mean, deviation] = surrogate_.predict(point_of(candidate));
+  prospects_.push_back({mean + kOptimism * deviation, candidate});
 }
 
 void Search::consider_neighbours(std::size_t candidate) {

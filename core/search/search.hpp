@@ -31,6 +31,7 @@ class Search {
   };
 
   std::size_t draw() { return untried_[random_() % untried_.size()]; }
+  Surrogate::Point point_of(std::size_t candidate) const;
   std::size_t opening_move();
   void learn();
   void find_prospects();

@@ -7,8 +7,10 @@
 namespace gpuprobe {
 namespace {
 
-// Variances, relative to the kernel's: of the unknown mean, and of what no feature explains.
+// Variances, relative to the kernel's: of the unknown mean, of the factor that the guesses are off
+// by, and of what no feature explains.
 constexpr double kMeanVariance = 1;
+constexpr double kTrustVariance = 0.5;
 constexpr double kNoise = 0.03;
 // A variance of 1 counts as much as this many scores.
 constexpr double kVariancePrior = 2;
@@ -23,8 +25,6 @@ double dot(std::span<const double> a, std::span<const double> b) {
 }
 
 float unlikeness(float a, float b) { return std::min((a - b) * (a - b), 1.0f); }
-
-double covariance(double distance) { return kMeanVariance + (1 + distance) * std::exp(-distance); }
 
 }  // namespace
 
@@ -46,17 +46,22 @@ void Surrogate::fit(std::vector<Point> points, std::span<const double> scores) {
 
 Surrogate::Prediction Surrogate::predict(const Point& point) const {
   std::vector<double> column(points_.size());
-  for (std::size_t i = 0; i < column.size(); ++i)
-    column[i] = covariance(distance(points_[i], point));
+  for (std::size_t i = 0; i < column.size(); ++i) column[i] = covariance(points_[i], point);
   whiten(column);
-  const double unexplained = std::max(covariance(0) - dot(column, column), 0.0);
-  return {dot(column, whitened_scores_), std::sqrt(variance_ * unexplained)};
+  const double unexplained = std::max(covariance(point, point) - dot(column, column), 0.0);
+  return {point.guess + dot(column, whitened_scores_), std::sqrt(variance_ * unexplained)};
 }
 
 double Surrogate::distance(const Point& a, const Point& b) const {
   double sum = 0;
-  for (std::size_t f = 0; f < weights_.size(); ++f) sum += weights_[f] * unlikeness(a[f], b[f]);
+  for (std::size_t f = 0; f < weights_.size(); ++f)
+    sum += weights_[f] * unlikeness(a.features[f], b.features[f]);
   return std::sqrt(3 * sum);
+}
+
+double Surrogate::covariance(const Point& a, const Point& b) const {
+  const double apart = distance(a, b);
+  return kMeanVariance + kTrustVariance * a.guess * b.guess + (1 + apart) * std::exp(-apart);
 }
 
 void Surrogate::whiten(std::span<double> column, std::size_t first) const {
@@ -71,12 +76,13 @@ void Surrogate::solve(std::span<const double> scores) {
   factor_.clear();
   for (const Point& point : points_) {
     std::vector<double> row(factor_.size());
-    for (std::size_t j = 0; j < row.size(); ++j) row[j] = covariance(distance(points_[j], point));
+    for (std::size_t j = 0; j < row.size(); ++j) row[j] = covariance(points_[j], point);
     whiten(row);
-    row.push_back(std::sqrt(std::max(covariance(0) - dot(row, row), 0.0) + kNoise));
+    row.push_back(std::sqrt(std::max(covariance(point, point) - dot(row, row), 0.0) + kNoise));
     factor_.push_back(std::move(row));
   }
   whitened_scores_.assign(scores.begin(), scores.end());
+  for (std::size_t i = 0; i < scores.size(); ++i) whitened_scores_[i] -= points_[i].guess;
   whiten(whitened_scores_);
   variance_ = (dot(whitened_scores_, whitened_scores_) + kVariancePrior) /
               (static_cast<double>(scores.size()) + kVariancePrior);
@@ -99,7 +105,7 @@ void Surrogate::adjust_weights() {
       const double slope = -1.5 * std::exp(-distance(points_[i], points_[j]));
       const double pull = slope * (solution[i] * solution[j] / variance_ - inverse);
       for (std::size_t f = 0; f < gradients.size(); ++f)
-        gradients[f] += pull * unlikeness(points_[i][f], points_[j][f]);
+        gradients[f] += pull * unlikeness(points_[i].features[f], points_[j].features[f]);
     }
   }
   for (std::size_t f = 0; f < weights_.size(); ++f) {

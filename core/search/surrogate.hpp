@@ -9,7 +9,11 @@ namespace gpuprobe {
 // Not thread-safe.
 class Surrogate {
  public:
-  using Point = std::vector<float>;
+  struct Point {
+    std::vector<float> features;
+    // A guess at the score. The process learns how far such guesses can be trusted.
+    double guess;
+  };
   struct Prediction {
     double mean;
     double deviation;
@@ -25,6 +29,7 @@ class Surrogate {
   using Matrix = std::vector<std::vector<double>>;
 
   double distance(const Point& a, const Point& b) const;
+  double covariance(const Point& a, const Point& b) const;
   // Solves L x = column in place, for the rows of the Cholesky factor L that `column` has.
   void whiten(std::span<double> column, std::size_t first = 0) const;
   void solve(std::span<const double> scores);

@@ -209,6 +209,7 @@ class Reader {
     if (slot.shape->kind != kind && slot.shape->kind != other_kind) {
       return mismatch(*slot.shape, found);
     }
+    if ((allocated_ += slot.shape->size) > kLargestDecoded) return fail("holds too many objects");
     open_.push_back({slot});
     return true;
   }
@@ -258,6 +259,7 @@ class Reader {
   }
 
   Slot next_;
+  Bytes allocated_ = 0;
   std::vector<Open> open_;
   std::string problem_;
 };

@@ -28,6 +28,7 @@ struct Shape {
   // kStruct
   std::string_view name;
   std::span<const Field> fields;
+  Bytes size = sizeof(std::string);
 
   // kWord: an enum or compute capability, which travels as text
   std::span<const char* const> words;
@@ -46,6 +47,9 @@ struct Shape {
     });
   }
 };
+
+// Two bytes of input can ask for a struct of kilobytes, so decoders count what they allocate.
+constexpr Bytes kLargestDecoded = 2 * kGiB;
 
 template <class T>
 struct ShapeOf;
@@ -153,8 +157,10 @@ requires boost::describe::has_describe_members<T>::value struct ShapeOf<T> {
   }
   static constexpr auto kFields =
       fields(boost::describe::describe_members<T, boost::describe::mod_public>{});
-  static constexpr Shape kValue{
-      .kind = Shape::kStruct, .name = type_name(static_cast<const T*>(nullptr)), .fields = kFields};
+  static constexpr Shape kValue{.kind = Shape::kStruct,
+                                .name = type_name(static_cast<const T*>(nullptr)),
+                                .fields = kFields,
+                                .size = sizeof(T)};
 };
 
 }  // namespace gpuprobe

@@ -80,12 +80,16 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-std::string quoted(std::string_view text) {
-  constexpr std::size_t kLongest = 120;
-  std::string shown(text.substr(0, kLongest));
+std::string printable(std::string_view text) {
+  std::string shown(text);
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return cat('\'', shown, text.size() > kLongest ? "...'" : "'");
+  return shown;
+}
+
+std::string quoted(std::string_view text) {
+  constexpr std::size_t kLongest = 120;
+  return cat('\'', printable(text.substr(0, kLongest)), text.size() > kLongest ? "...'" : "'");
 }
 
 std::string counted(Count count, std::string_view noun) {

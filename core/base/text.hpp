@@ -42,7 +42,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 // Removes the first line from `text` and returns it without its LF or CRLF.
 std::string_view take_line(std::string_view& text);
-// In quotes, cut to a readable length, with control characters made visible.
+// Replaces control characters, so that a name from a file cannot steer the terminal.
+std::string printable(std::string_view text);
+// In quotes, cut to a readable length, and printable.
 std::string quoted(std::string_view text);
 // "1 finding", "2 findings".
 std::string counted(Count count, std::string_view noun);

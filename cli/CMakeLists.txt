@@ -1,0 +1,9 @@
+gpuprobe_library(arguments SOURCES arguments/*.cpp LINK gpuprobe_core)
+# Parsing a command line needs no optimisation, and CLI11 compiles three times faster without it.
+set_source_files_properties(arguments/parse.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+gpuprobe_sources(sources *.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli/arguments/")
+add_executable(gpuprobe_cli ${sources})
+set_target_properties(gpuprobe_cli PROPERTIES OUTPUT_NAME gpuprobe)
+target_link_libraries(gpuprobe_cli PRIVATE gpuprobe_arguments gpuprobe_remote gpuprobe_grpc_static)

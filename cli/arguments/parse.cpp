@@ -1,0 +1,63 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "cli/arguments/options.hpp"
+#include "core/base/try.hpp"
+
+namespace gpuprobe {
+namespace {
+
+CLI::Option* declare(CLI::App& app, const Options::Option& option) {
+  const bool positional = !option.name.starts_with('-');
+  if (!positional && option.placeholder.empty()) {
+    return app.add_flag(option.name)->description(option.help)->disable_flag_override();
+  }
+  CLI::Option* declared = app.add_option(option.name)->description(option.help);
+  declared->required(option.required)->option_text(positional ? " " : option.placeholder);
+  if (option.repeats) declared->take_all();
+  if (option.repeats && positional) declared->expected(1, -1)->allow_extra_args();
+  return declared;
+}
+
+Error unexpected(const Options& options, const std::string& argument) {
+  std::vector<std::string_view> names;
+  for (const Options::Option& option : options.all()) names.push_back(option.name);
+  if (!argument.starts_with('-'))
+    return invalid("unexpected argument ", gpuprobe::quoted(argument));
+  const std::string name = argument.substr(0, argument.find('='));
+  return invalid("unknown option ", gpuprobe::quoted(name), did_you_mean(name, names));
+}
+
+}  // namespace
+
+Result<std::optional<std::string>> parse(const Usage& usage, const Options& options,
+                                         std::span<const std::string> arguments) {
+  CLI::App app(usage.summary, usage.name);
+  std::string footer = "Examples:";
+  for (const std::string_view line : split(trim(usage.examples), '\n')) footer += cat("\n  ", line);
+  app.footer(footer);
+  std::vector<CLI::Option*> declared;
+  for (const Options::Option& option : options.all()) declared.push_back(declare(app, option));
+  try {
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return std::optional(app.help());
+  } catch (const CLI::ParseError& error) {
+    for (const std::string& extra : app.remaining()) {
+      if (extra != "--") return unexpected(options, extra);
+    }
+    return invalid(error.what(), "; see ", usage.name, " --help");
+  }
+  for (std::size_t i = 0; i < declared.size(); ++i) {
+    const Options::Option& option = options.all()[i];
+    if (!option.repeats && !option.placeholder.empty() && declared[i]->count() > 1) {
+      return invalid(option.name, " is given twice");
+    }
+    for (const std::string& text : declared[i]->results())
+      GPUPROBE_TRY(at(option.name, option.take(text)));
+  }
+  return std::optional<std::string>();
+}
+
+}  // namespace gpuprobe

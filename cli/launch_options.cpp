@@ -1,0 +1,47 @@
+#include "cli/launch_options.hpp"
+
+namespace gpuprobe {
+
+void LaunchOptions::declare(Options& options) {
+  options.dimensions("--grid", launch_.grid, "Blocks in the grid");
+  options.dimensions("--block", launch_.block, "Threads in a block");
+  options.size("--shared", shared_, "Dynamic shared memory");
+  options.size("--opt-in", launch_.opt_in,
+               "What the program sets as cudaFuncAttributeMaxDynamicSharedMemorySize");
+  options.dimensions("--cluster", launch_.cluster, "Blocks in a cluster");
+  options.flag("--non-portable-cluster", launch_.non_portable_cluster,
+               "The program allows clusters of more than 8");
+  options.flag("--cooperative", launch_.cooperative, "It is a cooperative launch");
+  options.size("--global-memory", launch_.global_memory, "What the program allocates");
+}
+
+bool LaunchOptions::given() const {
+  return launch_.grid || launch_.block || shared_ || launch_.opt_in || launch_.cluster ||
+         launch_.non_portable_cluster || launch_.cooperative || launch_.global_memory ||
+         !launch_.pointers.empty();
+}
+
+Launch LaunchOptions::launch(std::string kernel) const {
+  Launch launch = launch_;
+  launch.kernel = std::move(kernel);
+  launch.dynamic_shared = shared_.value_or(0);
+  return launch;
+}
+
+void KernelOptions::declare(Options& options) {
+  options.count("--registers", registers_, "With no file: the kernel's registers per thread");
+  options.size("--static-shared", static_shared_, "With no file: its static shared memory");
+  options.size("--stack", stack_, "With no file: its stack per thread");
+  options.count("--launch-bounds", launch_bounds_, "With no file: its __launch_bounds__");
+}
+
+Kernel KernelOptions::kernel(std::string name) const {
+  return {.name = name,
+          .demangled = name,
+          .registers = registers_,
+          .static_shared = static_shared_.value_or(0),
+          .stack = stack_.value_or(0),
+          .launch_bounds = launch_bounds_};
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/command.hpp"
+#include "cli/render/table.hpp"
+#include "core/base/try.hpp"
+#include "io/file.hpp"
+#include "version.hpp"
+
+namespace gpuprobe {
+namespace {
+
+using Arguments = std::span<const std::string>;
+
+// Of the commands whose names start with `prefix`.
+std::string overview(std::string_view prefix) {
+  Table table;
+  for (const CommandInfo& info : commands()) {
+    if (std::string_view(info.name).starts_with(prefix))
+      table.add({cat("  ", info.name), info.summary});
+  }
+  return cat("gpuprobe checks and chooses CUDA launch parameters for any GPU.\n\n",
+             "Usage: gpuprobe COMMAND [OPTIONS]\n\nCommands:\n", table.text(),
+             "\nExamples:\n"
+             "  gpuprobe check ./app --gpu sm_75+\n"
+             "  gpuprobe suggest ./app saxpy --elements 1e6\n"
+             "  gpuprobe run -- python train.py\n"
+             "\nEvery command takes --json, and has more examples under --help.\n"
+             "Exit status: 0 clean, 1 findings, 2 could not run.\n");
+}
+
+Result<int> run_command(Session& session, const CommandInfo& info, Arguments arguments) {
+  const std::unique_ptr<Command> command = info.make();
+  Options options;
+  command->declare(options);
+  options.flag("--json", session.json, "Print JSON");
+  const Usage usage{cat("gpuprobe ", info.name), info.summary, info.examples};
+  const std::optional<std::string> help = GPUPROBE_TRY(parse(usage, options, arguments));
+  if (!help) return command->run(session);
+  session.print(*help);
+  return kExitClean;
+}
+
+Result<int> dispatch(Session& session, std::vector<std::string> arguments) {
+  if (!arguments.empty() && arguments[0] == "--json") {
+    session.json = true;
+    arguments.erase(arguments.begin());
+  }
+  if (!arguments.empty() && arguments[0] == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
+  if (arguments.empty()) arguments.emplace_back("--help");
+  if (arguments[0] == "--version") {
+    session.print(cat("gpuprobe ", kVersion, '\n'));
+    return kExitClean;
+  }
+  const std::string group = arguments[0] + ' ';
+  const std::string pair = arguments.size() > 1 ? group + arguments[1] : "";
+  std::vector<std::string_view> names;
+  bool is_group = false;
+  for (const CommandInfo& info : commands()) {
+    if (info.name == arguments[0])
+      return run_command(session, info, Arguments(arguments).subspan(1));
+    if (info.name == pair) return run_command(session, info, Arguments(arguments).subspan(2));
+    is_group |= names.emplace_back(info.name).starts_with(group);
+  }
+  const std::string& last = is_group && arguments.size() > 1 ? arguments[1] : arguments[0];
+  if (last == "--help" || last == "-h" || (is_group && arguments.size() == 1)) {
+    session.print(overview(is_group ? group : ""));
+    return kExitClean;
+  }
+  const std::string& typed = is_group ? pair : arguments[0];
+  const std::string nearest = did_you_mean(typed, names);
+  return invalid("unknown command ", quoted(typed),
+                 nearest.empty() ? "; see gpuprobe --help" : nearest);
+}
+
+}  // namespace
+}  // namespace gpuprobe
+
+int main(int argc, char** argv) {
+  using namespace gpuprobe;
+  // gRPC would otherwise add its own lines to our one.
+  setenv("GRPC_VERBOSITY", "NONE", 0);
+  Session session;
+  Result<int> status = kExitCouldNotRun;
+  try {
+    status = dispatch(session, {argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    status = Error{ErrorKind::kInternal, error.what()};
+  }
+  if (status && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
+    status = system_error("cannot write the output");
+  }
+  if (status) return *status;
+  session.tell(status.error().message);
+  return kExitCouldNotRun;
+}

@@ -1,0 +1,3 @@
+if(NOT GPUPROBE_OFFLINE_ONLY)
+  gpuprobe_library(remote SOURCES remote/*.cpp LINK gpuprobe_store gpuprobe_proto)
+endif()

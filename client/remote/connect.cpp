@@ -1,0 +1,61 @@
+#include "client/connect.hpp"
+
+#include <unistd.h>
+
+#include "client/remote/grpc_api.hpp"
+#include "io/file.hpp"
+#include "io/locations.hpp"
+#include "service/service.hpp"
+#include "service/store/sql/sql_store.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::shared_ptr<Api> in_process() {
+  const std::string path = database_path();
+  auto service = std::make_shared<Service>(path, std::make_shared<SqlStore>(sqlite_database(path)),
+                                           probe_in_process());
+  return std::make_shared<LocalApi>(std::move(service), Caller{Role::kAdministrator});
+}
+
+// The user's own daemon and this process share one database, so either may answer.
+class OwnDaemon : public Api {
+ public:
+  explicit OwnDaemon(const Endpoint& endpoint) : daemon_(endpoint), fallback_(in_process()) {}
+
+  Result<> invoke(const Method& method, const void* request, void* response) override {
+    GrpcApi::Outcome outcome = daemon_.attempt(method, request, response);
+    return outcome.answered ? std::move(outcome.result)
+                            : fallback_->invoke(method, request, response);
+  }
+
+ private:
+  GrpcApi daemon_;
+  std::shared_ptr<Api> fallback_;
+};
+
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+}  // namespace
+
+std::shared_ptr<Api> connect(const ConnectOptions& options) {
+  Endpoint endpoint{
+      .address = options.address.value_or(environment("GPUPROBE_ADDRESS").value_or("")),
+      .token_file = environment("GPUPROBE_TOKEN_FILE"),
+      .authority_file = environment("GPUPROBE_CA_FILE"),
+      .deadline = options.deadline};
+  if (!endpoint.address.empty()) return std::make_shared<GrpcApi>(endpoint);
+  if (exists(socket_path())) {
+    endpoint.address = "unix:" + socket_path();
+    return std::make_shared<OwnDaemon>(endpoint);
+  }
+  // The folder outlasts a restart of the machine's daemon, which the socket does not.
+  const std::string system_socket = kSystemSocket;
+  if (!environment("GPUPROBE_HOME") && exists(system_socket.substr(0, system_socket.rfind('/')))) {
+    endpoint.address = "unix:" + system_socket;
+    return std::make_shared<GrpcApi>(endpoint);
+  }
+  return in_process();
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,28 @@
+# gpuprobe_grpc_shared is for the client library: Debian's static Protobuf is not position
+# independent. gpuprobe_grpc_static is for the programs, which would otherwise spend most of their
+# start loading gRPC's sixty libraries.
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++ protobuf)
+
+add_library(gpuprobe_grpc_shared INTERFACE)
+target_link_libraries(gpuprobe_grpc_shared INTERFACE grpc++_reflection PkgConfig::GRPC)
+
+set(archives "")
+foreach(name grpc++_reflection ${GRPC_STATIC_LIBRARIES})
+  if(name MATCHES "^(grpc|gpr|upb|absl|protobuf|re2|cares|address_sorting)")
+    find_library(GPUPROBE_ARCHIVE_${name} lib${name}.a)
+    mark_as_advanced(GPUPROBE_ARCHIVE_${name})
+    list(APPEND archives ${GPUPROBE_ARCHIVE_${name}})
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES archives)
+
+add_library(gpuprobe_grpc_static INTERFACE)
+if(archives MATCHES "NOTFOUND" OR GPUPROBE_SANITIZE)
+  target_link_libraries(gpuprobe_grpc_static INTERFACE gpuprobe_grpc_shared)
+else()
+  list(JOIN archives " " group)
+  target_link_libraries(gpuprobe_grpc_static INTERFACE
+    "-Wl,--start-group ${group} -Wl,--end-group" ssl crypto z ${CMAKE_DL_LIBS})
+endif()

@@ -1,0 +1,47 @@
+#include "io/locations.hpp"
+
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/try.hpp"
+#include "io/file.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::string home_folder() {
+  if (const auto home = environment("HOME")) return *home;
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> strings;
+  getpwuid_r(geteuid(), &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? found->pw_dir : "/nonexistent";
+}
+
+}  // namespace
+
+std::string state_path(const std::string& name) {
+  if (const auto home = environment("GPUPROBE_HOME")) return cat(*home, '/', name);
+  const auto state = environment("XDG_STATE_HOME");
+  return cat(state ? *state : home_folder() + "/.local/state", "/gpuprobe/", name);
+}
+
+std::string runtime_path(const std::string& name) {
+  const auto runtime = environment("XDG_RUNTIME_DIR");
+  if (!runtime || environment("GPUPROBE_HOME")) return state_path(name);
+  return cat(*runtime, "/gpuprobe/", name);
+}
+
+Result<> make_folder_for(const std::string& path, unsigned mode) {
+  for (std::size_t end = path.find('/', 1); end != std::string::npos;
+       end = path.find('/', end + 1)) {
+    const std::string folder = path.substr(0, end);
+    if (access(folder.c_str(), F_OK) != 0 && mkdir(folder.c_str(), mode) != 0 && errno != EEXIST) {
+      return system_error(cat("cannot create ", folder));
+    }
+  }
+  return {};
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,207 @@
+#include "proto/wire.hpp"
+
+#include <google/protobuf/stubs/common.h>
+
+#include <algorithm>
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
+
+#include "core/base/try.hpp"
+
+namespace gpuprobe {
+namespace {
+
+using protozero::pbf_reader;
+using protozero::pbf_wire_type;
+using protozero::pbf_writer;
+
+// Protobuf refuses a string that is not UTF-8, and names in binaries can hold any bytes.
+void write_text(pbf_writer& out, std::uint32_t number, const std::string& text) {
+  const int size = static_cast<int>(text.size());
+  if (google::protobuf::internal::IsStructurallyValidUTF8(text.data(), size)) {
+    return out.add_string(number, text);
+  }
+  std::string ascii = text;
+  std::replace_if(
+      ascii.begin(), ascii.end(), [](unsigned char c) { return c > 127; }, '?');
+  out.add_string(number, ascii);
+}
+
+struct Encoder {
+  std::string bytes;
+
+  // A plain field's zero is left out, unless `always`.
+  void write(pbf_writer& out, std::uint32_t number, const Shape& shape, const void* value,
+             bool always) {
+    switch (shape.kind) {
+      case Shape::kBool:
+        if (const bool flag = *static_cast<const bool*>(value); flag || always)
+          out.add_bool(number, flag);
+        return;
+      case Shape::kInteger:
+        if (const auto n = *static_cast<const std::int64_t*>(value); n != 0 || always)
+          out.add_int64(number, n);
+        return;
+      case Shape::kReal:
+        return out.add_double(number, *static_cast<const double*>(value));
+      case Shape::kText:
+        if (const auto& text = *static_cast<const std::string*>(value); !text.empty() || always) {
+          write_text(out, number, text);
+        }
+        return;
+      case Shape::kWord:
+        return out.add_string(number, shape.print(value));
+      case Shape::kDim3: {
+        const auto& d = *static_cast<const Dim3*>(value);
+        const std::array axes{d.x, d.y, d.z};
+        return out.add_packed_int64(number, axes.begin(), axes.end());
+      }
+      case Shape::kOptional:
+      case Shape::kList:
+        return shape.for_each(
+            value, [&](auto, const void* item) { write(out, number, *shape.element, item, true); });
+      case Shape::kMap:
+        return shape.for_each(value, [&](std::string_view key, const void* item) {
+          pbf_writer entry(out, number);
+          write_text(entry, 1, std::string(key));
+          write(entry, 2, *shape.element, item, true);
+        });
+      case Shape::kStruct: {
+        const std::size_t before = bytes.size();
+        {
+          pbf_writer nested(out, number);
+          write_fields(nested, shape, value);
+        }
+        // protozero drops a message that stays empty.
+        if (bytes.size() == before) out.add_message(number, std::string());
+      }
+    }
+  }
+
+  void write_fields(pbf_writer& out, const Shape& shape, const void* value) {
+    std::uint32_t number = 0;
+    for (const Field& field : shape.fields)
+      write(out, ++number, *field.shape, field.in(value), false);
+  }
+};
+
+struct Malformed {
+  std::string message;
+};
+
+class Decoder {
+ public:
+  void read_fields(pbf_reader in, const Shape& shape, void* value) {
+    // How many axes each Dim3 has been given, since they may come one at a time.
+    std::array<std::uint8_t, 64> axes{};
+    while (in.next()) {
+      const std::size_t place = in.tag() - 1;
+      if (place >= shape.fields.size()) {
+        in.skip();
+        continue;
+      }
+      const Field& field = shape.fields[place];
+      field_ = field.name;
+      read(in, *field.shape, field.locate(value), axes.at(place));
+    }
+  }
+
+ private:
+  void read(pbf_reader& in, const Shape& shape, void* value, std::uint8_t& axes) {
+    switch (shape.kind) {
+      case Shape::kBool:
+        *static_cast<bool*>(value) = as(in, pbf_wire_type::varint).get_int64() != 0;
+        return;
+      case Shape::kInteger:
+        *static_cast<std::int64_t*>(value) = as(in, pbf_wire_type::varint).get_int64();
+        return;
+      case Shape::kReal:
+        *static_cast<double*>(value) = as(in, pbf_wire_type::fixed64).get_double();
+        return;
+      case Shape::kText:
+        *static_cast<std::string*>(value) = bytes(in);
+        return;
+      case Shape::kWord:
+        if (const auto word = bytes(in); !shape.parse(word, value))
+          fail(cat("cannot be ", quoted(word)));
+        return;
+      case Shape::kDim3:
+        return read_integers(in, [&](Count length) {
+          if (axes == 3) fail("has more than three dimensions");
+          (*static_cast<Dim3*>(value))[axes++] = length;
+        });
+      case Shape::kList:
+        if (shape.element->kind == Shape::kInteger) {
+          return read_integers(in, [&](Count n) { *static_cast<Count*>(add(shape, value)) = n; });
+        }
+        [[fallthrough]];
+      case Shape::kOptional:
+        return read(in, *shape.element, add(shape, value), axes);
+      case Shape::kMap:
+        return read_entry(message(in), shape, value);
+      case Shape::kStruct:
+        return read_fields(message(in), shape, value);
+    }
+  }
+
+  void read_entry(const pbf_reader& entry, const Shape& shape, void* map) {
+    std::string_view key;
+    for (pbf_reader in = entry; in.next(1);) key = bytes(in);
+    void* item = add(shape, map, key);
+    std::uint8_t axes = 0;
+    for (pbf_reader in = entry; in.next(2);) read(in, *shape.element, item, axes);
+  }
+
+  template <class Use>
+  void read_integers(pbf_reader& in, Use use) {
+    if (in.wire_type() == pbf_wire_type::varint) return use(in.get_int64());
+    for (const Count n : as(in, pbf_wire_type::length_delimited).get_packed_int64()) use(n);
+  }
+
+  void* add(const Shape& shape, void* container, std::string_view key = {}) {
+    if (shape.kind != Shape::kOptional && (allocated_ += shape.element->size) > kLargestDecoded) {
+      fail("has too many items");
+    }
+    return shape.add(container, key);
+  }
+
+  std::string_view bytes(pbf_reader& in) const {
+    const protozero::data_view view = as(in, pbf_wire_type::length_delimited).get_view();
+    return {view.data(), view.size()};
+  }
+  pbf_reader message(pbf_reader& in) const {
+    return as(in, pbf_wire_type::length_delimited).get_message();
+  }
+  pbf_reader& as(pbf_reader& in, pbf_wire_type type) const {
+    if (in.wire_type() != type) fail("has the wrong type");
+    return in;
+  }
+  [[noreturn]] void fail(std::string_view problem) const {
+    throw Malformed{cat(field_, ' ', problem)};
+  }
+
+  std::string_view field_;
+  Bytes allocated_ = 0;
+};
+
+}  // namespace
+
+std::string encode_proto(const Shape& shape, const void* value) {
+  Encoder encoder;
+  pbf_writer out(encoder.bytes);
+  encoder.write_fields(out, shape, value);
+  return std::move(encoder.bytes);
+}
+
+Result<> decode_proto(std::string_view bytes, const Shape& shape, void* value) {
+  try {
+    Decoder().read_fields({bytes.data(), bytes.size()}, shape, value);
+    return {};
+  } catch (const Malformed& error) {
+    return invalid(shape.name, ": ", error.message);
+  } catch (const protozero::exception& error) {
+    return invalid(shape.name, " is not valid Protobuf: ", error.what());
+  }
+}
+
+}  // namespace gpuprobe

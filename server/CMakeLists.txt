@@ -1,0 +1,9 @@
+find_package(spdlog REQUIRED)
+
+add_subdirectory(http)
+
+gpuprobe_sources(sources *.cpp)
+list(FILTER sources EXCLUDE REGEX "/server/http/")
+add_executable(gpuprobed ${sources})
+target_link_libraries(gpuprobed PRIVATE
+  gpuprobe_http gpuprobe_arguments gpuprobe_remote gpuprobe_grpc_static spdlog::spdlog)

@@ -1,0 +1,1 @@
+gpuprobe_library(http SOURCES *.cpp LINK gpuprobe_service)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "server/network.hpp"
+#include "service/service.hpp"
+
+namespace gpuprobe {
+
+// Serves the dashboard, /api/<Method>, /metrics and /healthz until the result is destroyed.
+// `address` is HOST:PORT, and has passed Network::admit; port 0 takes a free one.
+Result<std::shared_ptr<void>> serve_http(const std::string& address, const Network& network,
+                                         std::shared_ptr<Service> service);
+
+}  // namespace gpuprobe

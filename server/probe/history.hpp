@@ -1,0 +1,11 @@
+#pragma once
+
+#include "service/local_gpus.hpp"
+#include "service/store/store.hpp"
+
+namespace gpuprobe {
+
+// Stores each GPU that differs from its newest stored profile, and logs what changed.
+Result<> record_history(Store& store, std::span<const Gpu> gpus);
+
+}  // namespace gpuprobe

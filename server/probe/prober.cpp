@@ -1,0 +1,78 @@
+#include "server/probe/prober.hpp"
+
+#include <sys/eventfd.h>
+
+#include "core/base/try.hpp"
+#include "server/log.hpp"
+#include "server/probe/child.hpp"
+#include "server/probe/history.hpp"
+
+namespace gpuprobe {
+
+Prober::Prober(std::shared_ptr<Store> store, std::chrono::seconds interval,
+               std::chrono::seconds timeout)
+    : store_(std::move(store)),
+      interval_(interval),
+      timeout_(timeout),
+      interrupt_(eventfd(0, EFD_CLOEXEC)),
+      thread_([this] { loop(); }) {}
+
+std::shared_ptr<const ProbeOutcome> Prober::latest() {
+  constexpr std::chrono::seconds kPatience{5};
+  std::unique_lock lock(mutex_);
+  if (!outcome_) {
+    changed_.wait_until(lock, probed_at_ + kPatience, [this] { return outcome_ || stopping_; });
+  }
+  return outcome_ ? outcome_
+                  : ProbeOutcome::of(unavailable("the NVIDIA driver has not answered yet"));
+}
+
+void Prober::refresh_soon() {
+  constexpr std::chrono::seconds kFresh{10};
+  const std::lock_guard lock(mutex_);
+  if (!outcome_ || Clock::now() < probed_at_ + kFresh) return;
+  probed_at_ = Clock::now();
+  wanted_ = true;
+  changed_.notify_all();
+}
+
+void Prober::probe_now() {
+  const std::lock_guard lock(mutex_);
+  wanted_ = true;
+  changed_.notify_all();
+}
+
+void Prober::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    changed_.notify_all();
+  }
+  eventfd_write(interrupt_.get(), 1);
+  if (thread_.joinable()) thread_.join();
+}
+
+void Prober::loop() {
+  ProbeChild child;
+  std::optional<std::string> last_error;
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    wanted_ = false;
+    lock.unlock();
+    const auto outcome = ProbeOutcome::of(child.probe(timeout_, interrupt_.get()));
+    if (const Result<> kept = record_history(*store_, outcome->gpus); !kept) {
+      log_warning("cannot store the GPUs: ", kept.error().message);
+    }
+    lock.lock();
+    if (outcome->error && outcome->error != last_error && !stopping_) {
+      log_warning("no GPU to probe: ", *outcome->error);
+    }
+    last_error = outcome->error;
+    outcome_ = outcome;
+    probed_at_ = Clock::now();
+    changed_.notify_all();
+    changed_.wait_for(lock, interval_, [this] { return wanted_ || stopping_; });
+  }
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "io/file.hpp"
+#include "service/local_gpus.hpp"
+#include "service/store/store.hpp"
+
+namespace gpuprobe {
+
+// Keeps this machine's GPUs up to date, and each one's history in the store. Thread-safe.
+class Prober : public LocalGpus {
+ public:
+  Prober(std::shared_ptr<Store> store, std::chrono::seconds interval, std::chrono::seconds timeout);
+  ~Prober() override { stop(); }
+
+  // Waits a little for the first probe.
+  std::shared_ptr<const ProbeOutcome> latest() override;
+  void refresh_soon() override;
+  void probe_now();
+  void stop();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void loop();
+
+  const std::shared_ptr<Store> store_;
+  const std::chrono::seconds interval_;
+  const std::chrono::seconds timeout_;
+  const Descriptor interrupt_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::shared_ptr<const ProbeOutcome> outcome_;
+  Clock::time_point probed_at_ = Clock::now();
+  bool wanted_ = false;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace gpuprobe

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "service/api.hpp"
+#include "service/local_gpus.hpp"
+#include "service/store/store.hpp"
+
+namespace gpuprobe {
+
+struct Caller {
+  Role role = Role::kAnonymous;
+  // Whose records it reads and writes. Empty for a caller whose writes are published to all.
+  std::string owner;
+};
+
+// What a handler works with.
+struct Call {
+  const Caller& caller;
+  Store& store;
+  LocalGpus& local;
+  const std::string& store_name;
+
+  // The records that the caller can see: the published ones first, then its own.
+  Result<std::vector<Record>> find(Query query) const;
+  // The choices for a kernel id or a spec's name, in that order too.
+  Result<std::vector<Choice>> choices_for(const std::string& subject) const;
+};
+
+}  // namespace gpuprobe

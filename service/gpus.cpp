@@ -1,0 +1,198 @@
+#include "service/gpus.hpp"
+
+#include <algorithm>
+
+#include "core/base/numbers.hpp"
+#include "core/base/try.hpp"
+#include "core/device/architecture.hpp"
+#include "core/device/catalog.hpp"
+#include "core/device/facts.hpp"
+#include "io/pasted.hpp"
+#include "service/store/keys.hpp"
+
+namespace gpuprobe {
+namespace {
+
+using Gpus = std::vector<Gpu>;
+constexpr std::size_t kMostGpus = 200'000;
+
+Gpu share(Profile profile) { return std::make_shared<const Profile>(std::move(profile)); }
+Gpu borrow(const Profile& lasting) { return {Gpu{}, &lasting}; }
+
+const std::vector<Profile>& architecture_profiles() {
+  static const std::vector<Profile> profiles = [] {
+    std::vector<Profile> all;
+    for (const Architecture& architecture : architectures())
+      all.push_back(profile_of(architecture));
+    return all;
+  }();
+  return profiles;
+}
+
+// Null unless exactly one model has this name.
+Gpu exact_model(const std::string& key) {
+  static const auto by_key = [] {
+    std::map<std::string, Gpu> models;
+    for (const Profile& model : catalog()) {
+      const auto [entry, added] = models.emplace(model_key(model.name), borrow(model));
+      if (!added) entry->second = nullptr;
+    }
+    return models;
+  }();
+  const auto found = by_key.find(key);
+  return found == by_key.end() ? nullptr : found->second;
+}
+
+Result<Gpus> local_gpus(const Call& call) {
+  const auto outcome = call.local.latest();
+  if (!outcome->gpus.empty()) return outcome->gpus;
+  return not_found(
+      "this machine has no GPU to ask about: ", outcome->error.value_or("none was found"),
+      "; name one, as in --gpu sm_86 or --gpu \"rtx 3060\"");
+}
+
+Result<Gpus> by_index(const Call& call, Count index) {
+  const Gpus gpus = GPUPROBE_TRY(local_gpus(call));
+  if (index < std::ssize(gpus)) return Gpus{gpus[index]};
+  return not_found("there is no GPU ", index, ": this machine has ", gpus.size());
+}
+
+Result<Gpus> by_uuid(const Call& call, std::string_view typed) {
+  // CUDA gives a MIG instance's UUID without saying that it is one, so only the digits count.
+  const std::string digits = lower(typed.substr(4));
+  const auto matching = [&](Gpus gpus) {
+    std::erase_if(
+        gpus, [&](const Gpu& gpu) { return !gpu->uuid || lower(*gpu->uuid).find(digits) != 4; });
+    return gpus;
+  };
+  Gpus found = matching(call.local.latest()->gpus);
+  if (found.empty()) found = matching(GPUPROBE_TRY(stored_gpus(call)));
+  if (found.empty()) return not_found("no GPU has the UUID ", quoted(typed));
+  if (found.size() > 1)
+    return invalid(found.size(), " GPUs have a UUID that starts ", quoted(typed));
+  return found;
+}
+
+Result<Gpus> by_architecture(ComputeCapability capability, bool and_newer) {
+  const Architecture* named = find_architecture(capability);
+  Gpus found;
+  std::vector<std::string_view> names;
+  for (const Profile& profile : architecture_profiles()) {
+    const ComputeCapability own = *profile.compute_capability;
+    if (and_newer ? own.sm() >= capability.sm() : named != nullptr && own == named->capability) {
+      found.push_back(borrow(profile));
+    } else if (named == nullptr && own.major == capability.major) {
+      names.push_back(profile.name);
+    }
+  }
+  if (!found.empty()) return found;
+  return not_found("the limits of compute capability ", to_text(capability), " are not known",
+                   did_you_mean(cat("sm_", capability.sm()), names));
+}
+
+Result<Gpus> by_model(const Call& call, std::string_view typed) {
+  const std::string key = model_key(typed);
+  if (Gpu model = exact_model(key)) return Gpus{std::move(model)};
+  Result<Profile> model = find_model(typed);
+  if (model && model_key(model->name) == key) return Gpus{share(*std::move(model))};
+  std::vector<Profile> stored;
+  const Query similar{.kinds = {RecordKind::kDevice}, .search = model ? key : ""};
+  for (Record& record : GPUPROBE_TRY(call.find(similar)))
+    stored.push_back(std::move(*record.device));
+  for (auto newest = stored.rbegin(); newest != stored.rend(); ++newest) {
+    if (model_key(newest->name) == key) return Gpus{share(*newest)};
+  }
+  if (!model && !stored.empty()) {
+    if (Result<Profile> own = find_model(typed, stored)) model = std::move(own);
+  }
+  return Gpus{share(GPUPROBE_TRY(std::move(model)))};
+}
+
+Result<Gpus> by_name(const Call& call, std::string_view typed) {
+  constexpr std::size_t kLongestName = 256;
+  if (typed.empty()) return invalid("a GPU's name is empty");
+  if (typed.size() > kLongestName) return too_large("a GPU's name is over 256 characters");
+  const std::string name = lower(typed);
+  if (name == "stored") {
+    Gpus stored = GPUPROBE_TRY(stored_gpus(call));
+    if (stored.empty()) return not_found("no GPU is stored yet: run gpuprobed, or gpuprobe import");
+    return stored;
+  }
+  if (name == "all") {
+    Gpus all;
+    for (const Profile& model : catalog()) all.push_back(borrow(model));
+    return all;
+  }
+  // Longer numbers, such as 760 and 4090, are models.
+  if (name.size() <= 2 && name.find_first_not_of("0123456789") == std::string::npos) {
+    return by_index(call, std::stoi(name));
+  }
+  if (name.starts_with("gpu-") || name.starts_with("mig-")) return by_uuid(call, typed);
+  const bool suffixed = std::string_view("+af").find(name.back()) != std::string_view::npos;
+  if (const auto capability = parse_compute_capability(name.substr(0, name.size() - suffixed))) {
+    return by_architecture(*capability, name.back() == '+');
+  }
+  return by_model(call, typed);
+}
+
+Result<Gpus> by_reference(const Call& call, const GpuRef& reference) {
+  if (reference.profile) {
+    Profile profile = *reference.profile;
+    GPUPROBE_TRY(validate(profile));
+    fill_from_architecture(profile);
+    return Gpus{share(std::move(profile))};
+  }
+  if (reference.listing.empty()) return by_name(call, trim(reference.name));
+  Gpus gpus;
+  for (Profile& profile : GPUPROBE_TRY(at(reference.name.empty() ? "the listing" : reference.name,
+                                          read_pasted(reference.listing)))) {
+    GPUPROBE_TRY(validate(profile));
+    gpus.push_back(share(std::move(profile)));
+  }
+  return gpus;
+}
+
+}  // namespace
+
+Result<Gpus> resolve_gpus(const Call& call, std::span<const GpuRef> references) {
+  if (references.empty()) return local_gpus(call);
+  Gpus all;
+  for (const GpuRef& reference : references) {
+    for (Gpu& gpu : GPUPROBE_TRY(by_reference(call, reference))) {
+      if (reference.multiprocessors || reference.free_memory) {
+        Profile own = *gpu;
+        if (reference.multiprocessors) own.multiprocessors = reference.multiprocessors;
+        if (reference.free_memory) own.free_memory = reference.free_memory;
+        GPUPROBE_TRY(validate(own));
+        gpu = share(std::move(own));
+      }
+      all.push_back(std::move(gpu));
+    }
+    if (all.size() > kMostGpus) return too_large("a request may name at most ", kMostGpus, " GPUs");
+  }
+  return all;
+}
+
+Result<Gpus> stored_gpus(const Call& call) {
+  std::map<std::string, std::size_t> places;
+  Gpus gpus;
+  for (Record& record : GPUPROBE_TRY(call.find({.kinds = {RecordKind::kDevice}}))) {
+    const auto [place, added] = places.emplace(subject_of(record), gpus.size());
+    if (added) gpus.emplace_back();
+    gpus[place->second] = share(std::move(*record.device));
+  }
+  return gpus;
+}
+
+Gpu gpu_of(const Call& call, const Choice& choice) {
+  const std::optional<ComputeCapability> architecture = parse_compute_capability(choice.gpu);
+  if (!architecture) {
+    const Result<Gpus> model = by_model(call, choice.gpu);
+    if (model && model_key(model->front()->name) == model_key(choice.gpu)) return model->front();
+  }
+  const Architecture* known =
+      find_architecture(architecture ? architecture : choice.compute_capability);
+  return known == nullptr ? nullptr : share(profile_of(*known));
+}
+
+}  // namespace gpuprobe

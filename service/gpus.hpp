@@ -1,0 +1,16 @@
+#pragma once
+
+#include "service/call.hpp"
+
+namespace gpuprobe {
+
+// The GPUs that a request names, in order; none named means this machine's. Never empty.
+Result<std::vector<Gpu>> resolve_gpus(const Call& call, std::span<const GpuRef> references);
+
+// The newest profile of each stored device.
+Result<std::vector<Gpu>> stored_gpus(const Call& call);
+
+// The GPU that a stored choice is for, or its architecture; null when neither is known.
+Gpu gpu_of(const Call& call, const Choice& choice);
+
+}  // namespace gpuprobe

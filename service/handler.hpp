@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/base/shape.hpp"
+#include "core/base/try.hpp"
+#include "service/call.hpp"
+
+namespace gpuprobe {
+
+// The most results, launches times GPUs, that one request may ask for.
+constexpr Count kMostResults = 1'000'000;
+
+// Makes the table's row for a handler.
+template <class Request,
+          Result<typename Request::Response> (*kHandler)(const Call&, const Request&)>
+constexpr Method method(Role least_role) {
+  using Response = typename Request::Response;
+  const auto run = [](const Call& call, const void* request, void* response) -> Result<> {
+    auto& answer = *static_cast<Response*>(response);
+    answer = GPUPROBE_TRY(kHandler(call, *static_cast<const Request*>(request)));
+    if (call.caller.role != Role::kAnonymous) answer.store = call.store_name;
+    return {};
+  };
+  return {Request::kMethod,
+          least_role,
+          &kShape<Request>,
+          &kShape<Response>,
+          []() -> Message { return std::make_shared<Request>(); },
+          []() -> Message { return std::make_shared<Response>(); },
+          run};
+}
+
+// Defined in handlers/.
+extern const Method kCheckMethod, kSuggestMethod, kBindMethod, kFitMethod, kOccupancyMethod,
+    kExplainMethod, kDevicesMethod, kStatusMethod, kPutMethod, kListMethod, kDeleteMethod,
+    kWatchMethod;
+
+}  // namespace gpuprobe

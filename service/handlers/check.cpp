@@ -1,0 +1,41 @@
+#include "core/rules/check.hpp"
+
+#include "service/gpus.hpp"
+#include "service/handler.hpp"
+#include "service/kernels.hpp"
+
+namespace gpuprobe {
+namespace {
+
+Result<CheckResponse> check(const Call& call, const CheckRequest& request) {
+  std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, request.gpus));
+  const Count results = saturating_multiply(std::ssize(gpus), std::ssize(request.launches));
+  if (results > kMostResults) {
+    return too_large("launches times GPUs is ", results, ", and the limit is ", kMostResults);
+  }
+  for (Gpu& gpu : gpus) {
+    if (!request.cuda_version) break;
+    auto with_driver = std::make_shared<Profile>(*gpu);
+    with_driver->cuda_version = request.cuda_version;
+    gpu = std::move(with_driver);
+  }
+  KernelFinder kernels(call, request.kernels);
+  const CheckOptions options{.runtime_version = request.runtime_version};
+  CheckResponse response;
+  response.results.reserve(results);
+  for (const Launch& launch : request.launches) {
+    if (Result<> sound = validate(launch); !sound) {
+      return at(cat("launch ", &launch - request.launches.data() + 1), sound).error();
+    }
+    const Images images = GPUPROBE_TRY(kernels.find(launch.kernel));
+    for (const Gpu& gpu : gpus)
+      response.results.push_back(check_images(*gpu, images, launch, options));
+  }
+  return response;
+}
+
+}  // namespace
+
+constinit const Method kCheckMethod = method<CheckRequest, check>(Role::kReader);
+
+}  // namespace gpuprobe

@@ -1,0 +1,27 @@
+#include "service/gpus.hpp"
+#include "service/handler.hpp"
+
+namespace gpuprobe {
+namespace {
+
+Result<DevicesResponse> devices(const Call& call, const DevicesRequest& request) {
+  DevicesResponse response;
+  if (!request.gpus.empty()) {
+    for (const Gpu& gpu : GPUPROBE_TRY(resolve_gpus(call, request.gpus)))
+      response.devices.push_back(*gpu);
+    return response;
+  }
+  const auto outcome = call.local.latest();
+  call.local.refresh_soon();
+  response.probe_error = outcome->error;
+  for (std::size_t i = 0; i < outcome->gpus.size(); ++i) {
+    response.devices.emplace_back(*outcome->gpus[i]).free_memory = outcome->free_memory[i];
+  }
+  return response;
+}
+
+}  // namespace
+
+constinit const Method kDevicesMethod = method<DevicesRequest, devices>(Role::kAnonymous);
+
+}  // namespace gpuprobe

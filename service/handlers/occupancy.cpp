@@ -1,0 +1,35 @@
+#include "core/rules/check.hpp"
+#include "core/rules/curves.hpp"
+#include "service/gpus.hpp"
+#include "service/handler.hpp"
+#include "service/kernels.hpp"
+
+namespace gpuprobe {
+namespace {
+
+Result<OccupancyResponse> occupancy(const Call& call, const OccupancyRequest& request) {
+  constexpr std::size_t kMostGpus = 1000;
+  const Launch& launch = request.launch;
+  GPUPROBE_TRY(validate(launch));
+  if (!launch.block || volume(*launch.block) == 0) return invalid("occupancy needs a block");
+  const std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, request.gpus));
+  if (gpus.size() > kMostGpus) return too_large("occupancy takes at most ", kMostGpus, " GPUs");
+  KernelFinder kernels(call, request.kernels);
+  const Images images = GPUPROBE_TRY(kernels.find(launch.kernel));
+  OccupancyResponse response;
+  for (const Gpu& gpu : gpus) {
+    Judgement judgement;
+    const Kernel* kernel = choose_image(*gpu, images, judgement);
+    response.results.push_back(
+        kernel == nullptr
+            ? OccupancyResult{.gpu = gpu->name}
+            : occupancy_curves(*gpu, *kernel, volume(*launch.block), launch.dynamic_shared));
+  }
+  return response;
+}
+
+}  // namespace
+
+constinit const Method kOccupancyMethod = method<OccupancyRequest, occupancy>(Role::kReader);
+
+}  // namespace gpuprobe

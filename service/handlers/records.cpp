@@ -1,0 +1,106 @@
+#include "service/admit.hpp"
+#include "service/handler.hpp"
+#include "version.hpp"
+
+namespace gpuprobe {
+namespace {
+
+constexpr Count kDefaultPage = 1000;
+constexpr Count kLargestPage = 10'000;
+constexpr std::size_t kLargestWrite = 1'000'000;
+
+Result<PutResponse> put(const Call& call, const PutRequest& request) {
+  if (request.records.size() > kLargestWrite) {
+    return too_large("one Put takes at most ", kLargestWrite, " records");
+  }
+  std::vector<Record> records = request.records;
+  GPUPROBE_TRY(admit(call, records));
+  const Stamp stamp = stamp_now(call.caller.owner);
+  const Written written = GPUPROBE_TRY(call.store.put(records, stamp));
+  PutResponse response{.changed = written.changed, .revision = written.revision};
+  for (Record& record : records) response.keys.push_back(std::move(record.key));
+  return response;
+}
+
+Result<ListResponse> list(const Call& call, const ListRequest& request) {
+  if (call.caller.role == Role::kAnonymous && request.kind != RecordKind::kDevice) {
+    return denied("listing anything but devices needs a credential");
+  }
+  if (request.page_size < 0 || request.page_size > kLargestPage ||
+      std::ssize(request.keys) > kLargestPage) {
+    return too_large("a page holds at most ", kLargestPage, " records");
+  }
+  Query query{.subject = request.subject,
+              .search = request.search,
+              .keys = request.keys,
+              .viewer = call.caller.owner,
+              .newest_first = request.newest_first};
+  if (request.kind) query.kinds = {*request.kind};
+  ListResponse response{.total = GPUPROBE_TRY(call.store.count(query))};
+  (request.newest_first ? query.before_revision : query.after_revision) = request.cursor;
+  const Count page = request.page_size == 0 ? kDefaultPage : request.page_size;
+  query.limit = page + 1;
+  response.records = GPUPROBE_TRY(call.store.find(query));
+  if (std::ssize(response.records) > page) {
+    response.records.pop_back();
+    response.next_cursor = response.records.back().revision;
+  }
+  return response;
+}
+
+Result<DeleteResponse> remove(const Call& call, const DeleteRequest& request) {
+  if (request.keys.size() > kLargestWrite) {
+    return too_large("one Delete takes at most ", kLargestWrite, " keys");
+  }
+  const Written written =
+      GPUPROBE_TRY(call.store.remove(request.keys, stamp_now(call.caller.owner)));
+  return DeleteResponse{.deleted = written.changed, .revision = written.revision};
+}
+
+Result<WatchResponse> watch(const Call& call, const WatchRequest& request) {
+  constexpr Count kLongestWait = 60'000;
+  if (request.wait_ms < 0 || request.wait_ms > kLongestWait) {
+    return invalid("wait_ms is from 0 to ", kLongestWait);
+  }
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(request.wait_ms);
+  WatchResponse response{.revision = request.after_revision};
+  while (response.records.empty()) {
+    const Count newest = GPUPROBE_TRY(call.store.wait_for_change(response.revision, deadline));
+    if (newest <= response.revision) break;
+    response.records = GPUPROBE_TRY(call.store.find({.kinds = request.kinds,
+                                                     .viewer = call.caller.owner,
+                                                     .after_revision = response.revision,
+                                                     .before_revision = newest + 1,
+                                                     .with_deleted = true,
+                                                     .limit = kDefaultPage}));
+    const bool more = std::ssize(response.records) == kDefaultPage;
+    response.revision = more ? response.records.back().revision : newest;
+  }
+  return response;
+}
+
+Result<StatusResponse> status(const Call& call, const StatusRequest&) {
+  constexpr std::array kRoles{"anonymous", "reader", "writer", "administrator"};
+  StatusResponse response{.version = kVersion,
+                          .node = node_name(),
+                          .role = kRoles[static_cast<std::size_t>(call.caller.role)]};
+  if (call.caller.role == Role::kAnonymous) return response;
+  response.revision = GPUPROBE_TRY(call.store.revision());
+  for (std::size_t i = 0; i < words_of(RecordKind{}).size(); ++i) {
+    const auto kind = static_cast<RecordKind>(i);
+    response.records[name_of(kind)] =
+        GPUPROBE_TRY(call.store.count({.kinds = {kind}, .viewer = call.caller.owner}));
+  }
+  return response;
+}
+
+}  // namespace
+
+constinit const Method kPutMethod = method<PutRequest, put>(Role::kWriter);
+constinit const Method kListMethod = method<ListRequest, list>(Role::kAnonymous);
+constinit const Method kDeleteMethod = method<DeleteRequest, remove>(Role::kWriter);
+constinit const Method kWatchMethod = method<WatchRequest, watch>(Role::kReader);
+constinit const Method kStatusMethod = method<StatusRequest, status>(Role::kAnonymous);
+
+}  // namespace gpuprobe

@@ -1,0 +1,58 @@
+#include "core/rules/rules.hpp"
+#include "core/suggest/planner.hpp"
+#include "service/gpus.hpp"
+#include "service/handler.hpp"
+#include "service/kernels.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::string why_not(Judgement&& judgement) {
+  const CheckResult result = std::move(judgement).conclude({});
+  if (result.findings.empty()) return join(result.unchecked, "; ");
+  return cat(result.findings.front().message, ": ", result.findings.front().fix);
+}
+
+SuggestResult suggest_for(const Profile& gpu, const Kernel& kernel, std::span<const Choice> choices,
+                          const Problem& problem) {
+  const Result<Planner> planner = Planner::make(gpu, kernel, choices);
+  if (!planner) return {.gpu = gpu.name, .reason = planner.error().message};
+  Plan plan;
+  if (const Obstacle obstacle = planner->plan(problem, plan); obstacle != Obstacle::kNone) {
+    return {.gpu = gpu.name, .reason = describe(obstacle)};
+  }
+  SuggestResult result{gpu.name, plan.grid, plan.block, plan.dynamic_shared, plan.basis};
+  if (plan.dynamic_shared > default_dynamic_shared(gpu, kernel))
+    result.opt_in = plan.dynamic_shared;
+  if (plan.blocks_per_sm > 0) result.blocks_per_sm = plan.blocks_per_sm;
+  return result;
+}
+
+Result<SuggestResponse> suggest(const Call& call, const SuggestRequest& request) {
+  KernelFinder kernels(call, request.kernels);
+  const Images images = GPUPROBE_TRY(kernels.find(request.kernel));
+  std::map<const Kernel*, std::vector<Choice>> choices;
+  SuggestResponse response;
+  for (const Gpu& gpu : GPUPROBE_TRY(resolve_gpus(call, request.gpus))) {
+    Judgement judgement;
+    const Kernel* kernel = choose_image(*gpu, images, judgement);
+    if (kernel == nullptr || judgement.refused()) {
+      response.results.push_back({.gpu = gpu->name, .reason = why_not(std::move(judgement))});
+      continue;
+    }
+    if (!choices.contains(kernel)) choices[kernel] = GPUPROBE_TRY(call.choices_for(kernel->id));
+    response.results.push_back(suggest_for(*gpu, *kernel, choices[kernel], request.problem));
+  }
+  return response;
+}
+
+Result<BindResponse> bind(const Call& call, const BindRequest& request) {
+  return BindResponse{.choices = GPUPROBE_TRY(call.choices_for(request.kernel))};
+}
+
+}  // namespace
+
+constinit const Method kSuggestMethod = method<SuggestRequest, suggest>(Role::kReader);
+constinit const Method kBindMethod = method<BindRequest, bind>(Role::kReader);
+
+}  // namespace gpuprobe

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "service/store/store.hpp"
+
+namespace gpuprobe {
+
+// A store that reads an exported file, again whenever it changes, and refuses writes.
+// With no path it is empty.
+std::shared_ptr<Store> open_file_store(std::string path);
+
+}  // namespace gpuprobe

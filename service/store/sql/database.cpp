@@ -1,0 +1,57 @@
+#include "service/store/sql/database.hpp"
+
+#include <charconv>
+
+#include "core/base/try.hpp"
+
+namespace gpuprobe {
+namespace {
+
+constexpr const char* kMigrations[] = {
+#include "migrations.inc"
+};
+constexpr Count kSchemaVersion = std::ssize(kMigrations);
+
+Result<Count> schema_version(Connection& connection) {
+  if (!GPUPROBE_TRY(connection.has_table("counters"))) return 0;
+  const Count version =
+      GPUPROBE_TRY(connection.number("SELECT value FROM counters WHERE name = 'schema'"));
+  if (version <= kSchemaVersion) return version;
+  return unavailable("a newer gpuprobe wrote it (schema ", version, "; this one knows ",
+                     kSchemaVersion, "), so it was left as it is: upgrade gpuprobe");
+}
+
+}  // namespace
+
+Count to_count(std::string_view column) {
+  Count value = 0;
+  std::from_chars(column.data(), column.data() + column.size(), value);
+  return value;
+}
+
+Result<Count> Connection::number(const std::string& sql, const SqlValues& parameters) {
+  Count value = 0;
+  GPUPROBE_TRY(run(sql, parameters, [&](Columns row) { value = to_count(row[0]); }));
+  return value;
+}
+
+Result<bool> migrate(Connection& connection, bool create) {
+  Count version = GPUPROBE_TRY(schema_version(connection));
+  if (version == kSchemaVersion) return true;
+  if (version == 0 && !create) return false;
+  GPUPROBE_TRY(connection.begin());
+  // Another process may have got there first.
+  version = GPUPROBE_TRY(schema_version(connection));
+  if (version == 0) {
+    GPUPROBE_TRY(connection.run_script(
+        "CREATE TABLE counters (name TEXT PRIMARY KEY, value BIGINT NOT NULL);"
+        "INSERT INTO counters (name, value) VALUES ('schema', 0);"));
+  }
+  for (; version < kSchemaVersion; ++version)
+    GPUPROBE_TRY(connection.run_script(kMigrations[version]));
+  GPUPROBE_TRY(connection.run("UPDATE counters SET value = $1 WHERE name = 'schema'", {version}));
+  GPUPROBE_TRY(connection.run("COMMIT"));
+  return true;
+}
+
+}  // namespace gpuprobe

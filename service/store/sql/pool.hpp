@@ -1,0 +1,33 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+#include "service/store/sql/database.hpp"
+
+namespace gpuprobe {
+
+// Lends migrated connections, opened when first needed. Thread-safe.
+class Pool {
+ public:
+  using Work = std::function<Result<>(Connection&)>;
+
+  explicit Pool(Database database) : database_(std::move(database)) {}
+
+  // Does nothing where there is no database yet, and creates none.
+  Result<> read(const Work& work) { return lend(work, false); }
+  // Runs `work` in one transaction, which a failure rolls back.
+  Result<> write(const Work& work);
+
+ private:
+  Result<> lend(const Work& work, bool create);
+  Result<> use(std::unique_ptr<Connection>& connection, const Work& work, bool create) const;
+
+  const Database database_;
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+  std::size_t lent_ = 0;
+};
+
+}  // namespace gpuprobe

@@ -1,0 +1,160 @@
+#include "service/store/sql/sql_store.hpp"
+
+#include "core/base/try.hpp"
+#include "io/json.hpp"
+#include "service/store/sql/writer.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// A WHERE clause. Users' text goes in as parameters only.
+class Filter {
+ public:
+  explicit Filter(const Query& query) {
+    sql_ = cat(" FROM records WHERE (owner = '' OR owner = ", bind(query.viewer), ')');
+    if (!query.with_deleted) sql_ += " AND deleted = 0";
+    std::vector<std::string> kinds;
+    for (const RecordKind kind : query.kinds) kinds.push_back(cat('\'', name_of(kind), '\''));
+    // The concatenation keeps SQLite from preferring the index of kinds to a narrower one.
+    const bool narrower = query.subject || !query.keys.empty() || query.with_deleted;
+    if (!kinds.empty())
+      sql_ += cat(" AND kind", narrower ? " || ''" : "", " IN (", join(kinds, ","), ')');
+    if (query.subject) {
+      subject_ = indexed_text(*query.subject);
+      sql_ += cat(" AND subject = ", bind(subject_));
+    }
+    if (!query.search.empty()) {
+      pattern_ += '%';
+      for (const char c : lower(query.search))
+        pattern_ += cat(c == '%' || c == '_' || c == '!' ? "!" : "", c);
+      pattern_ += '%';
+      sql_ += cat(" AND title LIKE ", bind(pattern_), " ESCAPE '!'");
+    }
+    std::vector<std::string> keys;
+    for (const std::string& key : query.keys) keys.push_back(bind(key));
+    if (!keys.empty()) sql_ += cat(" AND key IN (", join(keys, ","), ')');
+    if (query.after_revision) sql_ += cat(" AND revision > ", bind(*query.after_revision));
+    if (query.before_revision) sql_ += cat(" AND revision < ", bind(*query.before_revision));
+  }
+  Filter(const Filter&) = delete;
+
+  std::string bind(SqlValue parameter) {
+    parameters_.push_back(parameter);
+    return cat('$', parameters_.size());
+  }
+  const std::string& sql() const { return sql_; }
+  const SqlValues& parameters() const { return parameters_; }
+
+ private:
+  std::string sql_;
+  std::string subject_;
+  std::string pattern_;
+  SqlValues parameters_;
+};
+
+}  // namespace
+
+Result<std::vector<Record>> SqlStore::find(const Query& query) {
+  Filter filter(query);
+  const std::string sql = cat("SELECT key, owner, origin, revision, deleted, updated_at, body",
+                              filter.sql(), " ORDER BY revision", query.newest_first ? " DESC" : "",
+                              query.limit ? cat(" LIMIT ", filter.bind(*query.limit)) : "");
+  std::vector<Record> records;
+  std::vector<std::string> bodies;
+  GPUPROBE_TRY(pool_.read([&](Connection& connection) {
+    return connection.run(sql, filter.parameters(), [&](Columns row) {
+      records.push_back({std::string(row[0]), std::string(row[1]), std::string(row[2]),
+                         to_count(row[3]), to_count(row[4]) != 0, to_count(row[5])});
+      bodies.emplace_back(row[6]);
+    });
+  }));
+  // Parsing waits until the database is free again.
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const Result<> read = read_body(bodies[i], records[i]);
+    if (!read)
+      return unavailable("the stored ", records[i].key, " is damaged: ", read.error().message);
+  }
+  return records;
+}
+
+Result<Count> SqlStore::count(const Query& query) {
+  const Filter filter(query);
+  Count total = 0;
+  GPUPROBE_TRY(pool_.read([&](Connection& connection) -> Result<> {
+    total =
+        GPUPROBE_TRY(connection.number(cat("SELECT count(*)", filter.sql()), filter.parameters()));
+    return {};
+  }));
+  return total;
+}
+
+Result<Count> SqlStore::revision() {
+  Count newest = 0;
+  GPUPROBE_TRY(pool_.read([&](Connection& connection) -> Result<> {
+    newest = GPUPROBE_TRY(read_counter(connection, "revision"));
+    return {};
+  }));
+  return newest;
+}
+
+Result<Count> SqlStore::wait_for_change(Count seen, Deadline deadline) {
+  // Other processes write too, and one waiter looks for all.
+  constexpr std::chrono::milliseconds kPollInterval{100};
+  bool must_poll = Deadline::clock::now() >= deadline;
+  std::unique_lock lock(mutex_);
+  while (newest_ <= seen && !stopping_) {
+    const Deadline now = Deadline::clock::now();
+    if (std::exchange(must_poll, false) || now >= next_poll_) {
+      next_poll_ = now + kPollInterval;
+      lock.unlock();
+      announce(GPUPROBE_TRY(revision()));
+      lock.lock();
+    } else if (now >= deadline) {
+      break;
+    } else {
+      changed_.wait_until(lock, std::min(deadline, next_poll_));
+    }
+  }
+  return newest_;
+}
+
+void SqlStore::stop_waiting() {
+  const std::lock_guard lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+void SqlStore::announce(Count revision) {
+  const std::lock_guard lock(mutex_);
+  if (revision <= newest_) return;
+  newest_ = revision;
+  changed_.notify_all();
+}
+
+Result<Written> SqlStore::change(const std::function<Result<>(Writer&)>& changes) {
+  Written written;
+  GPUPROBE_TRY(pool_.write([&](Connection& connection) -> Result<> {
+    Writer writer(connection, GPUPROBE_TRY(read_counter(connection, "revision")));
+    GPUPROBE_TRY(changes(writer));
+    written = GPUPROBE_TRY(writer.finish());
+    return {};
+  }));
+  announce(written.revision);
+  return written;
+}
+
+Result<Written> SqlStore::put(std::span<const Record> records, const Stamp& stamp) {
+  return change([&](Writer& writer) -> Result<> {
+    for (const Record& record : records) GPUPROBE_TRY(writer.put(record, stamp));
+    return {};
+  });
+}
+
+Result<Written> SqlStore::remove(std::span<const std::string> keys, const Stamp& stamp) {
+  return change([&](Writer& writer) -> Result<> {
+    for (const std::string& key : keys) GPUPROBE_TRY(writer.remove(key, stamp));
+    return {};
+  });
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <chrono>
+#include <gpuprobe/result.hpp>
+#include <gpuprobe/types/records.hpp>
+#include <span>
+
+namespace gpuprobe {
+
+// What is left unset matches everything.
+struct Query {
+  std::vector<RecordKind> kinds;
+  std::optional<std::string> subject;
+  // Part of the title, in any case.
+  std::string search;
+  std::vector<std::string> keys;
+  // Sees the published records and its own.
+  std::string viewer;
+  std::optional<Count> after_revision;
+  std::optional<Count> before_revision;
+  bool with_deleted = false;
+  bool newest_first = false;
+  std::optional<Count> limit;
+};
+
+// Who writes, where and when.
+struct Stamp {
+  std::string owner;
+  std::string origin;
+  Count time = 0;
+  // Gives even an unchanged record a new revision, which makes it the newest of its subject.
+  bool renew = false;
+};
+Stamp stamp_now(std::string owner);
+
+struct Written {
+  Count changed = 0;
+  Count revision = 0;
+};
+
+// Records in order of revision; each change takes the next one. Thread-safe.
+class Store {
+ public:
+  using Deadline = std::chrono::steady_clock::time_point;
+
+  virtual ~Store() = default;
+
+  virtual Result<std::vector<Record>> find(const Query& query) = 0;
+  virtual Result<Count> count(const Query& query) = 0;
+  virtual Result<Count> revision() = 0;
+  // Returns the newest revision once it is past `seen`, or at the deadline.
+  virtual Result<Count> wait_for_change(Count seen, Deadline deadline) = 0;
+  // Ends every wait, now and later, so that a daemon can stop.
+  virtual void stop_waiting() {}
+
+  // Each is one durable transaction. The records have their keys.
+  virtual Result<Written> put(std::span<const Record> records, const Stamp& stamp) = 0;
+  virtual Result<Written> remove(std::span<const std::string> keys, const Stamp& stamp) = 0;
+};
+
+}  // namespace gpuprobe

@@ -1,0 +1,115 @@
+// A libcuda and NVML that replay the recorded H100. The file in STAND_IN_SETTINGS holds lines of a
+// name and a value, read once for each process:
+//   gpus N          how many there are
+//   driver TEXT     its version
+//   serial N        changes the UUIDs
+//   init hang       cuInit never returns; or `crash`, or an error number
+//   NAME N          replaces a row of attributes.tsv, or removes it if N is `none`
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <string>
+
+namespace {
+
+const std::map<std::string, std::string>& settings() {
+  static const auto values = [] {
+    std::map<std::string, std::string> read{
+        {"gpus", "1"}, {"driver", "580.178.04"}, {"serial", "0"}, {"init", "0"}};
+    const char* own = std::getenv("STAND_IN_SETTINGS");
+    for (const char* path : {RECORDED_ATTRIBUTES, own != nullptr ? own : ""}) {
+      std::ifstream file(path);
+      for (std::string name, value; file >> name >> std::ws && std::getline(file, value);)
+        read[name] = value;
+    }
+    return read;
+  }();
+  return values;
+}
+
+long number(const char* name) { return std::stol(settings().at(name)); }
+
+// The recording uses the runtime's names, whose numbers are the driver's.
+const std::map<int, int>& attributes() {
+  static const auto values = [] {
+    std::map<int, int> by_number;
+    std::ifstream header(RUNTIME_HEADER);
+    for (std::string line; std::getline(header, line);) {
+      char name[96];
+      int id = 0;
+      if (std::sscanf(line.c_str(), " %95s = %d", name, &id) != 2) continue;
+      const auto found = settings().find(name);
+      if (found != settings().end() && found->second != "none")
+        by_number[id] = std::stoi(found->second);
+    }
+    return by_number;
+  }();
+  return values;
+}
+
+}  // namespace
+
+CUresult cuInit(unsigned) {
+  const std::string& mode = settings().at("init");
+  while (mode == "hang") pause();
+  if (mode == "crash") std::raise(SIGBUS);
+  return number("gpus") == 0 ? CUDA_ERROR_NO_DEVICE : static_cast<CUresult>(number("init"));
+}
+CUresult cuDriverGetVersion(int* version) {
+  *version = static_cast<int>(number("driverVersion"));
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceGetCount(int* count) {
+  *count = static_cast<int>(number("gpus"));
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  *device = ordinal;
+  return ordinal < number("gpus") ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+CUresult cuDeviceGetName(char* name, int size, CUdevice) {
+  std::snprintf(name, size, "%s", settings().at("name").c_str());
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
+  std::memset(uuid->bytes, static_cast<int>(0xa0 + 16 * number("serial") + device),
+              sizeof uuid->bytes);
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice) {
+  *bytes = number("totalGlobalMem");
+  return CUDA_SUCCESS;
+}
+CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
+  *total = number("totalGlobalMem");
+  *free = *total - (std::size_t{526} << 20);
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+  const auto found = attributes().find(attribute);
+  if (found == attributes().end()) return CUDA_ERROR_INVALID_VALUE;
+  *value = found->second;
+  return CUDA_SUCCESS;
+}
+
+#pragma GCC visibility push(default)
+extern "C" {
+int nvmlInit_v2() { return 0; }
+int nvmlShutdown() { return 0; }
+int nvmlSystemGetDriverVersion(char* version, unsigned size) {
+  std::snprintf(version, size, "%s", settings().at("driver").c_str());
+  return 0;
+}
+int nvmlDeviceGetHandleByUUID(const char*, void**) { return 0; }
+int nvmlDeviceGetMemoryInfo(void*, unsigned long long* memory) {
+  memory[0] = memory[1] = number("totalGlobalMem");
+  return 0;
+}
+}
+#pragma GCC visibility pop

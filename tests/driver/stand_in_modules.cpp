@@ -1,0 +1,142 @@
+// The stand-in driver's contexts, modules and functions. Like the real one, it reuses the addresses
+// of what was unloaded.
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+#include "io/binary.hpp"
+
+struct CUctx_st {
+  std::atomic<unsigned long long> id;
+};
+struct CUfunc_st {
+  gpuprobe::Kernel kernel;
+  CUmodule module = nullptr;
+  std::atomic<int> opt_in;
+  std::atomic<int> non_portable;
+};
+struct CUmod_st {
+  std::vector<gpuprobe::Kernel> kernels;
+};
+
+namespace {
+
+std::array<CUctx_st, 16> primary_contexts;
+std::atomic<unsigned long long> last_context_id;
+thread_local CUcontext current = nullptr;
+std::mutex mutex;
+std::deque<CUfunc_st> functions;
+
+}  // namespace
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  *context = &primary_contexts.at(device);
+  if ((*context)->id == 0) (*context)->id = ++last_context_id;
+  return CUDA_SUCCESS;
+}
+CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+  primary_contexts.at(device).id = 0;
+  const std::lock_guard lock(mutex);
+  for (CUfunc_st& function : functions) function.module = nullptr;
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxSetCurrent(CUcontext context) {
+  current = context;
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  *context = current;
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetDevice(CUdevice* device) {
+  if (current == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  *device = static_cast<CUdevice>(current - primary_contexts.data());
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  if (context == nullptr) context = current;
+  if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  *id = context->id;
+  return *id == 0 ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoad(CUmodule* module, const char* path) {
+  auto file = gpuprobe::read_binary(path, {.sm = 90});
+  if (!file) return CUDA_ERROR_INVALID_IMAGE;
+  *module = new CUmod_st{std::move(file->kernels)};
+  return CUDA_SUCCESS;
+}
+CUresult cuModuleUnload(CUmodule module) {
+  const std::lock_guard lock(mutex);
+  for (CUfunc_st& function : functions) {
+    if (function.module == module) function.module = nullptr;
+  }
+  delete module;
+  return CUDA_SUCCESS;
+}
+CUresult cuModuleGetFunction(CUfunction* result, CUmodule module, const char* name) {
+  const std::lock_guard lock(mutex);
+  CUfunction unused = nullptr;
+  for (CUfunc_st& function : functions) {
+    *result = &function;
+    if (function.module == module && function.kernel.name == name) return CUDA_SUCCESS;
+    if (function.module == nullptr && unused == nullptr) unused = &function;
+  }
+  for (const gpuprobe::Kernel& kernel : module->kernels) {
+    if (kernel.name != name || kernel.image != gpuprobe::ImageKind::kCubin) continue;
+    *result = unused != nullptr ? unused : &functions.emplace_back();
+    (*result)->kernel = kernel;
+    (*result)->module = module;
+    (*result)->opt_in = static_cast<int>(49152 - *kernel.static_shared);
+    (*result)->non_portable = 0;
+    return CUDA_SUCCESS;
+  }
+  return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncGetName(const char** name, CUfunction function) {
+  if (function->module == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+  *name = function->kernel.name.c_str();
+  return CUDA_SUCCESS;
+}
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
+  if (function->module == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+  const gpuprobe::Kernel& kernel = function->kernel;
+  const gpuprobe::Dim3 cluster = kernel.cluster.value_or(gpuprobe::Dim3{0, 0, 0});
+  // In the order of CUfunction_attribute.
+  const std::array<std::int64_t, 15> values{*kernel.max_threads,
+                                            *kernel.static_shared,
+                                            0,
+                                            kernel.stack.value_or(0),
+                                            *kernel.registers,
+                                            90,
+                                            90,
+                                            0,
+                                            function->opt_in,
+                                            -1,
+                                            kernel.explicit_cluster,
+                                            cluster.x,
+                                            cluster.y,
+                                            cluster.z,
+                                            function->non_portable};
+  if (attribute >= values.size()) return CUDA_ERROR_INVALID_VALUE;
+  *value = static_cast<int>(values[attribute]);
+  return CUDA_SUCCESS;
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  if (function->module == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+  if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+    function->non_portable = value;
+    return CUDA_SUCCESS;
+  }
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
+      value + *function->kernel.static_shared > 232448) {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  function->opt_in = value;
+  return CUDA_SUCCESS;
+}

@@ -315,7 +315,7 @@ TEST(Scan, TritonsMetadataGivesTheLaunch) {
   EXPECT_EQ(scanned.launch->opt_in, 98304);
   scratch.write("k.json", R"({"num_warps": 8, "sha)");
   EXPECT_THAT(scan(scratch.path()).errors,
-              ::testing::Contains(HasSubstr("/k.json: Triton's metadata")));
+              ::testing::Contains(HasSubstr("/k.json: not valid JSON")));
 }
 
 TEST(MakeInOrder, ItemsArriveInOrderUpToTheFirstError) {

@@ -1,0 +1,105 @@
+#include "cli/check/accepted.hpp"
+
+#include <algorithm>
+
+#include "core/base/try.hpp"
+#include "core/kernel/demangle.hpp"
+#include "io/file.hpp"
+#include "io/json_walk.hpp"
+
+namespace gpuprobe {
+namespace {
+
+constexpr std::array<std::string_view, 16> kKinds{
+    "shared-memory",  "registers",      "grid",      "block", "cluster",       "cooperative",
+    "no-kernel-image", "driver-too-old", "alignment", "stack", "global-memory", "parameter-size",
+    "index-overflow", "watchdog",       "toolchain", "program-bug"};
+
+std::string_view kind_of(std::string_view code) { return code.substr(0, code.find('/')); }
+
+// `kernel` is demangled, since the mangled name of a file's private kernel changes between builds.
+std::string key(std::string_view kernel, std::string_view gpu, std::string_view finding) {
+  return cat(kernel, '\n', gpu, '\n', finding);
+}
+
+std::string finding_key(std::string_view code, std::string_view requested = {}) {
+  return cat(code, '\n', requested);
+}
+
+// Collects the keys of either format. Fields may come in any order, so each object is taken at its end.
+class BaselineReader {
+ public:
+  explicit BaselineReader(std::unordered_set<std::string>& keys) : keys_(keys) {}
+
+  void visit(std::string_view path, std::optional<std::string_view> value) {
+    if (path.starts_with("/runs/")) path.remove_prefix(5);
+    recognised |= path.starts_with("/results/") || path == "/tool";
+    if (!path.starts_with("/results")) return;
+    path.remove_prefix(8);
+    if (!value) return end_object(path);
+    if (path == "/kernel" || path == "/properties/kernel") kernel_ = *value;
+    if (path == "/gpu" || path == "/properties/gpus") gpus_.emplace_back(*value);
+    if (path == "/findings/code" || path == "/ruleId") code_ = *value;
+    if (path == "/findings/requested" || path == "/properties/requested") requested_ = *value;
+    if (path == "/verdict" && value == kUnknownCode) findings_.push_back(finding_key(kUnknownCode));
+  }
+
+  bool recognised = false;
+
+ private:
+  void end_object(std::string_view path) {
+    if (!path.empty() && path != "/findings") return;
+    if (!code_.empty()) findings_.push_back(finding_key(code_, requested_));
+    code_.clear();
+    requested_.clear();
+    if (!path.empty()) return;
+    const std::string kernel = findings_.empty() ? "" : demangle(kernel_);
+    for (const std::string& finding : findings_) {
+      for (const std::string& gpu : gpus_) keys_.insert(key(kernel, gpu, finding));
+    }
+    findings_.clear();
+    gpus_.clear();
+  }
+
+  std::unordered_set<std::string>& keys_;
+  std::string kernel_, code_, requested_;
+  std::vector<std::string> gpus_, findings_;
+};
+
+}  // namespace
+
+Result<> Accepted::ignore(std::string_view code) {
+  if (std::find(kKinds.begin(), kKinds.end(), kind_of(code)) == kKinds.end()) {
+    return invalid("no finding has the kind ", quoted(kind_of(code)), did_you_mean(kind_of(code), kKinds));
+  }
+  ignored_.emplace_back(code.ends_with("/*") ? kind_of(code) : code);
+  return {};
+}
+
+Result<> Accepted::read_baseline(const std::string& path) {
+  BaselineReader reader(baseline_);
+  const auto visit = [&](auto where, auto value) { reader.visit(where, value); };
+  GPUPROBE_TRY(at(path, walk_json(GPUPROBE_TRY(read_text(path, kGiB)), visit)));
+  if (reader.recognised) return {};
+  return invalid(path, ": not the output of gpuprobe check --json or --sarif");
+}
+
+Count Accepted::remove_from(CheckResult& result) const {
+  if (result.findings.empty() || (ignored_.empty() && baseline_.empty())) return 0;
+  const std::string kernel = baseline_.empty() ? "" : demangle(result.kernel);
+  return static_cast<Count>(std::erase_if(result.findings, [&](const Finding& finding) {
+    const auto covers = [&](std::string_view code) {
+      return code == finding.code || code == kind_of(finding.code);
+    };
+    const std::string requested = finding.requested ? cat(*finding.requested) : "";
+    return std::any_of(ignored_.begin(), ignored_.end(), covers) ||
+           baseline_.contains(key(kernel, result.gpu, finding_key(finding.code, requested)));
+  }));
+}
+
+bool Accepted::accepts_unknown(const CheckResult& result) const {
+  return !baseline_.empty() &&
+         baseline_.contains(key(demangle(result.kernel), result.gpu, finding_key(kUnknownCode)));
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,94 @@
+#include "cli/check/verdict_table.hpp"
+
+#include <algorithm>
+
+#include "cli/render/table.hpp"
+#include "core/rules/worst.hpp"
+
+namespace gpuprobe {
+namespace {
+
+constexpr std::size_t kMostRows = 20;
+// Up to this many kernels or GPUs are each named.
+constexpr std::size_t kFew = 4;
+
+std::string cell_of(const CheckResult& result) {
+  std::string cell = name_of(result.verdict);
+  for (const Finding& finding : result.findings) {
+    if (finding.code.starts_with("no-kernel-image/")) return "no image";
+    if (finding.code.starts_with("driver-too-old/")) return "old driver";
+    if (result.verdict == Verdict::kOk && finding.code.ends_with("/largest-block")) {
+      cell = cat("ok <=", *finding.limit);
+    }
+  }
+  if (result.verdict == Verdict::kOk && result.blocks_per_sm) cell += cat(", ", *result.blocks_per_sm, "/SM");
+  if (result.arch && result.arch->starts_with("compute_")) cell += " (PTX)";
+  return cell;
+}
+
+}  // namespace
+
+std::string some_of(std::span<const std::string> names, std::size_t most) {
+  if (names.size() <= most) return join(names, ", ");
+  return cat(join(names.first(most), ", "), " and ", names.size() - most, " more");
+}
+
+void VerdictTable::add(const std::string& label, std::span<const Answer> answers) {
+  Row row;
+  for (const Answer& answer : answers) {
+    row.cells.push_back(cell_of(answer.result));
+    row.badness = std::max(row.badness, badness(answer.result.verdict));
+  }
+  const auto [position, added] = positions_.emplace(join(row.cells, "\n"), rows_.size());
+  if (added) rows_.push_back(std::move(row));
+  rows_[position->second].labels.push_back(label);
+}
+
+std::vector<std::vector<std::size_t>> VerdictTable::columns() const {
+  std::vector<std::vector<std::size_t>> columns;
+  for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
+    const auto same = std::find_if(columns.begin(), columns.end(), [&](const auto& column) {
+      const auto agrees = [&](const Row& row) { return row.cells[column[0]] == row.cells[gpu]; };
+      return gpus_.size() > kFew && std::all_of(rows_.begin(), rows_.end(), agrees);
+    });
+    (same == columns.end() ? columns.emplace_back() : *same).push_back(gpu);
+  }
+  return columns;
+}
+
+std::string VerdictTable::text(bool everything) const {
+  const std::vector<std::vector<std::size_t>> groups = columns();
+  std::vector<std::string> header{"KERNEL"};
+  std::string legend;
+  for (const std::vector<std::size_t>& group : groups) {
+    std::vector<std::string> names;
+    for (const std::size_t gpu : group) names.push_back(gpus_[gpu].name);
+    header.push_back(names.size() == 1 ? names[0] : cat(names[0], " +", names.size() - 1));
+    if (names.size() > 1) legend += cat(printable(cat(header.back(), ": ", join(names, ", "))), '\n');
+  }
+  std::vector<const Row*> rows;
+  for (const Row& row : rows_) rows.push_back(&row);
+  std::stable_sort(rows.begin(), rows.end(), [](const Row* a, const Row* b) {
+    return std::pair(a->badness, a->labels.size()) > std::pair(b->badness, b->labels.size());
+  });
+  Table table(header);
+  std::size_t lines = 0;
+  Count left_out = 0;
+  for (const Row* row : rows) {
+    if (!everything && lines >= kMostRows) {
+      left_out += std::ssize(row->labels);
+      continue;
+    }
+    const bool each = everything || (row->labels.size() <= kFew && rows.size() <= kMostRows / kFew);
+    for (const std::string& label : each ? row->labels : std::vector{some_of(row->labels, 1)}) {
+      std::vector<std::string> cells{label};
+      for (const std::vector<std::size_t>& group : groups) cells.push_back(row->cells[group[0]]);
+      table.add(std::move(cells));
+      ++lines;
+    }
+  }
+  return cat(table.text(), left_out > 0 ? cat("and ", left_out, " more; --all lists every one\n") : "",
+             legend.empty() ? "" : "\n", legend);
+}
+
+}  // namespace gpuprobe

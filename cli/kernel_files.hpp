@@ -1,0 +1,32 @@
+#pragma once
+
+#include "cli/session.hpp"
+#include "core/kernel/index.hpp"
+#include "io/scan.hpp"
+
+namespace gpuprobe {
+
+// As scan_path, with a progress bar if asked, and never opening gpuprobe's own database.
+// The errors of unreadable parts come back as their messages.
+Result<std::vector<std::string>> scan_files(const std::string& path, const ReadOptions& options,
+                                            bool show_progress, decltype(ScanSink::take) take);
+
+// All that was read from a file, archive or folder.
+struct KernelFiles {
+  std::vector<Kernel> kernels;
+  // By each kernel's `module`.
+  std::vector<Origin> origins;
+  std::vector<std::string> errors;
+};
+
+Result<KernelFiles> load_kernel_files(const std::string& path, const ReadOptions& options);
+
+// The kernels that `pattern` names, or all. `index` is of `files`, which was read from `path`.
+Result<std::vector<const KernelIndex::Group*>> select_kernels(
+    const KernelIndex& index, const std::optional<std::string>& pattern, const std::string& path,
+    const KernelFiles& files);
+
+// Prints the errors, and returns `status` only if there are none: such a run is never clean.
+int status_after(Session& session, std::span<const std::string> errors, int status);
+
+}  // namespace gpuprobe

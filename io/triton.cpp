@@ -24,10 +24,12 @@ Result<std::optional<Launch>> parse(std::string_view text) {
   if (!warps) return std::optional<Launch>();
   if (!shared) return invalid("Triton's metadata has no \"shared\"");
   Launch launch;
-  launch.block = Dim3{saturating_multiply(GPUPROBE_TRY(at("num_warps", parse_count(*warps))), kWarpSize)};
+  launch.block =
+      Dim3{saturating_multiply(GPUPROBE_TRY(at("num_warps", parse_count(*warps))), kWarpSize)};
   launch.dynamic_shared = GPUPROBE_TRY(at("shared", parse_count(*shared)));
   if (launch.dynamic_shared > kSharedWithoutOptIn) launch.opt_in = launch.dynamic_shared;
-  const Dim3 cluster = GPUPROBE_TRY(at("cluster", parse_dim3(dimensions.empty() ? blocks : join(dimensions, ","))));
+  const Dim3 cluster =
+      GPUPROBE_TRY(at("cluster", parse_dim3(dimensions.empty() ? blocks : join(dimensions, ","))));
   if (volume(cluster) > 1) launch.cluster = cluster;
   launch.non_portable_cluster = volume(cluster) > kPortableClusterSize;
   return std::optional(launch);

@@ -11,9 +11,10 @@ namespace gpuprobe {
 namespace {
 
 constexpr std::array<std::string_view, 16> kKinds{
-    "shared-memory",  "registers",      "grid",      "block", "cluster",       "cooperative",
-    "no-kernel-image", "driver-too-old", "alignment", "stack", "global-memory", "parameter-size",
-    "index-overflow", "watchdog",       "toolchain", "program-bug"};
+    "shared-memory", "registers",       "grid",           "block",     "cluster",
+    "cooperative",   "no-kernel-image", "driver-too-old", "alignment", "stack",
+    "global-memory", "parameter-size",  "index-overflow", "watchdog",  "toolchain",
+    "program-bug"};
 
 std::string_view kind_of(std::string_view code) { return code.substr(0, code.find('/')); }
 
@@ -26,7 +27,8 @@ std::string finding_key(std::string_view code, std::string_view requested = {}) 
   return cat(code, '\n', requested);
 }
 
-// Collects the keys of either format. Fields may come in any order, so each object is taken at its end.
+// Collects the keys of either format. Fields may come in any order, so each object is taken at its
+// end.
 class BaselineReader {
  public:
   explicit BaselineReader(std::unordered_set<std::string>& keys) : keys_(keys) {}
@@ -70,7 +72,8 @@ class BaselineReader {
 
 Result<> Accepted::ignore(std::string_view code) {
   if (std::find(kKinds.begin(), kKinds.end(), kind_of(code)) == kKinds.end()) {
-    return invalid("no finding has the kind ", quoted(kind_of(code)), did_you_mean(kind_of(code), kKinds));
+    return invalid("no finding has the kind ", quoted(kind_of(code)),
+                   did_you_mean(kind_of(code), kKinds));
   }
   ignored_.emplace_back(code.ends_with("/*") ? kind_of(code) : code);
   return {};

@@ -6,7 +6,8 @@ namespace {
 
 class JsonReport final : public Report {
  public:
-  JsonReport(Session& session, std::string path) : list_(session, "results"), path_(std::move(path)) {}
+  JsonReport(Session& session, std::string path)
+      : list_(session, "results"), path_(std::move(path)) {}
 
   void add(const Question&, std::span<const Answer> answers) override {
     for (const Answer& answer : answers) {

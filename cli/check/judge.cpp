@@ -19,7 +19,8 @@ struct Part {
 
 class Judge {
  public:
-  Judge(Session& session, const Questions& questions, std::span<const Profile> gpus, const AnswerSink& sink)
+  Judge(Session& session, const Questions& questions, std::span<const Profile> gpus,
+        const AnswerSink& sink)
       : session_(session), questions_(questions), gpus_(gpus), sink_(sink) {}
 
   Result<> run() {
@@ -66,7 +67,8 @@ class Judge {
       const auto [alias, added] = aliases.emplace(part.images.front(), cat(aliases.size()));
       launch.kernel = alias->second;
       if (!added) continue;
-      for (const Kernel* image : part.images) request.kernels.emplace_back(*image).name = launch.kernel;
+      for (const Kernel* image : part.images)
+        request.kernels.emplace_back(*image).name = launch.kernel;
     }
     CheckResponse response = GPUPROBE_TRY(session_.call(request));
     if (response.results.size() != batch_.size() * gpus_.size()) {
@@ -98,16 +100,19 @@ class Judge {
     CheckResult result = check_images(gpu, part.images, launch);
     if (!result.arch) {
       for (Finding& finding : result.findings) {
-        if (finding.code.starts_with("no-kernel-image/")) finding.fix = "have Triton compile it on such a GPU";
+        if (finding.code.starts_with("no-kernel-image/"))
+          finding.fix = "have Triton compile it on such a GPU";
       }
-      const Kernel recompiled{.static_shared = kernel.static_shared, .launch_bounds = volume(*launch.block)};
+      const Kernel recompiled{.static_shared = kernel.static_shared,
+                              .launch_bounds = volume(*launch.block)};
       for (Finding& finding : check_launch(gpu, recompiled, launch).findings) {
         result.findings.push_back(std::move(finding));
       }
     }
     for (Finding& finding : result.findings) {
       if (finding.code != "shared-memory/too-large") continue;
-      finding.fix = cat("lower num_stages or the block sizes until Triton needs at most ", *finding.limit, " bytes");
+      finding.fix = cat("lower num_stages or the block sizes until Triton needs at most ",
+                        *finding.limit, " bytes");
     }
     result.fixed.reset();
     return result;
@@ -117,7 +122,8 @@ class Judge {
     const Question& question = *part.question;
     if (&question != current_) deliver();
     current_ = &question;
-    if (!part.images.empty()) result.kernel = part.origin != nullptr ? part.images.front()->name : question.launch.kernel;
+    if (!part.images.empty())
+      result.kernel = part.origin != nullptr ? part.images.front()->name : question.launch.kernel;
     if (result.fixed) result.fixed->kernel = question.launch.kernel;
     if (question.recorded_on && question.recorded_on != gpus_[gpu].name) {
       result.arch.reset();

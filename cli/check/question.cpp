@@ -40,7 +40,7 @@ Result<> Questions::ask_lines(const std::string& path, std::vector<LaunchLine> l
     Question question{.launch = std::move(line.launch),
                       .images = given_,
                       .launches_file = path,
- .line = line.line,
+                      .line = line.line,
                       .runtime_version = line.runtime_version};
     const std::string& name = question.launch.kernel;
     if (index_) {

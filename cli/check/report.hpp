@@ -30,7 +30,8 @@ class Report {
 // Both name the file of a result only where it is not `path`.
 std::unique_ptr<Report> json_report(Session& session, std::string path);
 // Groups equal answers. Unless `everything` is set, long lists are cut short.
-std::unique_ptr<Report> text_report(Session& session, std::string path, std::span<const Profile> gpus, bool everything);
+std::unique_ptr<Report> text_report(Session& session, std::string path,
+                                    std::span<const Profile> gpus, bool everything);
 std::unique_ptr<Report> sarif_report(Session& session);
 
 // The kernel's demangled name without its parameters, cut to a readable length.

@@ -94,7 +94,8 @@ std::string uri_of(std::string_view path) {
   if (path.starts_with("./")) path.remove_prefix(2);
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const unsigned char letter : path) {
-    const bool plain = std::isalnum(letter) != 0 || std::string_view("/-._~()").find(letter) != path.npos;
+    const bool plain =
+        std::isalnum(letter) != 0 || std::string_view("/-._~()").find(letter) != path.npos;
     uri += plain ? std::string(1, letter) : cat('%', kDigits[letter >> 4], kDigits[letter & 15]);
   }
   return uri;
@@ -103,7 +104,8 @@ std::string uri_of(std::string_view path) {
 std::string sentence_of(const Finding& finding) {
   std::string text = finding.message;
   if (finding.requested && finding.limit) {
-    text += cat(" (", *finding.requested, ' ', finding.unit, "; the limit is ", *finding.limit, ')');
+    text +=
+        cat(" (", *finding.requested, ' ', finding.unit, "; the limit is ", *finding.limit, ')');
   }
   if (!finding.why.empty()) text += cat(". Why: ", finding.why);
   if (!finding.fix.empty()) text += cat(". Fix: ", finding.fix);
@@ -118,7 +120,8 @@ class SarifReport final : public Report {
   void add(const Question& question, std::span<const Answer> answers) override {
     std::vector<sarif::Entry> entries;
     for (const Answer& answer : answers) {
-      for (const Finding& finding : answer.result.findings) note(question, answer, finding, entries);
+      for (const Finding& finding : answer.result.findings)
+        note(question, answer, finding, entries);
       if (answer.result.verdict != Verdict::kUnknown) continue;
       note(question, answer,
            {.code = std::string(kUnknownCode),
@@ -139,7 +142,8 @@ class SarifReport final : public Report {
     sarif::Driver driver;
     for (const std::string& id : rules_) driver.rules.push_back({id});
     sarif::Invocation invocation{.executionSuccessful = summary.errors.empty()};
-    for (const std::string& error : summary.errors) invocation.toolExecutionNotifications.push_back({{error}});
+    for (const std::string& error : summary.errors)
+      invocation.toolExecutionNotifications.push_back({{error}});
     session_.print(cat(rules_.empty() ? kOpening : "", "\n],\"tool\":{\"driver\":", to_json(driver),
                        "},\"invocations\":[", to_json(invocation), "]}]}\n"));
   }
@@ -152,17 +156,23 @@ class SarifReport final : public Report {
   static void note(const Question& question, const Answer& answer, const Finding& finding,
                    std::vector<sarif::Entry>& entries) {
     std::string text = sentence_of(finding);
-    const auto same = std::find_if(entries.begin(), entries.end(),
-                                   [&](const sarif::Entry& entry) { return entry.message.text == text; });
+    const auto same = std::find_if(entries.begin(), entries.end(), [&](const sarif::Entry& entry) {
+      return entry.message.text == text;
+    });
     if (same != entries.end()) return same->properties.gpus.push_back(answer.result.gpu);
-    sarif::Location location{.logicalLocations = {{label_of(question, answer.result), answer.result.kernel}}};
+    sarif::Location location{
+        .logicalLocations = {{label_of(question, answer.result), answer.result.kernel}}};
     if (question.line > 0) {
       location.physicalLocation = {{uri_of(question.launches_file)}, {question.line}};
     } else if (!answer.file.empty()) {
       location.physicalLocation = {{uri_of(answer.file)}, {}};
     }
-    entries.push_back({finding.code, finding.severity, {std::move(text)}, {std::move(location)},
-                       {answer.result.kernel, {answer.result.gpu}, finding.requested, finding.limit}});
+    entries.push_back(
+        {finding.code,
+         finding.severity,
+         {std::move(text)},
+         {std::move(location)},
+         {answer.result.kernel, {answer.result.gpu}, finding.requested, finding.limit}});
   }
 
   Session& session_;
@@ -171,6 +181,8 @@ class SarifReport final : public Report {
 
 }  // namespace
 
-std::unique_ptr<Report> sarif_report(Session& session) { return std::make_unique<SarifReport>(session); }
+std::unique_ptr<Report> sarif_report(Session& session) {
+  return std::make_unique<SarifReport>(session);
+}
 
 }  // namespace gpuprobe

@@ -3,7 +3,7 @@
 #include "cli/check/report.hpp"
 #include "cli/check/verdict_table.hpp"
 #include "core/kernel/demangle.hpp"
-#include "core/rules/describe.hpp"
+#include "core/rules/report.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -16,23 +16,6 @@ constexpr std::size_t kMostUnchecked = 8;
 
 void add_once(std::vector<std::string>& list, std::string_view item) {
   if (std::find(list.begin(), list.end(), item) == list.end()) list.emplace_back(item);
-}
-
-std::string dimensions_text(const Dim3& d) {
-  return d.z != 1 ? cat(d.x, ',', d.y, ',', d.z) : d.y != 1 ? cat(d.x, ',', d.y) : cat(d.x);
-}
-
-// The launch as options of `check`.
-std::string options_of(const Launch& launch) {
-  std::string text;
-  if (launch.grid) text += cat(" --grid ", dimensions_text(*launch.grid));
-  if (launch.block) text += cat(" --block ", dimensions_text(*launch.block));
-  if (launch.dynamic_shared > 0) text += cat(" --shared ", launch.dynamic_shared);
-  if (launch.opt_in) text += cat(" --opt-in ", *launch.opt_in);
-  if (launch.cluster) text += cat(" --cluster ", dimensions_text(*launch.cluster));
-  if (launch.non_portable_cluster) text += " --non-portable-cluster";
-  if (launch.cooperative) text += " --cooperative";
-  return text;
 }
 
 // One finding, with all that it holds for.
@@ -63,7 +46,8 @@ class TextReport final : public Report {
         if (result.verdict == Verdict::kUnknown) unchecked_[what] = true;
       }
       if (result.fixed && questions_ == 1) {
-        passing_ += printable(cat("passes on ", result.gpu, ":", options_of(*result.fixed))) + '\n';
+        passing_ +=
+            printable(cat("passes on ", result.gpu, " with ", launch_text(*result.fixed))) + '\n';
       }
     }
   }
@@ -73,18 +57,22 @@ class TextReport final : public Report {
     if (questions_ == 1 && !passing_.empty()) session_.print(passing_ + '\n');
     session_.print(table_.text(everything_) + '\n');
     print_unchecked();
-    std::string line = cat(counted(summary.ok + summary.fails + summary.unknown, "result"), ": ",
-                           summary.ok, " ok, ", summary.fails, " failing, ", summary.unknown, " unknown");
+    std::string line =
+        cat(counted(summary.ok + summary.fails + summary.unknown, "result"), ": ", summary.ok,
+            " ok, ", summary.fails, " failing, ", summary.unknown, " unknown");
     if (summary.accepted > 0) line += cat("; ", counted(summary.accepted, "finding"), " ignored");
-    if (!summary.errors.empty()) line += cat("; ", counted(std::ssize(summary.errors), "file"), " NOT READ");
+    if (!summary.errors.empty())
+      line += cat("; ", counted(std::ssize(summary.errors), "file"), " NOT READ");
     session_.print(line + '\n');
   }
 
  private:
-  void group(const Question& question, const std::string& label, const Answer& answer, const Finding& finding) {
+  void group(const Question& question, const std::string& label, const Answer& answer,
+             const Finding& finding) {
     // The table shows these, and a library has thousands.
     if (finding.code.ends_with("/largest-block") && questions_ > 1 && !everything_) return;
-    const std::string key = cat(finding.code, finding.message, finding.why, finding.requested.value_or(-1), ' ', finding.limit.value_or(-1));
+    const std::string key = cat(finding.code, finding.message, finding.why,
+                                finding.requested.value_or(-1), ' ', finding.limit.value_or(-1));
     const auto [position, added] = positions_.emplace(key, groups_.size());
     if (added) groups_.push_back({finding});
     Group& group = groups_[position->second];
@@ -98,17 +86,20 @@ class TextReport final : public Report {
 
   void print_findings() {
     if (questions_ > 1 && !everything_) {
-      std::erase_if(groups_, [](const Group& one) { return one.finding.code.ends_with("/largest-block"); });
+      std::erase_if(groups_,
+                    [](const Group& one) { return one.finding.code.ends_with("/largest-block"); });
     }
     std::stable_sort(groups_.begin(), groups_.end(), [](const Group& a, const Group& b) {
-      return std::pair(a.finding.severity, b.labels.size()) < std::pair(b.finding.severity, a.labels.size());
+      return std::pair(a.finding.severity, b.labels.size()) <
+             std::pair(b.finding.severity, a.labels.size());
     });
     std::map<std::string, std::size_t> seen;
     for (Group& group : groups_) {
       if (++seen[group.finding.code] > kMostOfACode && questions_ > 1 && !everything_) continue;
       group.finding.fix = group.fixes.front();
-      session_.print(describe(group.finding, cat(some_of(group.labels, everything_ ? SIZE_MAX : kMostNames), " on ",
-                                                 some_of(group.gpus, everything_ ? SIZE_MAX : kMostGpus))));
+      session_.print(finding_text(
+          group.finding, cat(some_of(group.labels, everything_ ? SIZE_MAX : kMostNames), " on ",
+                             some_of(group.gpus, everything_ ? SIZE_MAX : kMostGpus))));
       for (const std::string& fix : std::span(group.fixes).subspan(1)) {
         session_.print(cat("        fix: ", printable(fix), '\n'));
       }
@@ -116,7 +107,8 @@ class TextReport final : public Report {
     }
     for (const auto& [code, count] : seen) {
       if (count <= kMostOfACode || questions_ == 1 || everything_) continue;
-      session_.print(cat("and ", count - kMostOfACode, " more of ", code, "; --all lists every one\n\n"));
+      session_.print(
+          cat("and ", count - kMostOfACode, " more of ", code, "; --all lists every one\n\n"));
     }
   }
 
@@ -134,7 +126,8 @@ class TextReport final : public Report {
     if (shown < lines.size()) session_.print(cat("  and ", lines.size() - shown, " more\n"));
     if (!launches_) {
       session_.print(
-          "A binary does not hold its launches. Give --grid, --block and --shared, or record them with\n"
+          "A binary does not hold its launches. Give --grid, --block and --shared, or record them "
+          "with\n"
           "`gpuprobe run --record F.jsonl -- PROGRAM` and give --launches F.jsonl.\n");
     }
     session_.print("\n");
@@ -159,11 +152,13 @@ class TextReport final : public Report {
 std::string label_of(const Question& question, const CheckResult& result) {
   constexpr std::size_t kLongest = 48;
   const Kernel unnamed{.demangled = question.images.empty() ? demangle(result.kernel) : ""};
-  const std::string_view name = short_name(question.images.empty() ? unnamed : *question.images.front());
+  const std::string_view name =
+      short_name(question.images.empty() ? unnamed : *question.images.front());
   return name.size() <= kLongest ? std::string(name) : cat(name.substr(0, kLongest - 3), "...");
 }
 
-std::unique_ptr<Report> text_report(Session& session, std::string path, std::span<const Profile> gpus, bool everything) {
+std::unique_ptr<Report> text_report(Session& session, std::string path,
+                                    std::span<const Profile> gpus, bool everything) {
   return std::make_unique<TextReport>(session, std::move(path), gpus, everything);
 }
 

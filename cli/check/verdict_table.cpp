@@ -21,7 +21,8 @@ std::string cell_of(const CheckResult& result) {
       cell = cat("ok <=", *finding.limit);
     }
   }
-  if (result.verdict == Verdict::kOk && result.blocks_per_sm) cell += cat(", ", *result.blocks_per_sm, "/SM");
+  if (result.verdict == Verdict::kOk && result.blocks_per_sm)
+    cell += cat(", ", *result.blocks_per_sm, "/SM");
   if (result.arch && result.arch->starts_with("compute_")) cell += " (PTX)";
   return cell;
 }
@@ -64,7 +65,8 @@ std::string VerdictTable::text(bool everything) const {
     std::vector<std::string> names;
     for (const std::size_t gpu : group) names.push_back(gpus_[gpu].name);
     header.push_back(names.size() == 1 ? names[0] : cat(names[0], " +", names.size() - 1));
-    if (names.size() > 1) legend += cat(printable(cat(header.back(), ": ", join(names, ", "))), '\n');
+    if (names.size() > 1)
+      legend += cat(printable(cat(header.back(), ": ", join(names, ", "))), '\n');
   }
   std::vector<const Row*> rows;
   for (const Row& row : rows_) rows.push_back(&row);
@@ -87,7 +89,8 @@ std::string VerdictTable::text(bool everything) const {
       ++lines;
     }
   }
-  return cat(table.text(), left_out > 0 ? cat("and ", left_out, " more; --all lists every one\n") : "",
+  return cat(table.text(),
+             left_out > 0 ? cat("and ", left_out, " more; --all lists every one\n") : "",
              legend.empty() ? "" : "\n", legend);
 }
 

@@ -1,3 +1,5 @@
+#include "core/rules/check.hpp"
+
 #include <algorithm>
 
 #include "cli/check/accepted.hpp"
@@ -6,7 +8,6 @@
 #include "cli/command.hpp"
 #include "cli/launch_options.hpp"
 #include "core/kernel/toolkit.hpp"
-#include "core/rules/check.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -14,17 +15,24 @@ namespace {
 class CheckCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.text("FILE", "", path_, "A program, library, object, archive, wheel, fatbin, cubin, PTX or folder");
-    options.text("KERNEL", "", pattern_, "A mangled name, demangled name or glob; the default is all");
+    options.text("FILE", "", path_,
+                 "A program, library, object, archive, wheel, fatbin, cubin, PTX or folder");
+    options.text("KERNEL", "", pattern_,
+                 "A mangled name, demangled name or glob; the default is all");
     gpus_.declare(options);
-    options.text("--driver", "VERSION", driver_, "Judge as if the driver were this: 550.54, or its CUDA, 12.4");
+    options.text("--driver", "VERSION", driver_,
+                 "Judge as if the driver were this: 550.54, or its CUDA, 12.4");
     launch_.declare(options);
-    options.text("--launches", "FILE", launches_, "Launches, one on each line, as `run --record` writes them");
+    options.text("--launches", "FILE", launches_,
+                 "Launches, one on each line, as `run --record` writes them");
     kernel_.declare(options);
-    options.text("--stored", "KERNEL", stored_, "With no file: a kernel that `inspect --store` stored");
+    options.text("--stored", "KERNEL", stored_,
+                 "With no file: a kernel that `inspect --store` stored");
     options.flag("--strict", strict_, "Exit 1 on a verdict of unknown too");
-    options.texts("--ignore", "CODE", ignored_, "Leave out a finding's code, or a whole kind. Repeats");
-    options.text("--baseline", "FILE", baseline_, "Leave out the findings in this earlier --json or --sarif output");
+    options.texts("--ignore", "CODE", ignored_,
+                  "Leave out a finding's code, or a whole kind. Repeats");
+    options.text("--baseline", "FILE", baseline_,
+                 "Leave out the findings in this earlier --json or --sarif output");
     options.flag("--all", everything_, "List every kernel and finding, however many");
     options.flag("--sarif", sarif_, "Print SARIF, for code scanning");
   }
@@ -36,20 +44,25 @@ class CheckCommand : public Command {
     Questions questions;
     GPUPROBE_TRY(gather(questions));
     const std::string path = path_.value_or("");
-    const std::unique_ptr<Report> report = sarif_         ? sarif_report(session)
-                                           : session.json ? json_report(session, path)
-                                                          : text_report(session, path, gpus, everything_);
+    const std::unique_ptr<Report> report = sarif_ ? sarif_report(session)
+                                           : session.json
+                                               ? json_report(session, path)
+                                               : text_report(session, path, gpus, everything_);
     CheckSummary summary{.errors = questions.files().errors};
     bool clean = true;
-    GPUPROBE_TRY(judge(session, questions, gpus, [&](const Question& question, std::span<Answer> answers) {
-      for (auto& [result, file] : answers) {
-        const bool unknown = result.verdict == Verdict::kUnknown;
-        ++(unknown ? summary.unknown : result.verdict == Verdict::kOk ? summary.ok : summary.fails);
-        summary.accepted += accepted.remove_from(result);
-        clean &= !has_error(result) && !(strict_ && unknown && !accepted.accepts_unknown(result));
-      }
-      report->add(question, answers);
-    }));
+    GPUPROBE_TRY(
+        judge(session, questions, gpus, [&](const Question& question, std::span<Answer> answers) {
+          for (auto& [result, file] : answers) {
+            const bool unknown = result.verdict == Verdict::kUnknown;
+            ++(unknown                          ? summary.unknown
+               : result.verdict == Verdict::kOk ? summary.ok
+                                                : summary.fails);
+            summary.accepted += accepted.remove_from(result);
+            clean &=
+                !has_error(result) && !(strict_ && unknown && !accepted.accepts_unknown(result));
+          }
+          report->add(question, answers);
+        }));
     report->finish(summary);
     return status_after(session, summary.errors, clean ? kExitClean : kExitFindings);
   }
@@ -72,7 +85,8 @@ class CheckCommand : public Command {
   Result<Accepted> read_accepted() const {
     Accepted accepted;
     for (const std::string& codes : ignored_) {
-      for (const std::string_view code : split(codes, ',')) GPUPROBE_TRY(at("--ignore", accepted.ignore(trim(code))));
+      for (const std::string_view code : split(codes, ','))
+        GPUPROBE_TRY(at("--ignore", accepted.ignore(trim(code))));
     }
     if (baseline_) GPUPROBE_TRY(accepted.read_baseline(*baseline_));
     return accepted;
@@ -92,7 +106,8 @@ class CheckCommand : public Command {
     std::vector<LaunchLine> lines;
     if (launches_) lines = GPUPROBE_TRY(read_launch_lines(*launches_));
     const auto has_pointers = [](const LaunchLine& line) { return !line.launch.pointers.empty(); };
-    const bool pointers = !launch.pointers.empty() || std::any_of(lines.begin(), lines.end(), has_pointers);
+    const bool pointers =
+        !launch.pointers.empty() || std::any_of(lines.begin(), lines.end(), has_pointers);
     if (path_) {
       GPUPROBE_TRY(questions.load(*path_, {.pointers = pointers}));
     } else if (kernel_.given() || (!launches_ && !stored_)) {

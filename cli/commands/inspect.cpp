@@ -24,7 +24,9 @@ Result<> store(Session& session, const KernelFiles& files, Inspection& inspectio
     inspection.store = response.store;
     return {};
   };
-  const auto file_of = [&](const Kernel& kernel) -> auto& { return files.origins[kernel.module].file; };
+  const auto file_of = [&](const Kernel& kernel) -> auto& {
+    return files.origins[kernel.module].file;
+  };
   std::set<std::string_view> ids;
   auto first = files.kernels.begin();
   for (auto kernel = first; kernel != files.kernels.end(); ++kernel) {
@@ -37,7 +39,8 @@ Result<> store(Session& session, const KernelFiles& files, Inspection& inspectio
     }
     const std::string& file = file_of(*kernel);
     if (kernel + 1 != files.kernels.end() && file_of(kernel[1]) == file) continue;
-    request.records.emplace_back().binary = summarise(file.substr(file.rfind('/') + 1), {first, kernel + 1});
+    request.records.emplace_back().binary =
+        summarise(file.substr(file.rfind('/') + 1), {first, kernel + 1});
     first = kernel + 1;
   }
   return flush();
@@ -46,8 +49,12 @@ Result<> store(Session& session, const KernelFiles& files, Inspection& inspectio
 class InspectCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.text("FILE", "", path_, "A program, library, object, archive, wheel, fatbin, cubin, PTX or folder").required = true;
-    options.text("KERNEL", "", pattern_, "A mangled name, demangled name or glob; the default is all");
+    options
+        .text("FILE", "", path_,
+              "A program, library, object, archive, wheel, fatbin, cubin, PTX or folder")
+        .required = true;
+    options.text("KERNEL", "", pattern_,
+                 "A mangled name, demangled name or glob; the default is all");
     options.text("--arch", "TARGET", arch_, "Only this target: sm_90, sm_90a or compute_90");
     options.flag("--store", store_, "Put all of the file's kernels in the database");
   }
@@ -60,7 +67,8 @@ class InspectCommand : public Command {
     }
     KernelList list(session, path_);
     Inspection inspection;
-    GPUPROBE_TRY(store_ || pattern_ ? list_loaded(session, list, inspection) : list_as_read(list, inspection));
+    GPUPROBE_TRY(store_ || pattern_ ? list_loaded(session, list, inspection)
+                                    : list_as_read(list, inspection));
     if (list.size() == 0 && inspection.errors.empty()) return no_such_target();
     inspection.images.assign(images_.begin(), images_.end());
     sort_targets(inspection.images);
@@ -117,7 +125,8 @@ class InspectCommand : public Command {
   }
 
   Error no_such_target() const {
-    const Result<KernelFiles> all = load_kernel_files(path_, {.pointers = false, .demangle = false});
+    const Result<KernelFiles> all =
+        load_kernel_files(path_, {.pointers = false, .demangle = false});
     if (!all) return all.error();
     return not_found(path_, ": no ", pattern_ ? "such " : "", "kernel is built for ", *arch_,
                      "; the file's targets are ", join(summarise("", all->kernels).images, ", "));
@@ -131,11 +140,11 @@ class InspectCommand : public Command {
   std::set<std::string> images_;
 };
 
-const bool kRegistered = register_command<InspectCommand>(
-    {"inspect", 20, "List a binary's kernels and their resources",
-     "gpuprobe inspect ./app\n"
-     "gpuprobe inspect libtorch_cuda.so '*softmax*' --arch sm_90\n"
-     "gpuprobe inspect ./app --store"});
+const bool kRegistered =
+    register_command<InspectCommand>({"inspect", 20, "List a binary's kernels and their resources",
+                                      "gpuprobe inspect ./app\n"
+                                      "gpuprobe inspect libtorch_cuda.so '*softmax*' --arch sm_90\n"
+                                      "gpuprobe inspect ./app --store"});
 
 }  // namespace
 }  // namespace gpuprobe

@@ -33,7 +33,8 @@ void KernelList::add(const Kernel& kernel, const std::string& file) {
   ++size_;
   if (session_.json) return json_.add(kernel, file == path_ ? "" : file);
   if (size_ == 1) {
-    session_.print(row("ARCH", {"REGISTERS", "SHARED", "STACK", "MAX THREADS", "PARAMS"}, "KERNEL"));
+    session_.print(
+        row("ARCH", {"REGISTERS", "SHARED", "STACK", "MAX THREADS", "PARAMS"}, "KERNEL"));
   }
   if (file != file_) session_.print(cat('\n', printable(file_ = file), ":\n"));
   const auto number = [](const std::optional<Count>& value) { return value ? cat(*value) : "?"; };
@@ -45,9 +46,11 @@ void KernelList::add(const Kernel& kernel, const std::string& file) {
 
 void KernelList::finish(const Inspection& inspection) {
   if (session_.json) return json_.finish(inspection);
-  session_.print(cat('\n', counted(size_, "kernel image"), "; targets: ", join(inspection.images, ", "), '\n'));
+  session_.print(cat('\n', counted(size_, "kernel image"),
+                     "; targets: ", join(inspection.images, ", "), '\n'));
   if (!inspection.stored) return;
-  session_.print(cat("Stored ", counted(*inspection.stored, "new record"), " in ", *inspection.store, '\n'));
+  session_.print(
+      cat("Stored ", counted(*inspection.stored, "new record"), " in ", *inspection.store, '\n'));
 }
 
 }  // namespace gpuprobe

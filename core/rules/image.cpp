@@ -61,10 +61,7 @@ Finding too_old(const Profile& gpu, const char* code, std::string message, Count
   const bool retired = needed > last_driver(*gpu.compute_capability).value_or(kUnbounded);
   return {.code = code,
           .message = std::move(message),
-          .requested = needed,
-          .limit = have,
           .fix = retired ? other_fix : cat("install ", driver_text(needed), ", or ", other_fix),
-          .unit = "CUDA version",
           .why = cat(retired ? "no driver for this GPU goes past CUDA " : "the driver runs CUDA ",
                      cuda_version_text(retired ? *last_driver(*gpu.compute_capability) : have))};
 }

@@ -31,7 +31,8 @@ bool keep_worse(CheckResult& result, CheckResult other) {
                                    [&](const Finding& kept) { return kept.code == finding.code; });
     if (same == result.findings.end()) {
       result.findings.push_back(std::move(finding));
-    } else if (std::pair(same->severity, further(finding, *same)) > std::pair(finding.severity, false)) {
+    } else if (std::pair(same->severity, further(finding, *same)) >
+               std::pair(finding.severity, false)) {
       *same = std::move(finding);
     }
   }

@@ -1,3 +1,28 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(gpuprobe_client OBJECT ${sources})
+target_include_directories(gpuprobe_client PUBLIC include)
+target_link_libraries(gpuprobe_client PUBLIC gpuprobe_service)
+
+# The two link targets have one API, and differ in how they connect.
+function(gpuprobe_client_library target alias)
+  add_library(${target} SHARED $<TARGET_OBJECTS:gpuprobe_client>)
+  add_library(gpuprobe::${alias} ALIAS ${target})
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  target_compile_features(${target} INTERFACE cxx_std_17)
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>)
+  # It is never unloaded, since its threads and fork handlers would outlive it.
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${alias} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endfunction()
+
+gpuprobe_client_library(gpuprobe_offline offline gpuprobe_service)
+target_sources(gpuprobe_offline PRIVATE offline/connect.cpp)
+
 if(NOT GPUPROBE_OFFLINE_ONLY)
   gpuprobe_library(remote SOURCES remote/*.cpp LINK gpuprobe_store gpuprobe_proto)
+  gpuprobe_client_library(gpuprobe gpuprobe gpuprobe_remote gpuprobe_grpc_shared)
 endif()

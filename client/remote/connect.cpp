@@ -11,17 +11,18 @@
 namespace gpuprobe {
 namespace {
 
-std::shared_ptr<Api> in_process() {
+std::shared_ptr<Api> in_process(std::chrono::milliseconds patience) {
   const std::string path = database_path();
-  auto service = std::make_shared<Service>(path, std::make_shared<SqlStore>(sqlite_database(path)),
-                                           probe_in_process());
+  auto service = std::make_shared<Service>(
+      path, std::make_shared<SqlStore>(sqlite_database(path, patience)), probe_in_process());
   return std::make_shared<LocalApi>(std::move(service), Caller{Role::kAdministrator});
 }
 
 // The user's own daemon and this process share one database, so either may answer.
 class OwnDaemon : public Api {
  public:
-  explicit OwnDaemon(const Endpoint& endpoint) : daemon_(endpoint), fallback_(in_process()) {}
+  explicit OwnDaemon(const Endpoint& endpoint)
+      : daemon_(endpoint), fallback_(in_process(endpoint.deadline)) {}
 
   Result<> invoke(const Method& method, const void* request, void* response) override {
     GrpcApi::Outcome outcome = daemon_.attempt(method, request, response);
@@ -55,7 +56,7 @@ std::shared_ptr<Api> connect(const ConnectOptions& options) {
     endpoint.address = "unix:" + system_socket;
     return std::make_shared<GrpcApi>(endpoint);
   }
-  return in_process();
+  return in_process(options.deadline);
 }
 
 }  // namespace gpuprobe

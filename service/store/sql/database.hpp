@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <gpuprobe/result.hpp>
 #include <gpuprobe/types/basic.hpp>
@@ -40,7 +41,9 @@ struct Database {
   std::size_t most_connections = 1;
 };
 
-Database sqlite_database(const std::string& path);
+// `patience` is how long to wait for another process's lock.
+Database sqlite_database(const std::string& path,
+                         std::chrono::milliseconds patience = std::chrono::seconds(60));
 
 // Applies the migrations in schema/ that the database lacks. Refuses one from a newer gpuprobe.
 // Returns false, and writes nothing, when there are no tables yet and `create` is false.

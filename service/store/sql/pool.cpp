@@ -1,5 +1,9 @@
 #include "service/store/sql/pool.hpp"
 
+#include <unistd.h>
+
+#include <utility>
+
 #include "core/base/try.hpp"
 
 namespace gpuprobe {
@@ -17,6 +21,12 @@ Result<> Pool::write(const Work& work) {
 Result<> Pool::lend(const Work& work, bool create) {
   std::unique_ptr<Connection> connection;
   std::unique_lock lock(mutex_);
+  if (const pid_t process = getpid(); std::exchange(process_, process) != process) {
+    // The child of a fork may neither use nor close its parent's connections.
+    for (std::unique_ptr<Connection>& inherited : idle_) static_cast<void>(inherited.release());
+    idle_.clear();
+    lent_ = 0;
+  }
   returned_.wait(lock, [this] { return lent_ < database_.most_connections; });
   ++lent_;
   if (!idle_.empty()) {

@@ -15,14 +15,13 @@ namespace {
 
 class SqliteConnection : public Connection {
  public:
-  Result<> open(const std::string& path) {
-    constexpr int kBusyMilliseconds = 30'000;
+  Result<> open(const std::string& path, std::chrono::milliseconds patience) {
     sqlite3* handle = nullptr;
     const int status = sqlite3_open_v2(path.c_str(), &handle,
                                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     handle_.reset(handle);
     GPUPROBE_TRY(outcome(status));
-    sqlite3_busy_timeout(handle, kBusyMilliseconds);
+    sqlite3_busy_timeout(handle, static_cast<int>(patience.count()));
     // The rollback journal stays: SQLite 3.40 has a reported WAL fault with two writing processes.
     return run_script("PRAGMA synchronous = EXTRA");
   }
@@ -96,7 +95,8 @@ class SqliteConnection : public Connection {
       statements_;
 };
 
-Result<std::unique_ptr<Connection>> connect(const std::string& path, bool create) {
+Result<std::unique_ptr<Connection>> connect(const std::string& path,
+                                            std::chrono::milliseconds patience, bool create) {
   if (access(path.c_str(), F_OK) != 0) {
     if (!create && (errno == ENOENT || errno == ENOTDIR)) return std::unique_ptr<Connection>();
     GPUPROBE_TRY(make_folder_for(path, 0700));
@@ -107,14 +107,14 @@ Result<std::unique_ptr<Connection>> connect(const std::string& path, bool create
     }
   }
   auto connection = std::make_unique<SqliteConnection>();
-  GPUPROBE_TRY(connection->open(path));
+  GPUPROBE_TRY(connection->open(path, patience));
   return std::unique_ptr<Connection>(std::move(connection));
 }
 
 }  // namespace
 
-Database sqlite_database(const std::string& path) {
-  return {path, [path](bool create) { return connect(path, create); }};
+Database sqlite_database(const std::string& path, std::chrono::milliseconds patience) {
+  return {path, [=](bool create) { return connect(path, patience, create); }};
 }
 
 }  // namespace gpuprobe

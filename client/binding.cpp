@@ -1,0 +1,162 @@
+#include "client/binding.hpp"
+
+#include "client/identify.hpp"
+#include "client/launch_service.hpp"
+#include "core/base/try.hpp"
+#include "core/kernel/index.hpp"
+#include "core/rules/check.hpp"
+#include "core/rules/report.hpp"
+#include "cuda/devices.hpp"
+#include "io/json.hpp"
+
+namespace gpuprobe {
+namespace {
+
+dim3 to_dim3(const Dim3& size) {
+  return {static_cast<unsigned>(size.x), static_cast<unsigned>(size.y),
+          static_cast<unsigned>(size.z)};
+}
+
+// A stack that the context has not reserved yet must fit in what is free.
+std::optional<Bytes> memory_for_stack(const Kernel& kernel) {
+  std::size_t reserved = 0;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (kernel.stack.value_or(0) == 0 ||
+      GPUPROBE_CU(cuCtxGetLimit)(&reserved, CU_LIMIT_STACK_SIZE) != CUDA_SUCCESS ||
+      static_cast<Bytes>(reserved) >= kernel.stack ||
+      GPUPROBE_CU(cuMemGetInfo)(&free, &total) != CUDA_SUCCESS) {
+    return std::nullopt;
+  }
+  return free;
+}
+
+}  // namespace
+
+Result<CUfunction> function_of(const KernelRef& kernel) {
+  if (kernel.failure() != nullptr)
+    return unavailable("CUDA cannot load the kernel: ", kernel.failure());
+  if (context_id() == 0) return invalid("this thread has no CUDA context");
+  return function_of(kernel.function().handle);
+}
+
+LaunchVerdict unknown_because(const Error& error) { return {{.unchecked = {error.message}}}; }
+
+Result<std::shared_ptr<Binding>> Binding::make(const KernelRef& kernel) {
+  const gpuprobe_function& origin = kernel.function();
+  auto binding = std::make_shared<Binding>();
+  binding->function_ = GPUPROBE_TRY(function_of(kernel));
+  binding->host_function_ = origin.host_function;
+  if (origin.runtime_version > 0) binding->runtime_version_ = origin.runtime_version;
+  GPUPROBE_CU(cuCtxGetCurrent)(&binding->context_);
+  binding->context_id_ = context_id();
+  binding->gpu_ = GPUPROBE_TRY(read_current_device());
+  const Kernel loaded = GPUPROBE_TRY(read_function(binding->function_, binding->gpu_));
+  binding->kernel_ = identify(origin, loaded).value_or(loaded);
+  binding->gpu_.free_memory = memory_for_stack(loaded);
+  if (const Result<> asked = binding->refresh(); !asked) {
+    binding->store_ = cat("none: ", asked.error().message);
+    binding->planner_ =
+        &binding->planners_.emplace_back(Planner::make(binding->gpu_, binding->kernel_, {}));
+  }
+  return binding;
+}
+
+Result<> Binding::refresh() {
+  BindResponse response{.store = "none: the kernel's code could not be identified"};
+  if (!kernel_.id.empty()) response = GPUPROBE_TRY(launch_service().call(BindRequest{kernel_.id}));
+  std::string choices = to_json(response.choices, JsonStyle::kBrief);
+  const std::lock_guard lock(mutex_);
+  store_ = std::move(response.store);
+  if (planner_ != nullptr && choices == choices_) return {};
+  choices_ = std::move(choices);
+  planner_ = &planners_.emplace_back(Planner::make(gpu_, kernel_, response.choices));
+  return {};
+}
+
+std::string Binding::store() const {
+  const std::lock_guard lock(mutex_);
+  return store_;
+}
+
+bool Binding::is_current(const gpuprobe_function& origin) const {
+  if (origin.host_function != host_function_ || context_id() != context_id_) return false;
+  const auto still = [this](CUfunction_attribute attribute, const std::optional<Count>& value) {
+    return function_attribute(function_, attribute) == value;
+  };
+  // The runtime has just vouched for the handle, unless a library was swapped at the same address.
+  if (host_function_ != nullptr) {
+    return origin.handle == function_ &&
+           still(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel_.max_threads);
+  }
+  if (origin.handle != function_) {
+    const Result<CUfunction> function = function_of(origin.handle);
+    if (!function || *function != function_) return false;
+  }
+  return still(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel_.max_threads) &&
+         still(CU_FUNC_ATTRIBUTE_NUM_REGS, kernel_.registers) &&
+         still(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel_.static_shared) &&
+         kernel_.name == function_name(function_);
+}
+
+Error Binding::stale() const {
+  return invalid(quoted(short_name(kernel_)),
+                 " was bound in another context, or before a reset: bind it again");
+}
+
+Result<LaunchConfig> Binding::configure(const Workload& work) const {
+  const Result<Planner>& planner = *planner_.load(std::memory_order_acquire);
+  if (!planner) return planner.error();
+  const Problem problem{work.elements,          work.multiple_of,      work.max_block,
+                        work.shared_per_thread, work.shared_per_block, work.grid_stride,
+                        work.cooperative,       work.any_block_size};
+  Plan plan;
+  if (const Obstacle obstacle = planner->plan(problem, plan); obstacle != Obstacle::kNone) {
+    return Error{ErrorKind::kInvalid, describe(obstacle)};
+  }
+  if (plan.dynamic_shared > 0) {
+    if (context_id(context_) != context_id_) return stale();
+    GPUPROBE_TRY(raise_opt_in(function_, plan.dynamic_shared));
+  }
+  return LaunchConfig{to_dim3(plan.grid), to_dim3(plan.block),
+                      static_cast<std::size_t>(plan.dynamic_shared), plan.basis};
+}
+
+LaunchVerdict Binding::check(const Proposal& proposal) const {
+  Launch launch{.grid = proposal.grid,
+                .block = proposal.block,
+                .dynamic_shared = proposal.shared,
+                .cluster = proposal.cluster,
+                .cooperative = proposal.cooperative};
+  if (const Result<> sound = validate(launch); !sound) return unknown_because(sound.error());
+  // A new thread has no context until it first calls the runtime.
+  const unsigned long long current = context_id();
+  if ((current != 0 ? current : context_id(context_)) != context_id_)
+    return unknown_because(stale());
+  read_function_state(function_, gpu_, kernel_, launch);
+  LaunchVerdict result{check_launch(gpu_, kernel_, launch, {runtime_version_, false})};
+  if (result.findings.empty() && result) return result;
+  return {check_launch(gpu_, kernel_, launch, {runtime_version_})};
+}
+
+std::string LaunchVerdict::text() const {
+  std::string report;
+  for (const Finding& finding : findings) report += finding_text(finding, cat(kernel, " on ", gpu));
+  if (!unchecked.empty()) report += cat("not checked: ", join(unchecked, "; "), '\n');
+  return report;
+}
+
+Result<LaunchConfig> BoundKernel::configure(const Workload& work) const {
+  return binding_->configure(work);
+}
+LaunchVerdict BoundKernel::check(const Proposal& launch) const { return binding_->check(launch); }
+Result<> BoundKernel::refresh() const { return binding_->refresh(); }
+const Kernel& BoundKernel::kernel() const { return binding_->kernel(); }
+const Profile& BoundKernel::gpu() const { return binding_->gpu(); }
+std::string BoundKernel::store() const { return binding_->store(); }
+
+Result<BoundKernel> bind(const KernelRef& kernel) {
+  return BoundKernel(GPUPROBE_TRY(Binding::make(kernel)));
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,27 @@
+#include <gpuprobe/client.hpp>
+
+#include "client/connect.hpp"
+#include "core/base/try.hpp"
+
+namespace gpuprobe {
+
+Result<Client> Client::connect() { return reach(gpuprobe::connect()); }
+
+Result<Client> Client::connect(const std::string& address) {
+  return reach(gpuprobe::connect({.address = address}));
+}
+
+Result<Client> Client::reach(std::shared_ptr<Api> api) {
+  GPUPROBE_TRY(api->call(StatusRequest{}));
+  return Client(std::move(api));
+}
+
+Result<> Client::invoke(std::string_view method, const void* request, void* response) const {
+  return api_->invoke(*GPUPROBE_TRY(find_method(method)), request, response);
+}
+
+Result<std::string> Client::call(std::string_view method, std::string_view request) const {
+  return api_->call(method, request);
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <gpuprobe/client.hpp>
+
+// Tools that only talk to the service need no CUDA.
+#if __has_include(<cuda_runtime_api.h>)
+#include <gpuprobe/launch.hpp>
+#if __has_include(<gpuprobe/lookup.hpp>)
+#include <gpuprobe/lookup.hpp>
+#endif
+#endif

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <gpuprobe/gpuprobe.h>
+
+#include <string>
+#include <type_traits>
+
+struct CUfunc_st;
+struct CUkern_st;
+
+namespace gpuprobe {
+
+// A kernel as an argument: a __global__ function, a CUfunction or a CUkernel.
+class KernelRef {
+ public:
+  // This is inline so that the program's own runtime is asked: no other knows its kernels.
+  // Being a template, it costs programs that use only the driver API no runtime.
+  template <class Function,
+            std::enable_if_t<std::is_function_v<Function> || std::is_void_v<Function>, int> = 0>
+  KernelRef(Function* kernel) {
+    function_.host_function = reinterpret_cast<const void*>(kernel);
+    function_.runtime_version = CUDART_VERSION;
+    const bool had_error = cudaPeekAtLastError() != cudaSuccess;
+    cudaFunction_t handle = nullptr;
+    const cudaError_t error = cudaGetFuncBySymbol(&handle, function_.host_function);
+    function_.handle = handle;
+    if (error == cudaSuccess) return;
+    failure_ = cudaGetErrorString(error);
+    if (!had_error) cudaGetLastError();
+  }
+
+  KernelRef(CUfunc_st* function) { function_.handle = function; }
+  KernelRef(CUkern_st* kernel) { function_.handle = kernel; }
+  // With the file or the bytes that a driver handle was loaded from, its stored values are found.
+  KernelRef(void* handle, const char* path) : function_{handle, nullptr, path, nullptr, 0, 0} {}
+  KernelRef(void* handle, const void* image, std::size_t size)
+      : function_{handle, nullptr, nullptr, image, size, 0} {}
+  explicit KernelRef(const gpuprobe_function& function) : function_(function) {}
+
+  const gpuprobe_function& function() const { return function_; }
+  // The runtime's words if it could not load the kernel; else null.
+  const char* failure() const { return failure_; }
+
+ private:
+  gpuprobe_function function_{};
+  const char* failure_ = nullptr;
+};
+
+}  // namespace gpuprobe

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <gpuprobe/kernel_ref.hpp>
+#include <gpuprobe/result.hpp>
+#include <gpuprobe/types/check.hpp>
+#include <gpuprobe/types/choice.hpp>
+#include <limits>
+#include <memory>
+
+namespace gpuprobe {
+
+// Takes any integer type without a narrowing error.
+struct Number {
+  template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  constexpr Number(Integer number) : value(static_cast<Count>(number)) {
+    if (std::is_unsigned_v<Integer> && value < 0) value = std::numeric_limits<Count>::max();
+  }
+  constexpr operator Count() const { return value; }
+
+  Count value;
+};
+
+// One to three integers, or a dim3.
+struct Extent : Dim3 {
+  template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  constexpr Extent(Integer length) : Dim3{Number(length)} {}
+  constexpr Extent(Number width, Number height, Number depth = 1) : Dim3{width, height, depth} {}
+  Extent(const dim3& size) : Dim3{size.x, size.y, size.z} {}
+  constexpr Extent(const Dim3& size) : Dim3(size) {}
+};
+
+// The elements to cover, one thread for each, and what the kernel demands. 0 sets no constraint.
+struct Workload {
+  Extent elements = 0;
+  Number multiple_of = 0;
+  Number max_block = 0;
+  // Dynamic shared memory is shared_per_block + shared_per_thread * threads.
+  Number shared_per_thread = 0;
+  Number shared_per_block = 0;
+  // The kernel loops over its elements, so the grid need not cover them.
+  bool grid_stride = false;
+  bool cooperative = false;
+  // Allows blocks that are not powers of two.
+  bool any_block_size = false;
+};
+
+struct LaunchConfig {
+  dim3 grid;
+  dim3 block;
+  std::size_t shared;
+  Basis basis;
+};
+
+// A launch to check. The kernel's opt-ins are read from the driver.
+struct Proposal {
+  Extent grid = 1;
+  Extent block = 1;
+  Number shared = 0;
+  std::optional<Extent> cluster = std::nullopt;
+  bool cooperative = false;
+};
+
+// True only when the launch is known to be accepted.
+struct GPUPROBE_API LaunchVerdict : CheckResult {
+  explicit operator bool() const { return verdict == Verdict::kOk; }
+  // The findings and what was not checked, for people.
+  std::string text() const;
+};
+
+class Binding;
+
+// A kernel in the context that was current when it was bound. It answers by itself, and its answers
+// change only at refresh(). Thread-safe; copies share their state.
+class GPUPROBE_API BoundKernel {
+ public:
+  explicit BoundKernel(std::shared_ptr<Binding> binding) : binding_(std::move(binding)) {}
+
+  // Raises the kernel's shared-memory opt-in if the launch needs that. Without dynamic shared
+  // memory it does not allocate, lock or call the driver.
+  Result<LaunchConfig> configure(const Workload& work) const;
+  LaunchVerdict check(const Proposal& launch) const;
+  // Takes up what was stored since. If that fails, the answers stay as they were.
+  Result<> refresh() const;
+
+  // Its `id` is empty if its code could not be identified.
+  const Kernel& kernel() const;
+  const Profile& gpu() const;
+  // Where its stored values came from, or why there are none.
+  std::string store() const;
+
+ private:
+  std::shared_ptr<Binding> binding_;
+};
+
+// Asks the service once. A daemon that is away or hangs costs half a second, and then the model
+// answers.
+GPUPROBE_API Result<BoundKernel> bind(const KernelRef& kernel);
+
+// These bind on first use, and again when the context or the module has changed.
+GPUPROBE_API Result<LaunchConfig> configure(const KernelRef& kernel, const Workload& work);
+GPUPROBE_API LaunchVerdict check(const KernelRef& kernel, const Proposal& launch);
+// Refreshes the kernels that those two have bound.
+GPUPROBE_API Result<> refresh();
+
+}  // namespace gpuprobe

@@ -220,12 +220,8 @@ Result<std::vector<std::string>> expressions_of(const toml::node& node) {
 }
 
 Result<std::int64_t> integer_of(const toml::node& node) {
-  const std::string text = GPUPROBE_TRY(expression_of(node));
-  const Result<Expression> expression = Expression::parse(text, {});
-  const char* fault = expression ? nullptr : "is not a whole number";
-  const std::int64_t value = expression ? expression->evaluate({}, fault) : 0;
-  if (fault != nullptr) return mistake_at(node, cat(gpuprobe::quoted(text), ' ', fault));
-  return value;
+  const Result<std::int64_t> value = constant_value(GPUPROBE_TRY(expression_of(node)));
+  return value ? value : mistake_at(node, value.error().message);
 }
 
 Result<Spec> spec_from_toml(const toml::table& root, const std::string& folder) {

@@ -58,8 +58,9 @@ Words words_in(std::string_view name) {
 }
 
 std::string_view other_name(const Profile& model) {
-  if (model.notes.empty() || !model.notes[0].starts_with(kSoldAs)) return "";
-  return std::string_view(model.notes[0]).substr(kSoldAs.size());
+  if (!model.reference || !model.reference->starts_with(kSoldAs)) return "";
+  const std::string_view rest = std::string_view(*model.reference).substr(kSoldAs.size());
+  return rest.substr(0, rest.find(';'));
 }
 
 struct Candidate {

@@ -23,6 +23,13 @@ std::string plain_text(std::string_view text) {
       {"<br/>", "\n"}, {"</br>", "\n"},  {"**", ""},       {"`", ""},         {"\r", "\n"}};
   std::string plain;
   while (!text.empty()) {
+    const auto ordinary = [](char c) {
+      return c >= ' ' && c <= '~' && c != '&' && c != '<' && c != '*' && c != '`';
+    };
+    const std::size_t run = std::find_if_not(text.begin(), text.end(), ordinary) - text.begin();
+    plain += text.substr(0, run);
+    text.remove_prefix(run);
+    if (text.empty()) break;
     const auto* found =
         std::find_if(std::begin(kReplacements), std::end(kReplacements),
                      [&](const auto& pair) { return text.starts_with(pair.first); });

@@ -3,9 +3,9 @@
 
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
-#include "core/device/catalog.hpp"
 #include "core/device/listing.hpp"
 #include "core/device/listing_parts.hpp"
+#include "core/device/models.hpp"
 
 namespace gpuprobe::listing {
 namespace {
@@ -180,7 +180,13 @@ bool is_gpu_name(std::string_view name) {
                                        "grid ", "rtx", "gtx", "jetson", "nvs "}) {
     if (lowered.starts_with(brand)) return true;
   }
-  return lowered.size() > 3 && find_model(name);
+  // Some drivers leave the brand out, as in "A100-SXM4-40GB" and "Orin".
+  return lowered.size() > 2 &&
+         std::any_of(models().begin(), models().end(), [&](const Model& model) {
+           const std::string_view key = key_of(model);
+           return key.starts_with(lowered) &&
+                  (key.size() == lowered.size() || contains(" -", key.substr(lowered.size(), 1)));
+         });
 }
 
 std::vector<Profile> read_fields(Lines lines) {

@@ -64,9 +64,9 @@ void drop_contradictions(Profile& device) {
 
 // nvidia-smi cuts long names, as in "GeForce GTX 108...". Without a digit, that could be any card.
 bool is_called(const Model& model, std::string_view key) {
-  if (!key.ends_with("...")) return model_key(model.name) == key;
+  if (!key.ends_with("...")) return key_of(model) == key;
   key.remove_suffix(3);
-  return std::any_of(key.begin(), key.end(), is_digit) && model_key(model.name).starts_with(key);
+  return std::any_of(key.begin(), key.end(), is_digit) && key_of(model).starts_with(key);
 }
 
 // Fills in what all the variants that the listing could describe agree on.

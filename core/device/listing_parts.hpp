@@ -8,7 +8,8 @@ namespace gpuprobe::listing {
 
 using Lines = std::span<const std::string_view>;
 
-// listing_fields.cpp: "label: value" lines, from deviceQuery, nvidia-smi -q and -L, and the like.
+// listing_fields.cpp
+// "label: value" lines, from deviceQuery, nvidia-smi -q and -L, and the like.
 std::vector<Profile> read_fields(Lines lines);
 // Bug reports are full of other things that have a name.
 bool is_gpu_name(std::string_view name);
@@ -27,7 +28,8 @@ bool names_device(std::string_view key);
 bool contains(std::string_view text, std::string_view part);
 bool is_digit(char c);
 
-// listing_gaps.cpp: sets aside what cannot be true, and fills in the rest.
+// listing_gaps.cpp
+// Sets aside what cannot be true, and fills in the rest.
 void complete(Profile& device);
 
 // In `attributes`: the part of nvidia-smi's total that the driver keeps from every program.

@@ -105,8 +105,9 @@ Bytes unit_in_label(std::string_view label) {
 
 // A home-made "GB" is 2^30 bytes, unless that would be more than the card was built with.
 double gigabyte_for(double count, const Profile& device) {
+  const std::string key = model_key(device.name);
   for (const Model& model : models()) {
-    if (model_key(model.name) != model_key(device.name)) continue;
+    if (key_of(model) != key) continue;
     const double ratio = count / model.advertised_gib;
     if (ratio > 1.001 && ratio < 1.075) return 1e9;
   }
@@ -232,7 +233,7 @@ void read_fact(std::string_view label, std::string_view value, Profile& device) 
     if (fact.name != labels->fact || fact_text(device, fact)) continue;
     ValueReader read{label, lowered, fact, device};
     std::visit([&](auto member) { read(device.*member); }, fact.member);
-    if (!fact_text(device, fact)) {
+    if (!fact_text(device, fact) && device.notes.size() < facts().size()) {
       device.notes.push_back(cat(fact.name, ": could not read ", quoted(trim(value))));
     }
   }

@@ -3,6 +3,7 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/device/architecture.hpp"
+#include "core/device/facts.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -211,6 +212,15 @@ Bytes estimated_memory(const Model& model) {
 
 std::span<const Model> models() { return kModels; }
 
+std::string_view key_of(const Model& model) {
+  static const std::vector<std::string> keys = [] {
+    std::vector<std::string> all;
+    for (const Model& row : kModels) all.push_back(model_key(row.name));
+    return all;
+  }();
+  return keys[&model - kModels];
+}
+
 Bytes advertised_memory(const Model& model) {
   return static_cast<Bytes>(model.advertised_gib * kGiB);
 }
@@ -227,10 +237,10 @@ Profile profile_of(const Model& model) {
       .integrated = model.memory == kShared,
       .reference = kReferences[static_cast<std::size_t>(model.evidence)]};
   if (model.evidence == kRecorded) profile.texture_pitch_alignment = 32;
-  if (*model.sold_as != '\0') profile.notes.push_back(cat(kSoldAs, model.sold_as));
+  if (*model.sold_as != '\0') profile.reference->insert(0, cat(kSoldAs, model.sold_as, "; "));
   if (model.reported_memory == 0) {
-    profile.notes.push_back(cat("global_memory is a low estimate of what the driver reports of ",
-                                model.advertised_gib, " GB"));
+    *profile.reference +=
+        cat("; global_memory is a low estimate from ", model.advertised_gib, " GB");
   }
   fill_from_architecture(profile);
   return profile;

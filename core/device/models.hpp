@@ -29,12 +29,15 @@ struct Model {
 
 std::span<const Model> models();
 
+// The model_key of one of models().
+std::string_view key_of(const Model& model);
+
 Bytes advertised_memory(const Model& model);
 
 // Its global memory is the reported figure, or else an estimate on the low side.
 Profile profile_of(const Model& model);
 
-// Begins the note that gives a model's other name.
+// Begins the reference of a model that has another name; a semicolon ends the name.
 constexpr std::string_view kSoldAs = "sold as ";
 
 }  // namespace gpuprobe

@@ -13,6 +13,7 @@ void check_alignment(const Subject& subject, Judgement& judgement);
 // "[NAME=]TYPE@ADDRESS[,pitch=BYTES][,texture][,parameter=INDEX]", such as "float4@0x7f0004".
 Result<Pointer> parse_pointer(std::string_view text);
 
+// alignment_layout.cpp
 // An array in dynamic shared memory.
 struct SharedArray {
   // As it was typed.

@@ -6,6 +6,7 @@
 
 namespace gpuprobe {
 
+// expression_parser.cpp
 // An expression over 64-bit integers, spelled and evaluated as in Python. Thread-safe.
 class Expression {
  public:
@@ -53,6 +54,9 @@ class Expression {
   std::uint64_t uses_ = 0;
   Count cost_ = 0;
 };
+
+// The value of an expression without names, such as "48K" or "2**29".
+Result<std::int64_t> constant_value(std::string_view text);
 
 // Whether an expression could refer to something by this name.
 bool is_identifier(std::string_view name);

@@ -261,4 +261,12 @@ Result<Expression> Expression::parse(std::string_view text, std::span<const std:
   return ExpressionParser(text, names).parse();
 }
 
+Result<std::int64_t> constant_value(std::string_view text) {
+  const Result<Expression> expression = Expression::parse(text, {});
+  const char* fault = expression ? nullptr : "is not a whole number of 64 bits";
+  const std::int64_t value = expression ? expression->evaluate({}, fault) : 0;
+  if (fault != nullptr) return invalid(quoted(text), ' ', fault);
+  return value;
+}
+
 }  // namespace gpuprobe

@@ -106,21 +106,13 @@ Result<> admit(const Spec& spec) {
   return find_mistakes(GPUPROBE_TRY(Ranking::of(compiled)));
 }
 
-Result<> admit(const Spec& spec, const Choice& choice, std::span<const Profile> gpus) {
-  const CompiledSpec compiled = GPUPROBE_TRY(CompiledSpec::of(spec));
-  if (choice.values.empty()) return invalid("the choice has no values");
-  GPUPROBE_TRY(compiled.validate(choice.values));
-  if (choice.kind != ChoiceKind::kPinned) return {};
-  GPUPROBE_TRY(compiled.point_of(choice.values));
-  for (const Profile& gpu : gpus) {
-    Trial trial(compiled, gpu);
-    const CheckResult result = GPUPROBE_TRY(check_values(compiled, choice.values, trial));
-    if (const Finding* error = first_error(result)) {
-      return invalid(to_text(choice.values), " cannot be pinned for ", gpu.name, ": ",
-                     summary_of(*error));
-    }
-  }
-  return {};
+Result<> admit_pin(const CompiledSpec& spec, const Values& values, const Profile& gpu) {
+  Trial trial(spec, gpu);
+  const CheckResult result = GPUPROBE_TRY(check_values(spec, values, trial));
+  const Finding* error = first_error(result);
+  if (error == nullptr) return {};
+  return invalid("the pin ", to_text(values), " would fail on ", gpu.name, " with ",
+                 summary_of(*error));
 }
 
 }  // namespace gpuprobe

@@ -27,7 +27,7 @@ Result<FitResponse> resolve(const Spec& spec, std::span<const Profile> gpus,
 
 // Whether a spec may be stored: it has a name, and no mistake at any of its points.
 Result<> admit(const Spec& spec);
-// Whether a choice for the spec may be stored. A pin must pass the rules on every one of `gpus`.
-Result<> admit(const Spec& spec, const Choice& choice, std::span<const Profile> gpus);
+// Whether the spec allows these values, and no rule refuses them on this GPU.
+Result<> admit_pin(const CompiledSpec& spec, const Values& values, const Profile& gpu);
 
 }  // namespace gpuprobe

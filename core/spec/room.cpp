@@ -24,18 +24,21 @@ Load::Load(const CompiledSpec& spec, const Demand& demand) {
   const Threads threads = volume(demand.dimensions(Demand::kBlock));
   const Count cluster_size = source.launch.cluster.empty() ? 0 : volume(cluster);
   const Count resident = source.launch.cooperative ? volume(grid) : 0;
-  amounts = {saturating_add(slots[Demand::kStaticShared], slots[Demand::kDynamicShared]),
-             slots[Demand::kGlobalMemory],
-             source.launch.block.empty() ? 0 : threads,
-             slots[Demand::kRegisters],
-             slots[Demand::kStaticShared],
-             slots[Demand::kStack],
-             grid.x,
-             std::max(grid.y, grid.z),
-             slots[Demand::kBlock + 2],
-             cluster_size,
-             resident,
-             saturating_multiply(resident, divide_up(threads, kWarpSize))};
+  amounts = {
+      saturating_add(slots[Demand::kStaticShared], slots[Demand::kDynamicShared]),
+      slots[Demand::kGlobalMemory],
+      source.launch.block.empty() ? 0 : threads,
+      slots[Demand::kRegisters],
+      slots[Demand::kStaticShared],
+      slots[Demand::kStack],
+      grid.x,
+      std::max(grid.y, grid.z),
+      slots[Demand::kBlock + 2],
+      cluster_size,
+      resident,
+      saturating_multiply(resident, divide_up(threads, kWarpSize)),
+      saturating_multiply(resident, slots[Demand::kDynamicShared]),
+      saturating_multiply(resident, saturating_multiply(threads, slots[Demand::kRegisters]))};
   sound = threads > 0 && volume(grid) > 0 && volume(cluster) > 0 &&
           (!source.kernel.launch_bounds || amounts[kThreads] <= slots[Demand::kLaunchBounds]);
   for (int axis = 0; cluster_size > 1 && !source.launch.grid.empty() && axis < 3; ++axis) {
@@ -89,8 +92,12 @@ Room::Room(const CompiledSpec& spec, const Trial& trial) {
       gpu.multiprocessors) {
     sm_ = sm;
     multiprocessors_ = *gpu.multiprocessors;
-    cap(Load::kResidentBlocks, saturating_multiply(multiprocessors_, sm->limits.max_blocks_per_sm));
-    cap(Load::kResidentWarps, saturating_multiply(multiprocessors_, sm->max_warps()));
+    for (const auto& [kind, each] : {std::pair{Load::kResidentBlocks, sm->limits.max_blocks_per_sm},
+                                     {Load::kResidentWarps, sm->max_warps()},
+                                     {Load::kResidentShared, sm->limits.shared_per_sm},
+                                     {Load::kResidentRegisters, sm->limits.registers_per_sm}}) {
+      cap(kind, saturating_multiply(multiprocessors_, each));
+    }
   }
 }
 

@@ -12,7 +12,7 @@ struct Load {
   // clang-format off
   enum Kind {
     kShared, kMemory, kThreads, kRegisters, kStaticShared, kStack, kGridX, kGridYOrZ, kBlockZ,
-    kCluster, kResidentBlocks, kResidentWarps, kKinds
+    kCluster, kResidentBlocks, kResidentWarps, kResidentShared, kResidentRegisters, kKinds
   };
   // clang-format on
   using Amounts = std::array<std::int64_t, kKinds>;

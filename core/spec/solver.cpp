@@ -91,6 +91,8 @@ Result<> Solver::solve(std::vector<Target*> targets) {
   return sweep([&](const Point& point, const Demand& demand) {
     const Load load(spec_, demand);
     if (!load.sound || !any.may_hold(load)) return true;
+    // The sieve is cheap, but not for thousands of GPUs.
+    checks_ += static_cast<Count>(seekers.size() / 256);
     bool narrowed = false;
     for (Seeker& seeker : seekers) {
       Target& target = *seeker.target;

@@ -2,14 +2,12 @@
 
 #include <gmock/gmock.h>
 
-#include "core/base/numbers.hpp"
 #include "core/device/catalog.hpp"
 #include "core/rules/rules.hpp"
 #include "core/spec/fit.hpp"
-#include "io/file.hpp"
 #include "io/spec_file.hpp"
 #include "tests/params/random_spec.hpp"
-#include "tests/support/fixtures.hpp"
+#include "tests/support/process.hpp"
 
 namespace gpuprobe::testing {
 namespace {
@@ -56,11 +54,11 @@ TEST(Emit, UnderPlainNvccTheHeaderAgreesWithFitOnTheWholeCatalog) {
   scratch.write("k.cu",
                 "__global__ void k(int* p) { __shared__ int s[260]; s[threadIdx.x] = *p;"
                 " __syncthreads(); *p = s[*p]; }");
-  ASSERT_EQ(std::system(cat("cd ", scratch.path(), " && " GPUPROBE_NVCC " -fatbin k.cu -gencode ",
-                            "arch=compute_75,code=sm_75 -gencode arch=compute_80,code=sm_80 ",
-                            "-gencode arch=compute_90,code=compute_90")
-                            .c_str()),
-            0);
+  const Outcome fatbin =
+      run({GPUPROBE_NVCC, "-fatbin", scratch.path("k.cu"), "-o", scratch.path("k.fatbin"),
+           "-gencode=arch=compute_75,code=sm_75", "-gencode=arch=compute_80,code=sm_80",
+           "-gencode=arch=compute_90,code=compute_90"});
+  ASSERT_EQ(fatbin.status, 0) << fatbin.err;
   specs.push_back(must(
       parse_spec("name = 'file'\n[parameters]\nS = {min = 0, max = 300000, step = 16}\n[kernel]\n"
                  "file = 'k.fatbin'\n[launch]\nblock = 256\ndynamic_shared = 'S'",
@@ -75,13 +73,12 @@ TEST(Emit, UnderPlainNvccTheHeaderAgreesWithFitOnTheWholeCatalog) {
   }
   scratch.write("main.cu", cat(includes, "__global__ void kernel() {}\n",
                                "int main(int count, char**) {\n", body, "}\n"));
-  ASSERT_EQ(
-      std::system(cat("cd ", scratch.path(), " && " GPUPROBE_NVCC " -std=c++14 ",
-                      "-Werror all-warnings -Xcompiler -Wall,-Werror main.cu && ./a.out > out")
-                      .c_str()),
-      0);
+  const Outcome built =
+      run({GPUPROBE_NVCC, "-std=c++14", "-Werror=all-warnings", "-Xcompiler=-Wall,-Werror",
+           scratch.path("main.cu"), "-o", scratch.path("main")});
+  ASSERT_EQ(built.status, 0) << built.err;
 
-  const std::string output = must(read_text(scratch.path("out"), kGiB));
+  const std::string output = run({scratch.path("main")}).out;
   std::string_view rest = output;
   for (const Spec& spec : specs) {
     for (const FitResult& result : must(fit(spec, catalog())).results) {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <gpuprobe/types/records.hpp>
+
+#include "cli/session.hpp"
+
+namespace gpuprobe {
+
+// The arguments of `params pin` and `params ban`: values for a stored spec, or a block for a
+// kernel in a file.
+class ChoiceOptions {
+ public:
+  void declare(Options& options);
+  // Stores a choice for each GPU, all or none.
+  Result<int> store(Session& session, ChoiceKind kind) const;
+
+ private:
+  Choice choice_for(const Profile& gpu, ChoiceKind kind, Values values) const;
+  Result<std::vector<Record>> for_spec(Session& session, std::span<const Profile> gpus,
+                                       ChoiceKind kind) const;
+  Result<std::vector<Record>> for_kernel(std::span<const Profile> gpus, ChoiceKind kind) const;
+
+  std::string subject_;
+  std::vector<std::string> rest_;
+  std::optional<Dim3> block_;
+  std::optional<Bytes> shared_;
+  std::optional<Dim3> elements_;
+  std::string note_;
+  GpuOption gpus_;
+};
+
+}  // namespace gpuprobe

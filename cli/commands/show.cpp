@@ -1,0 +1,96 @@
+#include "cli/command.hpp"
+#include "cli/render/table.hpp"
+#include "core/base/try.hpp"
+#include "core/device/facts.hpp"
+
+namespace gpuprobe {
+
+struct GpuComparison {
+  std::vector<Profile> devices;
+  // The facts that differ, or are known of only one.
+  std::vector<std::string> differences;
+};
+GPUPROBE_FIELDS(GpuComparison, devices, differences)
+
+namespace {
+
+std::string value_of(const Profile& gpu, const Fact& fact) {
+  const std::optional<std::string> text = fact_text(gpu, fact);
+  if (!text || !fact.in_bytes) return text.value_or("unknown");
+  const Bytes bytes = *(gpu.*std::get<Fact::Member<Bytes>>(fact.member));
+  return bytes < kKiB ? *text : cat(*text, " (", size_text(bytes), ')');
+}
+
+std::string render(const Profile& gpu) {
+  Table table;
+  for (const Fact& fact : facts()) {
+    table.add({cat("  ", fact.name), value_of(gpu, fact),
+               fact_text(gpu, fact) ? name_of(source_of(gpu, fact)) : ""});
+  }
+  std::string text = cat(printable(gpu.name), '\n', table.text());
+  const auto add = [&](const char* label, const std::optional<std::string>& value) {
+    if (value) text += cat(label, ": ", printable(*value), '\n');
+  };
+  add("uuid", gpu.uuid);
+  add("driver", gpu.driver_version);
+  if (gpu.cuda_version) add("CUDA", cuda_version_text(*gpu.cuda_version));
+  add("reference", gpu.reference);
+  for (const std::string& note : gpu.notes) add("note", note);
+  return text;
+}
+
+void compare(Session& session, const Profile& a, const Profile& b) {
+  GpuComparison comparison{.devices = {a, b}};
+  Table table({"", "", a.name, b.name});
+  for (const Fact& fact : facts()) {
+    const bool differs = fact_text(a, fact) != fact_text(b, fact);
+    if (differs) comparison.differences.emplace_back(fact.name);
+    table.add({differs ? "*" : "", std::string(fact.name), value_of(a, fact), value_of(b, fact)});
+  }
+  if (session.json) return session.print_json(comparison);
+  session.print(
+      cat(table.text(), '\n', counted(std::ssize(comparison.differences), "difference"), '\n'));
+}
+
+Result<Profile> first_of(Session& session, const std::string& name) {
+  const DevicesResponse response =
+      GPUPROBE_TRY(session.call(DevicesRequest{{GPUPROBE_TRY(gpu_reference(name))}}));
+  if (response.devices.empty()) return not_found("no GPU answers to ", quoted(name));
+  if (response.devices.size() > 1 && !session.json) {
+    session.tell(cat("this is the first of ", response.devices.size(),
+                     "; gpuprobe devices --gpu lists them all"));
+  }
+  return response.devices.front();
+}
+
+class ShowCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.text("GPU", "GPU", first_,
+                 "An index, UUID, sm_86, model name or pasted listing; the default is 0");
+    options.text("OTHER", "OTHER", second_, "A second GPU, to compare it with");
+  }
+
+  Result<int> run(Session& session) override {
+    const Profile gpu = GPUPROBE_TRY(first_of(session, first_));
+    if (second_) {
+      compare(session, gpu, GPUPROBE_TRY(first_of(session, *second_)));
+    } else {
+      session.json ? session.print_json(gpu) : session.print(render(gpu));
+    }
+    return kExitClean;
+  }
+
+ private:
+  std::string first_ = "0";
+  std::optional<std::string> second_;
+};
+
+const bool kRegistered = register_command<ShowCommand>(
+    {"show", 11, "Show one GPU's limits and where each came from, or compare two",
+     "gpuprobe show \"1080 ti\"\n"
+     "gpuprobe show report.txt --json\n"
+     "gpuprobe show 0 sm_75"});
+
+}  // namespace
+}  // namespace gpuprobe

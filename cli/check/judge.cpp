@@ -1,7 +1,6 @@
 #include "cli/check/judge.hpp"
 
 #include "core/rules/check.hpp"
-#include "core/rules/worst.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -133,7 +132,7 @@ class Judge {
     }
     const std::string_view file = part.origin != nullptr ? part.origin->file : std::string_view{};
     if (gpu == answers_.size()) return answers_.push_back({std::move(result), file});
-    if (keep_worse(answers_[gpu].result, std::move(result))) answers_[gpu].file = file;
+    answers_[gpu].join(std::move(result), file);
   }
 
   void deliver() {

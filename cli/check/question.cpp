@@ -1,6 +1,26 @@
 #include "cli/check/question.hpp"
 
+#include "core/rules/worst.hpp"
+
 namespace gpuprobe {
+
+void Answer::join(CheckResult other, std::string_view other_file) {
+  if (elsewhere.empty()) {
+    for (const Finding& finding : result.findings) elsewhere.emplace_back(finding, file);
+  }
+  for (const Finding& finding : other.findings) elsewhere.emplace_back(finding, other_file);
+  if (keep_worse(result, std::move(other))) file = other_file;
+}
+
+std::string_view Answer::file_of(const Finding& finding) const {
+  for (const auto& [seen, seen_in] : elsewhere) {
+    if (seen.code == finding.code && seen.why == finding.why &&
+        seen.requested == finding.requested && seen.limit == finding.limit) {
+      return seen_in;
+    }
+  }
+  return file;
+}
 
 Result<> Questions::load(const std::string& path, const ReadOptions& options) {
   path_ = path;

@@ -25,6 +25,12 @@ struct Answer {
   CheckResult result;
   // The file whose kernel decided it; empty if there is none.
   std::string_view file;
+  // Where the name is in several modules: each one's findings, with its file.
+  std::vector<std::pair<Finding, std::string_view>> elsewhere;
+
+  // Takes in the result of another module that has the same name.
+  void join(CheckResult other, std::string_view other_file);
+  std::string_view file_of(const Finding& finding) const;
 };
 
 // What `check` was asked, with the kernels that the questions point into.

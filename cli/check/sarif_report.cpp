@@ -165,7 +165,7 @@ class SarifReport final : public Report {
     if (question.line > 0) {
       location.physicalLocation = {{uri_of(question.launches_file)}, {question.line}};
     } else if (!answer.file.empty()) {
-      location.physicalLocation = {{uri_of(answer.file)}, {}};
+      location.physicalLocation = {{uri_of(answer.file_of(finding))}, {}};
     }
     entries.push_back(
         {finding.code,

@@ -11,26 +11,26 @@ namespace {
 // How many differing findings of one code, and how many names in one place, are printed.
 constexpr std::size_t kMostOfACode = 3;
 constexpr std::size_t kMostNames = 3;
-constexpr std::size_t kMostGpus = 12;
+constexpr std::size_t kMostGpus = 6;
 constexpr std::size_t kMostUnchecked = 8;
-
-void add_once(std::vector<std::string>& list, std::string_view item) {
-  if (std::find(list.begin(), list.end(), item) == list.end()) list.emplace_back(item);
-}
 
 // One finding, with all that it holds for.
 struct Group {
   Finding finding;
   std::vector<std::string> labels;
-  std::vector<std::string> gpus;
-  std::vector<std::string> fixes;
+  // By the GPU's position, since a missing image has another fix for each.
+  std::map<std::size_t, std::string> fixes;
   const Question* last = nullptr;
 };
 
 class TextReport final : public Report {
  public:
   TextReport(Session& session, std::string path, std::span<const Profile> gpus, bool everything)
-      : session_(session), path_(std::move(path)), everything_(everything), table_(gpus) {}
+      : session_(session),
+        path_(std::move(path)),
+        gpus_(gpus),
+        everything_(everything),
+        table_(gpus) {}
 
   void add(const Question& question, std::span<const Answer> answers) override {
     std::string label = label_of(question, answers.front().result);
@@ -38,9 +38,10 @@ class TextReport final : public Report {
     table_.add(label, answers);
     ++questions_;
     launches_ |= question.launch.block.has_value();
-    for (const Answer& answer : answers) {
-      const CheckResult& result = answer.result;
-      for (const Finding& finding : result.findings) group(question, label, answer, finding);
+    for (std::size_t gpu = 0; gpu < answers.size(); ++gpu) {
+      const CheckResult& result = answers[gpu].result;
+      for (const Finding& finding : result.findings)
+        group(question, label, answers[gpu], gpu, finding);
       for (const std::string& what : result.unchecked) {
         if (!unchecked_.contains(what)) unchecked_.emplace(what, false);
         if (result.verdict == Verdict::kUnknown) unchecked_[what] = true;
@@ -68,7 +69,7 @@ class TextReport final : public Report {
 
  private:
   void group(const Question& question, const std::string& label, const Answer& answer,
-             const Finding& finding) {
+             std::size_t gpu, const Finding& finding) {
     // The table shows these, and a library has thousands.
     if (finding.code.ends_with("/largest-block") && questions_ > 1 && !everything_) return;
     const std::string key = cat(finding.code, finding.message, finding.why,
@@ -77,11 +78,28 @@ class TextReport final : public Report {
     if (added) groups_.push_back({finding});
     Group& group = groups_[position->second];
     if (std::exchange(group.last, &question) != &question) {
-      const bool elsewhere = !answer.file.empty() && answer.file != path_;
-      group.labels.push_back(elsewhere ? cat(label, " in ", answer.file) : label);
+      const std::string_view file = answer.file_of(finding);
+      group.labels.push_back(file.empty() || file == path_ ? label : cat(label, " in ", file));
     }
-    add_once(group.gpus, answer.result.gpu);
-    if (group.fixes.size() < kMostGpus) add_once(group.fixes, finding.fix);
+    group.fixes.try_emplace(gpu, finding.fix);
+  }
+
+  void print_group(Group& group) const {
+    const auto most = [&](std::size_t limit) { return everything_ ? SIZE_MAX : limit; };
+    std::vector<std::string> gpus;
+    std::vector<std::string_view> fixes;
+    for (const auto& [gpu, fix] : group.fixes) {
+      gpus.push_back(gpus_[gpu].name);
+      if (std::find(fixes.begin(), fixes.end(), fix) == fixes.end()) fixes.push_back(fix);
+    }
+    const std::string place =
+        cat(some_of(group.labels, most(kMostNames)), " on ", some_of(gpus, most(kMostGpus)));
+    group.finding.fix = fixes.front();
+    session_.print(finding_text(group.finding, place));
+    for (const std::string_view fix : std::span(fixes).subspan(1)) {
+      session_.print(cat("        fix: ", printable(fix), '\n'));
+    }
+    session_.print("\n");
   }
 
   void print_findings() {
@@ -96,14 +114,7 @@ class TextReport final : public Report {
     std::map<std::string, std::size_t> seen;
     for (Group& group : groups_) {
       if (++seen[group.finding.code] > kMostOfACode && questions_ > 1 && !everything_) continue;
-      group.finding.fix = group.fixes.front();
-      session_.print(finding_text(
-          group.finding, cat(some_of(group.labels, everything_ ? SIZE_MAX : kMostNames), " on ",
-                             some_of(group.gpus, everything_ ? SIZE_MAX : kMostGpus))));
-      for (const std::string& fix : std::span(group.fixes).subspan(1)) {
-        session_.print(cat("        fix: ", printable(fix), '\n'));
-      }
-      session_.print("\n");
+      print_group(group);
     }
     for (const auto& [code, count] : seen) {
       if (count <= kMostOfACode || questions_ == 1 || everything_) continue;
@@ -135,6 +146,7 @@ class TextReport final : public Report {
 
   Session& session_;
   std::string path_;
+  std::span<const Profile> gpus_;
   bool everything_;
   VerdictTable table_;
   Count questions_ = 0;

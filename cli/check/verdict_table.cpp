@@ -27,6 +27,29 @@ std::string cell_of(const CheckResult& result) {
   return cell;
 }
 
+// Many columns of model names would be too wide, so those get a number and a compute capability.
+std::vector<std::string> header_of(std::span<const Profile> gpus,
+                                   const std::vector<std::vector<std::size_t>>& columns,
+                                   bool everything, std::string& legend) {
+  const auto is_model = [](const Profile& gpu) { return gpu.source != Source::kArchitecture; };
+  const bool numbered = columns.size() > kFew && std::any_of(gpus.begin(), gpus.end(), is_model);
+  std::vector<std::string> header{"KERNEL"};
+  for (const std::vector<std::size_t>& column : columns) {
+    std::vector<std::string> names;
+    for (const std::size_t gpu : column) names.push_back(gpus[gpu].name);
+    const std::optional<ComputeCapability>& capability = gpus[column[0]].compute_capability;
+    std::string title = names[0];
+    if (numbered) title = cat('[', header.size(), "] ", capability ? to_text(*capability) : "?");
+    if (names.size() > 1) title += cat(" +", names.size() - 1);
+    if (title != names[0]) {
+      const std::size_t most = everything || !is_model(gpus[column[0]]) ? names.size() : kFew;
+      legend += printable(cat(title, ": ", some_of(names, most))) + '\n';
+    }
+    header.push_back(std::move(title));
+  }
+  return header;
+}
+
 }  // namespace
 
 std::string some_of(std::span<const std::string> names, std::size_t most) {
@@ -59,15 +82,8 @@ std::vector<std::vector<std::size_t>> VerdictTable::columns() const {
 
 std::string VerdictTable::text(bool everything) const {
   const std::vector<std::vector<std::size_t>> groups = columns();
-  std::vector<std::string> header{"KERNEL"};
   std::string legend;
-  for (const std::vector<std::size_t>& group : groups) {
-    std::vector<std::string> names;
-    for (const std::size_t gpu : group) names.push_back(gpus_[gpu].name);
-    header.push_back(names.size() == 1 ? names[0] : cat(names[0], " +", names.size() - 1));
-    if (names.size() > 1)
-      legend += cat(printable(cat(header.back(), ": ", join(names, ", "))), '\n');
-  }
+  const std::vector<std::string> header = header_of(gpus_, groups, everything, legend);
   std::vector<const Row*> rows;
   for (const Row& row : rows_) rows.push_back(&row);
   std::stable_sort(rows.begin(), rows.end(), [](const Row* a, const Row* b) {

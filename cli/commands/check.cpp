@@ -52,7 +52,8 @@ class CheckCommand : public Command {
     bool clean = true;
     GPUPROBE_TRY(
         judge(session, questions, gpus, [&](const Question& question, std::span<Answer> answers) {
-          for (auto& [result, file] : answers) {
+          for (Answer& answer : answers) {
+            CheckResult& result = answer.result;
             const bool unknown = result.verdict == Verdict::kUnknown;
             ++(unknown                          ? summary.unknown
                : result.verdict == Verdict::kOk ? summary.ok

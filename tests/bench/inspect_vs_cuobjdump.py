@@ -2,10 +2,12 @@
 """Times `gpuprobe inspect --json` beside `cuobjdump -res-usage`, and compares what they list.
 
 usage: inspect_vs_cuobjdump.py GPUPROBE CUOBJDUMP LIBRARY...
-Needs GNU time. Exits 1 if a kernel is missing or differs.
+Needs GNU time. Figures are the median of $ROUNDS runs, 3 by default.
+Exits 1 if a kernel is missing or differs.
 """
 
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -16,7 +18,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-ROUNDS = 3
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
 # From 9.0, cuobjdump's figure includes shared memory that the driver reserves for itself.
 RESERVED_SHARED = 1024
 

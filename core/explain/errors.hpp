@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "core/explain/theories.hpp"
+
+namespace gpuprobe {
+
+// When an error arises.
+enum class Moment {
+  // The launch is refused, and the program can go on.
+  kLaunch,
+  // A running kernel faults, and every later call in its context returns the error.
+  kFault,
+  kOther,
+};
+
+// One of CUDA's errors. The runtime and the driver give it the same number.
+struct CudaError {
+  int number;
+  // Its number before CUDA 10.1, if that was another.
+  int old_number;
+  std::string_view name;
+  // Its other names and its messages, separated by "|".
+  std::string_view phrases;
+  Moment moment;
+  // It has one kind of cause.
+  bool decides;
+  // Likeliest first, then nulls.
+  std::array<const Theory*, 7> theories;
+  // Messages that programs print for other reasons too.
+  std::string_view common_phrases;
+
+  bool has_kind(std::string_view kind) const;
+};
+
+std::span<const CudaError> cuda_errors();
+
+// Null for an error that gpuprobe knows nothing about.
+const CudaError* find_cuda_error(long long number);
+
+}  // namespace gpuprobe

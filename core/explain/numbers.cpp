@@ -1,0 +1,158 @@
+#include "core/explain/numbers.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "core/base/numbers.hpp"
+#include "core/base/text.hpp"
+#include "core/explain/phrase_finder.hpp"
+
+namespace gpuprobe {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+double unit_of(std::string_view rest) {
+  const std::string unit = lower(rest.substr(rest.starts_with(' ') ? 1 : 0, 3));
+  double size = 1;
+  for (const char prefix : {'k', 'm', 'g', 't'}) {
+    size *= 1024;
+    if (unit == cat(prefix, "ib") || unit.starts_with(cat(prefix, 'b'))) return size;
+  }
+  return 1;
+}
+
+// Removes a number from the front of `text`.
+Count take_number(std::string_view& text) {
+  const char* end = text.data() + text.size();
+  double value = 0;
+  if (text.starts_with("0x") && text.size() > 2 && text.substr(2, 2) != "1x") {
+    std::uint64_t whole = 0;
+    end = std::from_chars(text.data() + 2, end, whole, 16).ptr;
+    value = static_cast<double>(whole);
+  } else {
+    end = std::from_chars(text.data(), end, value, std::chars_format::fixed).ptr;
+  }
+  text.remove_prefix(end - text.data());
+  value *= unit_of(text);
+  return value < 0x1p62 ? static_cast<Count>(value) : kUnbounded;
+}
+
+bool ends_with_any(std::string_view label, std::string_view endings) {
+  return std::ranges::any_of(split(endings, '|'),
+                             [&](std::string_view ending) { return label.ends_with(ending); });
+}
+
+// How many of the numbers, from the first, form one tuple.
+std::size_t tuple_size(std::span<const Number> numbers) {
+  std::size_t size = 1;
+  for (; size < 3 && size < numbers.size(); ++size) {
+    const std::string_view between = trim(numbers[size].before);
+    const std::string label = squash(between);
+    const bool separated = between == "," || between == "x" || between.empty();
+    if (!separated && label != (size == 1 ? "y" : "z")) break;
+  }
+  return size;
+}
+
+Dim3 dim3_of(std::span<const Number> numbers) {
+  Dim3 dimensions;
+  for (std::size_t i = 0; i < numbers.size() && i < 3; ++i) {
+    dimensions[static_cast<int>(i)] = numbers[i].value;
+  }
+  return dimensions;
+}
+
+// One argument between <<< and >>>, if it is written out in numbers.
+std::optional<Dim3> take_argument(std::string_view& text) {
+  std::size_t end = 0;
+  for (int depth = 0; end < text.size() && (depth > 0 || text[end] != ','); ++end) {
+    depth += (text[end] == '(' || text[end] == '{') - (text[end] == ')' || text[end] == '}');
+  }
+  std::string_view argument = trim(text.substr(0, end));
+  text.remove_prefix(std::min(end + 1, text.size()));
+  if (argument.starts_with("dim3")) argument.remove_prefix(4);
+  const std::vector<Number> numbers = numbers_in(argument);
+  if (numbers.empty() || argument.find_first_not_of("0123456789(){}, ") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  return dim3_of(numbers);
+}
+
+LaunchNumbers read_chevrons(std::string_view line) {
+  const std::size_t open = line.find("<<<");
+  const std::size_t close = line.find(">>>", open);
+  if (close == std::string_view::npos) return {};
+  std::string_view arguments = line.substr(open + 3, close - open - 3);
+  LaunchNumbers launch{.grid = take_argument(arguments), .block = take_argument(arguments)};
+  if (const std::optional<Dim3> shared = take_argument(arguments)) launch.shared = shared->x;
+  launch.unmistakable = true;
+  return launch;
+}
+
+LaunchNumbers read_labels(std::string_view line) {
+  LaunchNumbers launch{.unmistakable = true};
+  const std::vector<Number> numbers = numbers_in(line);
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    // Limits, and the indices in an assertion or a debugger's report, look like sizes.
+    if (mentions(numbers[i].before, "max|limit|idx")) continue;
+    std::string label = squash(numbers[i].before);
+    const auto tuple = std::span(numbers).subspan(i, tuple_size(std::span(numbers).subspan(i)));
+    for (const std::string_view filler :
+         {"x", "dim3", "of", "is", "bytes", "size", "dimensions", "dims", "dim", "shape"}) {
+      if (label.ends_with(filler)) label.resize(label.size() - filler.size());
+    }
+    if (ends_with_any(label, "shared|sharedmem|sharedmemory|smem|shmem")) {
+      launch.shared = numbers[i].value;
+      continue;
+    }
+    const bool grid = ends_with_any(label, "grid|blocks");
+    if (!grid && !ends_with_any(label, "block|threads")) continue;
+    (grid ? launch.grid : launch.block) = dim3_of(tuple);
+    launch.unmistakable &= tuple.size() == 3;
+  }
+  return launch;
+}
+
+}  // namespace
+
+std::vector<Number> numbers_in(std::string_view text) {
+  std::vector<Number> numbers;
+  const char* previous = text.data();
+  while (!text.empty()) {
+    const bool times = !numbers.empty() && text.data() == previous && text[0] == 'x';
+    if (is_digit(text[0])) {
+      const std::string_view before(previous, text.data());
+      const Count value = take_number(text);
+      numbers.push_back({value, before, text});
+      previous = text.data();
+    } else if (times || !in_word(text[0])) {
+      text.remove_prefix(1);
+    } else {
+      while (!text.empty() && in_word(text[0])) text.remove_prefix(1);
+    }
+  }
+  return numbers;
+}
+
+LaunchNumbers launch_numbers_in(std::string_view text) {
+  LaunchNumbers launch{.unmistakable = true};
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    if (mentions(line, "thread: [|thread (")) continue;
+    const LaunchNumbers more = mentions(line, "<<<") ? read_chevrons(line) : read_labels(line);
+    if (!more.grid && !more.block && !more.shared) continue;
+    // With two launches in sight, either may be the one that failed.
+    const bool second = (more.grid && launch.grid) || (more.block && launch.block);
+    launch.unmistakable &= more.unmistakable && !second;
+    if (more.grid) launch.grid = more.grid;
+    if (more.block) launch.block = more.block;
+    if (more.shared) launch.shared = more.shared;
+  }
+  launch.unmistakable &= launch.grid.has_value();
+  return launch;
+}
+
+}  // namespace gpuprobe

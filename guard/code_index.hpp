@@ -1,0 +1,57 @@
+#pragma once
+
+#include <gpuprobe/types/check.hpp>
+#include <memory>
+#include <unordered_map>
+
+namespace gpuprobe {
+
+// A module's code, which shows what the driver does not: a kernel's identity, its recursion and
+// null calls, the alignment of its pointers, and its images for other GPUs.
+class Code {
+ public:
+  // What one GPU would load of it.
+  struct Image {
+    std::unordered_map<std::string, Kernel> kernels;
+    // Why that GPU could load none.
+    std::optional<Finding> missing;
+  };
+
+  // `bytes` lies in `library`. Without one, it is copied.
+  Code(std::string_view bytes, std::string library);
+  Code(const Code&) = delete;
+
+  const std::string& library() const { return library_; }
+  std::size_t copied_bytes() const { return copy_.size(); }
+
+  // Read on first use.
+  const Image& image_for(const Profile& gpu);
+
+ private:
+  std::string library_;
+  std::string copy_;
+  std::string_view bytes_;
+  std::map<int, Image> images_;
+};
+
+// Finds the code behind a library, module, kernel or function handle. Not thread-safe.
+class CodeIndex {
+ public:
+  // `image` is as cuModuleLoadData takes it, and the driver has accepted it.
+  void load(const void* handle, const void* image);
+  void load_file(const void* handle, const char* path);
+  // The driver gave `handle` for something in `parent`.
+  void derive(const void* handle, const void* parent);
+  void unload(const void* handle);
+
+  // Null when unknown.
+  Code* find(const void* handle) const;
+
+ private:
+  void add(const void* handle, std::string_view bytes, std::string library);
+
+  std::unordered_map<const void*, std::shared_ptr<Code>> by_handle_;
+  std::size_t copied_bytes_ = 0;
+};
+
+}  // namespace gpuprobe

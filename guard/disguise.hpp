@@ -1,0 +1,19 @@
+#pragma once
+
+#include "guard/guard.hpp"
+
+// For --as: these rewrite the answers to a program's questions. Each only ever lowers a limit, so
+// that what the program then asks for still works on the real GPU.
+namespace gpuprobe {
+
+void disguise_attribute(const Profile& card, int attribute, int& value);
+
+// `properties` is a cudaDeviceProp of CUDA 11 or later.
+void disguise_properties(const Profile& card, void* properties);
+
+// Either may be null.
+void disguise_memory(const Profile& card, Bytes allocated, std::size_t* free, std::size_t* total);
+
+void disguise_occupancy(const KnownKernel& kernel, Threads block, Bytes shared, int& blocks);
+
+}  // namespace gpuprobe

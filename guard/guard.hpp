@@ -1,0 +1,64 @@
+#pragma once
+
+#include "guard/arguments.hpp"
+#include "guard/context.hpp"
+#include "guard/cupti/abi.hpp"
+#include "guard/journal.hpp"
+#include "guard/stopwatch.hpp"
+
+namespace gpuprobe {
+
+// A launch or graph node, whichever call made it.
+struct LaunchCall {
+  // A CUfunction or CUkernel. Null when the runtime refused the launch before it had one.
+  void* handle = nullptr;
+  LaunchShape shape;
+  CUstream stream = nullptr;
+  Arguments arguments;
+  bool graph_node = false;
+};
+
+// A context's state, and the launches that are being timed in it.
+struct Watched {
+  Context context;
+  Stopwatch stopwatch;
+};
+
+// What one thread's present call needs between its entry and its exit.
+struct CallState {
+  // The runtime function that the thread is in, if any.
+  const char* runtime_function = nullptr;
+  // That function has reached the driver's launch, or its failure has been reported.
+  bool launch_seen = false;
+  bool failure_reported = false;
+
+  // The launch under way.
+  std::shared_ptr<Watched> watched;
+  KnownKernel* kernel = nullptr;
+  LaunchCall launch;
+  // Its verdict, unless it has been made before.
+  std::optional<CheckResult> verdict;
+  std::optional<Finding> repair;
+  std::optional<Stopwatch::Lap> lap;
+
+  // A launch that succeeds needs nothing more.
+  bool settled() const { return !verdict && !lap; }
+};
+
+// All that the guard knows of its process. Not thread-safe.
+struct Guard {
+  const GuardSettings settings;
+  Journal journal;
+  CodeIndex code;
+  // How often the program has set a function's attribute.
+  Count attributes_set = 0;
+  // Stream captures under way, during which many calls are forbidden.
+  Count captures = 0;
+  std::unordered_map<CUcontext, std::shared_ptr<Watched>> contexts;
+
+  // The call's context, or null when it has none that can be read.
+  const std::shared_ptr<Watched>& watch(const cupti::Call& call);
+  Function& function(Context& context, void* handle, const char* name);
+};
+
+}  // namespace gpuprobe

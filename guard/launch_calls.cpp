@@ -1,0 +1,151 @@
+#include "guard/launch_calls.hpp"
+
+#include "guard/cupti/listener.hpp"
+#include "guard/failures.hpp"
+#include "guard/launches.hpp"
+
+namespace gpuprobe {
+namespace {
+
+using cupti::Call;
+
+// As dim3, and as three unsigned arguments in a row.
+struct Extent {
+  unsigned x, y, z;
+  Dim3 dim3() const { return {x, y, z}; }
+};
+
+// The runtime's launch attributes are laid out and numbered as the driver's.
+void add_attributes(LaunchShape& shape, const CUlaunchAttribute* attributes, unsigned count) {
+  for (const CUlaunchAttribute& attribute : std::span(attributes, attributes != nullptr ? count : 0)) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+      shape.cooperative = attribute.value.cooperative != 0;
+    } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+      const auto& cluster = attribute.value.clusterDim;
+      shape.cluster = {cluster.x, cluster.y, cluster.z};
+    }
+  }
+}
+
+template <bool kCooperative>
+void launch_kernel(Guard& guard, const Call& call, CallState& state) {
+  const auto [handle, grid, block, shared, stream, each] =
+      call.arguments<void*, Extent, Extent, unsigned, CUstream, void**>();
+  LaunchCall launch{handle,
+                    {.grid = grid.dim3(), .block = block.dim3(), .dynamic_shared = shared, .cooperative = kCooperative},
+                    stream_meant(call, stream),
+                    {each}};
+  if (!kCooperative && each == nullptr) {
+    launch.arguments.extra =
+        std::get<6>(call.arguments<void*, Extent, Extent, unsigned, CUstream, void**, void**>());
+  }
+  before_launch(guard, call, state, launch);
+}
+
+void launch_kernel_ex(Guard& guard, const Call& call, CallState& state) {
+  const auto [config, handle, each, extra] = call.arguments<const CUlaunchConfig*, void*, void**, void**>();
+  if (config == nullptr) return;
+  LaunchShape shape{{config->gridDimX, config->gridDimY, config->gridDimZ},
+                    {config->blockDimX, config->blockDimY, config->blockDimZ},
+                    config->sharedMemBytes};
+  add_attributes(shape, config->attrs, config->numAttrs);
+  before_launch(guard, call, state, {handle, shape, stream_meant(call, config->hStream), {each, extra}});
+}
+
+// Every version of a kernel node's parameters starts alike. Only later ones can lack `func`.
+void kernel_node(Guard& guard, const Call& call, CallState& state, const void* parameters) {
+  const auto* node = static_cast<const CUDA_KERNEL_NODE_PARAMS_v2*>(parameters);
+  if (node == nullptr) return;
+  const bool has_kernel = node->func == nullptr && std::string_view(call.function).ends_with("_v2");
+  before_launch(guard, call, state,
+                {.handle = has_kernel ? static_cast<void*>(node->kern) : node->func,
+                 .shape = {{node->gridDimX, node->gridDimY, node->gridDimZ},
+                           {node->blockDimX, node->blockDimY, node->blockDimZ},
+                           node->sharedMemBytes},
+                 .arguments = {node->kernelParams, node->extra},
+                 .graph_node = true});
+}
+
+// These calls take only pointers and sizes, so a position finds the argument.
+template <std::size_t kPosition>
+const void* pointer_at(const Call& call) {
+  return std::get<0>(call.arguments<std::array<const void*, kPosition + 1>>())[kPosition];
+}
+
+template <std::size_t kPosition>
+void kernel_node_at(Guard& guard, const Call& call, CallState& state) {
+  kernel_node(guard, call, state, pointer_at<kPosition>(call));
+}
+
+// CUgraphNodeParams is a type, three reserved words, and then that type's parameters.
+template <std::size_t kPosition>
+void any_node_at(Guard& guard, const Call& call, CallState& state) {
+  const auto* words = static_cast<const int*>(pointer_at<kPosition>(call));
+  if (words != nullptr && words[0] == CU_GRAPH_NODE_TYPE_KERNEL) kernel_node(guard, call, state, words + 4);
+}
+
+// Before CUDA 13 the runtime refuses a bad grid or block itself, and the driver hears nothing.
+void refused_by_runtime(Guard& guard, const Call& call, CallState& state, const LaunchShape& shape) {
+  before_launch(guard, call, state, {.shape = shape});
+  after_launch(guard, call, state);
+}
+
+bool driver_heard(const Call& call, const CallState& state) {
+  return call.succeeded() || state.launch_seen || is_fault(*call.result);
+}
+
+Bytes clamped(std::size_t bytes) { return static_cast<Bytes>(std::min<std::size_t>(bytes, INT64_MAX)); }
+
+void runtime_launch(Guard& guard, const Call& call, CallState& state) {
+  if (driver_heard(call, state)) return;
+  const auto [function, grid, block, each, shared] =
+      call.arguments<void*, Extent, Extent, void**, std::size_t>();
+  refused_by_runtime(guard, call, state, {grid.dim3(), block.dim3(), clamped(shared)});
+}
+
+void runtime_launch_ex(Guard& guard, const Call& call, CallState& state) {
+  struct Config {
+    Extent grid, block;
+    std::size_t shared;
+    CUstream stream;
+    const CUlaunchAttribute* attributes;
+    unsigned count;
+  };
+  const auto [config] = call.arguments<const Config*>();
+  if (driver_heard(call, state) || config == nullptr) return;
+  LaunchShape shape{config->grid.dim3(), config->block.dim3(), clamped(config->shared)};
+  add_attributes(shape, config->attributes, config->count);
+  refused_by_runtime(guard, call, state, shape);
+}
+
+constexpr std::pair<std::string_view, Hooks> kLaunchCalls[] = {
+    {"cuLaunchKernel", {launch_kernel<false>, after_launch}},
+    {"cuLaunchCooperativeKernel", {launch_kernel<true>, after_launch}},
+    {"cuLaunchKernelEx", {launch_kernel_ex, after_launch}},
+    {"cuGraphAddKernelNode", {kernel_node_at<4>, after_launch}},
+    {"cuGraphKernelNodeSetParams", {kernel_node_at<1>, after_launch}},
+    {"cuGraphExecKernelNodeSetParams", {kernel_node_at<2>, after_launch}},
+    {"cuGraphAddNode_v2", {any_node_at<5>, after_launch}},
+    {"cuGraphAddNode", {any_node_at<4>, after_launch}},
+    {"cuGraphNodeSetParams", {any_node_at<1>, after_launch}},
+    {"cuGraphExecNodeSetParams", {any_node_at<2>, after_launch}},
+    {"cudaLaunchKernel", {nullptr, runtime_launch}},
+    {"cudaLaunchCooperativeKernel", {nullptr, runtime_launch}},
+    {"cudaLaunchKernelExC", {nullptr, runtime_launch_ex}},
+};
+
+}  // namespace
+
+std::optional<Hooks> launch_hooks(std::string_view name) {
+  for (const auto& [function, hooks] : kLaunchCalls) {
+    if (function == name || function == cupti::plain_name(name)) return Hooks{hooks.before, hooks.after, true};
+  }
+  return std::nullopt;
+}
+
+CUstream stream_meant(const Call& call, CUstream stream) {
+  if (stream != nullptr) return stream;
+  return std::strstr(call.function, "_pt") != nullptr ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,67 @@
+#include "guard/report/text.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::string launch_text(const Launch& launch) {
+  return cat("grid ", to_text(launch.grid.value_or(Dim3{})), ", block ",
+             to_text(launch.block.value_or(Dim3{})),
+             launch.dynamic_shared > 0 ? cat(", ", launch.dynamic_shared, " bytes shared") : "",
+             launch.cluster ? cat(", cluster ", to_text(*launch.cluster)) : "",
+             launch.cooperative ? ", cooperative" : "");
+}
+
+std::string totals(const RunSummary& summary) {
+  const auto of = [&](Severity severity) {
+    const Count count = std::ranges::count(summary.findings, severity,
+                                           [](const Report& r) { return r.finding.severity; });
+    return count == 0 ? "" : cat(", ", counted(count, name_of(severity)));
+  };
+  return cat(counted(summary.launches, "launch"), " checked",
+             summary.processes > 1 ? cat(" in ", counted(summary.processes, "process")) : "",
+             summary.unjudged > 0 ? cat(" (", summary.unjudged, " only in part)") : "",
+             summary.findings.empty() ? ", no findings" : "", of(Severity::kError),
+             of(Severity::kWarning), of(Severity::kNote));
+}
+
+}  // namespace
+
+std::string report_text(const Report& report) {
+  const Finding& finding = report.finding;
+  std::string text =
+      cat(name_of(finding.severity), '[', finding.code, "]: ", finding.message, "\n  --> ",
+          report.subject, report.library.empty() ? "" : " in ", report.library,
+          report.gpu.empty() ? "" : " on ", report.gpu, '\n');
+  const auto row = [&](std::string_view label, const std::string& value) {
+    if (!value.empty()) text += cat(std::string(11 - label.size(), ' '), label, ": ", value, '\n');
+  };
+  row("from", report.place);
+  if (report.launch) row("launch", launch_text(*report.launch));
+  if (finding.requested) row("requested", cat(*finding.requested, ' ', finding.unit));
+  if (finding.limit) row("limit", cat(*finding.limit, ' ', finding.unit));
+  row("why", finding.why);
+  row("fix", finding.fix);
+  row("as a user", report.workaround);
+  return text + '\n';
+}
+
+std::string summary_text(const RunSummary& summary) {
+  std::string text;
+  for (const Report& report : summary.findings) {
+    text += cat("gpuprobe: ", report.count, " x ", report.finding.code, " in ", report.subject, '\n');
+  }
+  for (const std::string& what : summary.not_emulated) {
+    text += cat("gpuprobe: not emulated: ", what, '\n');
+  }
+  if (summary.processes > 0) text += cat("gpuprobe: ", totals(summary), '\n');
+  for (const std::string& why : summary.not_guarded) {
+    text += cat("gpuprobe: ", summary.processes > 0 ? "partly " : "", "not guarded: ", why, '\n');
+  }
+  return text;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,129 @@
+#include "guard/session.hpp"
+
+#include <cerrno>
+
+#include "core/base/try.hpp"
+#include "guard/failures.hpp"
+#include "guard/launches.hpp"
+#include "guard/shield.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::atomic<Session*> latest;
+
+struct Thread {
+  // The guard's own CUDA calls come back as callbacks.
+  bool inside = false;
+  // The runtime's functions call each other.
+  int runtime_depth = 0;
+  CallState* state = nullptr;
+};
+// Plain, so that it can still be used while the thread's and the process's destructors run.
+constinit thread_local Thread this_thread;
+
+CallState& state_of(Thread& thread) {
+  if (thread.state != nullptr) return *thread.state;
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, [](void*) { delete std::exchange(this_thread.state, nullptr); });
+    return made;
+  }();
+  pthread_setspecific(key, &thread);
+  return *(thread.state = new CallState);
+}
+
+void make_way_for_profiler() {
+  Session::current()->stop(
+      "the program started a profiler, and the guard made way: CUPTI serves one tool at a time");
+}
+
+}  // namespace
+
+Session::Session(GuardSettings settings, const std::string& folder)
+    : outlet_(folder), guard_{std::move(settings), Journal(outlet_.counters())} {}
+
+Session* Session::current() { return latest; }
+
+Result<> Session::start() {
+  latest = this;
+  Result<cupti::Listener> listener = cupti::Listener::subscribe(on_call, make_way_for_profiler);
+  if (!listener) return listener.error();
+  static std::once_flag once;
+  std::call_once(once, install_shield);
+  listener_ = *listener;
+  subscribed_ = true;
+  listener_->enable([&](cupti::Domain domain, std::uint32_t id, std::string_view name) {
+    const std::optional<Hooks> hooks = hooks_for(name, guard_.settings);
+    if (hooks) hooks_[domain - 1][id] = *hooks;
+    return hooks.has_value();
+  });
+  outlet_.send({});
+  active_ = true;
+  return {};
+}
+
+void Session::stop(const std::string& why) {
+  if (active_.exchange(false) && !why.empty()) outlet_.send({.unguarded = why});
+  // CUPTI may hold a lock of its own during a callback.
+  if (!this_thread.inside && subscribed_.exchange(false)) listener_->unsubscribe();
+}
+
+void Session::on_call(void*, cupti::Domain domain, std::uint32_t id, const cupti::Call* call) try {
+  Thread& thread = this_thread;
+  Session& session = *latest.load(std::memory_order_acquire);
+  if (thread.inside || !session.active_.load(std::memory_order_acquire)) return;
+  CallState& state = state_of(thread);
+  const Hooks& hooks = session.hooks_[domain - 1][id];
+  const bool runtime = domain == cupti::kRuntime;
+  const auto run = [&](Hooks::Hook hook) {
+    thread.inside = true;
+    session.handle(hook, domain, *call, state);
+    thread.inside = false;
+  };
+  if (call->site == cupti::kEnter) {
+    if (thread.runtime_depth == 0) {
+      state.runtime_function = runtime ? call->function : nullptr;
+      state.launch_seen = state.failure_reported = false;
+    }
+    thread.runtime_depth += runtime;
+    if (hooks.before == nullptr) return;
+    state.kernel = nullptr;
+    return run(hooks.before);
+  }
+  // Most launches end here, without the lock.
+  const bool nothing_to_do = hooks.after == nullptr || (hooks.is_launch && state.settled());
+  if (!call->succeeded() || !nothing_to_do) run(hooks.after);
+  if (runtime && thread.runtime_depth > 0) --thread.runtime_depth;
+} catch (const std::exception&) {
+  // Only a lack of memory gets here, and then nothing can be reported.
+  latest.load()->active_ = false;
+}
+
+void Session::handle(Hooks::Hook hook, cupti::Domain domain, const cupti::Call& call, CallState& state) {
+  const int program_errno = errno;
+  // The holder may be waiting for the loader's lock, and this thread may have that.
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock && !lock.try_lock_for(std::chrono::seconds(30))) return stop("the guard was stuck");
+  if (!active_) return;
+  auto work = [&] {
+    if (hook != nullptr) hook(guard_, call, state);
+    if (call.site == cupti::kExit && !call.succeeded()) after_failure(guard_, domain, call, state);
+  };
+  if (const char* fault = run_shielded([](void* data) { (*static_cast<decltype(work)*>(data))(); }, &work)) {
+    stop(cat("the guard met ", fault, " in ", call.function, ", and turned itself off"));
+  } else if (guard_.journal.has_news()) {
+    std::vector<GuardEvent> news = guard_.journal.take_news();
+    // A kernel must arrive before another thread's launch of it, but reports may call the program.
+    for (GuardEvent& event : news) {
+      if (!event.report) outlet_.send(std::move(event));
+    }
+    lock.unlock();
+    for (GuardEvent& event : news) {
+      if (event.report) outlet_.send(std::move(event));
+    }
+  }
+  errno = program_errno;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+
+#include "guard/calls.hpp"
+#include "guard/cupti/listener.hpp"
+#include "guard/outlet.hpp"
+
+namespace gpuprobe {
+
+// One period of guarding a process. It takes CUPTI's callbacks from any thread to the Guard, one at
+// a time, and survives the Guard's faults. It is never destroyed, since callbacks go on during exit.
+class Session {
+ public:
+  Session(GuardSettings settings, const std::string& folder);
+
+  // The one that was started last, or null.
+  static Session* current();
+
+  Result<> start();
+  // `why` is reported, unless it is empty.
+  void stop(const std::string& why);
+
+  bool active() const { return active_; }
+  Outlet& outlet() { return outlet_; }
+
+ private:
+  static void on_call(void*, cupti::Domain domain, std::uint32_t id, const cupti::Call* call);
+  void handle(Hooks::Hook hook, cupti::Domain domain, const cupti::Call& call, CallState& state);
+
+  Outlet outlet_;
+  std::atomic<bool> active_ = false;
+  std::atomic<bool> subscribed_ = false;
+  std::optional<cupti::Listener> listener_;
+  std::array<std::array<Hooks, cupti::kMostCallbackIds>, 2> hooks_;
+  std::timed_mutex mutex_;
+  Guard guard_;
+};
+
+}  // namespace gpuprobe

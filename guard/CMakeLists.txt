@@ -1,7 +1,8 @@
 # What the guard tells `gpuprobe run`, and how both print it.
 gpuprobe_library(guard_report SOURCES report/*.cpp LINK gpuprobe_io gpuprobe_cuda_headers)
 target_compile_definitions(gpuprobe_guard_report PRIVATE
-  GPUPROBE_CUDA_INCLUDE="${GPUPROBE_CUDA_INCLUDE}")
+  GPUPROBE_CUDA_INCLUDE="${GPUPROBE_CUDA_INCLUDE}"
+  PUBLIC GPUPROBE_GUARD_FOLDER="${CMAKE_INSTALL_LIBDIR}")
 
 # It lives in other people's processes, so it brings its own C++ library and exports only guard.h.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp cupti/*.cpp)
@@ -9,7 +10,12 @@ add_library(gpuprobe_guard SHARED ${sources})
 target_link_libraries(gpuprobe_guard PRIVATE gpuprobe_guard_report gpuprobe_cuda)
 target_link_options(gpuprobe_guard PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:-z,now)
-if(NOT GPUPROBE_SANITIZE)
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
+                OUTPUT_VARIABLE static_library OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(EXISTS ${static_library} AND NOT GPUPROBE_SANITIZE)
+  # A folder with only the archive in it, so that a dependency's own -lstdc++ finds that too.
+  file(CREATE_LINK ${static_library} ${CMAKE_CURRENT_BINARY_DIR}/libstdc++.a SYMBOLIC)
+  target_link_options(gpuprobe_guard PRIVATE -L${CMAKE_CURRENT_BINARY_DIR})
   target_link_options(gpuprobe_guard PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 

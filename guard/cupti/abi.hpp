@@ -33,7 +33,7 @@ struct Call {
   // The call's first arguments. CUPTI lays them out as a struct's fields.
   template <class... Types>
   std::tuple<Types...> arguments() const {
-    std::size_t offset = 0;
+    [[maybe_unused]] std::size_t offset = 0;
     return {take<Types>(offset)...};
   }
 

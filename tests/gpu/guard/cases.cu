@@ -1,0 +1,128 @@
+// The launches that the guard must see on a real GPU, beyond fixtures/h100/faults.cu.
+// usage: cases KIND [COUNT]
+#include <cooperative_groups.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+__global__ void empty() {}
+__global__ void scale(float* values) { values[threadIdx.x] *= 2; }
+__global__ void meet() { cooperative_groups::this_grid().sync(); }
+__global__ void spin(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+}
+
+// As HVM's evaluator: a local net in dynamic shared memory, beside 1,040 static bytes.
+__global__ void evaluate(unsigned* global_net) {
+  __shared__ unsigned counters[260];
+  extern __shared__ unsigned local_net[];
+  counters[threadIdx.x] = local_net[threadIdx.x] = threadIdx.x;
+  __syncthreads();
+  global_net[threadIdx.x] = counters[127 - threadIdx.x] + local_net[127 - threadIdx.x];
+}
+
+void hard_coded_sizes() {
+  unsigned* net = nullptr;
+  cudaMalloc(&net, 6643974192);
+  cudaFuncSetAttribute(evaluate, cudaFuncAttributeMaxDynamicSharedMemorySize, 98304);
+  evaluate<<<128, 128, 98304>>>(net);
+}
+
+void print_limits() {
+  cudaDeviceProp properties;
+  int opt_in = 0;
+  size_t free = 0, total = 0;
+  cudaGetDeviceProperties(&properties, 0);
+  cudaDeviceGetAttribute(&opt_in, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0);
+  cudaMemGetInfo(&free, &total);
+  std::printf("sms=%d optin=%zu,%d threads=%d memory=%zu,%zu free=%zu\n", properties.multiProcessorCount,
+              properties.sharedMemPerBlockOptin, opt_in, properties.maxThreadsPerMultiProcessor,
+              properties.totalGlobalMem, total, free);
+}
+
+// Fills the GPU as a careful program does, and then adds `extra` blocks.
+void cooperative(int extra) {
+  int per_sm = 0, sms = 0;
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_sm, meet, 128, 0);
+  cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0);
+  cudaLaunchCooperativeKernel((void*)meet, per_sm * sms + extra, 128, nullptr);
+}
+
+void cluster(unsigned blocks) {
+  cudaLaunchAttribute attribute{cudaLaunchAttributeClusterDimension};
+  attribute.val.clusterDim = {blocks, 1, 1};
+  const cudaLaunchConfig_t config{dim3(32), dim3(32), 0, nullptr, &attribute, 1};
+  cudaLaunchKernelEx(&config, empty);
+}
+
+void graph_node(unsigned threads) {
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  cudaGraphCreate(&graph, 0);
+  const cudaKernelNodeParams parameters{(void*)empty, dim3(1), dim3(threads)};
+  cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters);
+}
+
+void captured(float* values) {
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  evaluate<<<1, 128, 65536, stream>>>((unsigned*)values);
+  cudaStreamEndCapture(stream, &graph);
+  if (cudaGraphInstantiate(&executable, graph) == cudaSuccess) cudaGraphLaunch(executable, stream);
+}
+
+// Prints the median cost of a launch, over batches that the launch queue can hold.
+void time_launches(float* values, long batches) {
+  constexpr int kBatch = 500;
+  for (const bool with_pointer : {false, true}) {
+    std::vector<double> costs;
+    for (long batch = 0; batch < batches; ++batch) {
+      const auto start = std::chrono::steady_clock::now();
+      for (int i = 0; i < kBatch; ++i) with_pointer ? scale<<<1, 32>>>(values) : empty<<<1, 32>>>();
+      const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
+      costs.push_back(took.count() / kBatch);
+      cudaDeviceSynchronize();
+    }
+    std::sort(costs.begin(), costs.end());
+    std::printf("%.0f ", costs[costs.size() / 2]);
+  }
+}
+
+// Prints the peak memory in KiB after each tenth of many launches, of ever-changing shapes.
+void many_launches(long count) {
+  for (long i = 1; i <= count; ++i) {
+    empty<<<dim3(1 + i % 16, 1 + i / 16 % 8), 1 + i / 128 % 256>>>();
+    rusage usage;
+    if (i % (count / 10) == 0 && getrusage(RUSAGE_SELF, &usage) == 0) std::printf("%ld ", usage.ru_maxrss);
+  }
+}
+
+int main(int argc, char** argv) {
+  const std::string kind = argc > 1 ? argv[1] : "";
+  const long count = argc > 2 ? std::atol(argv[2]) : 0;
+  float* values = nullptr;
+  cudaMalloc(&values, 4096);
+  if (kind == "hvm") hard_coded_sizes();
+  if (kind == "limits") print_limits();
+  if (kind == "cooperative") cooperative(count);
+  if (kind == "cluster") cluster(count);
+  if (kind == "node") graph_node(count);
+  if (kind == "captured") captured(values);
+  if (kind == "spin") spin<<<1, 1>>>(count);
+  if (kind == "device") cudaSetDevice(count);
+  if (kind == "wild") scale<<<1, 32>>>(values + (1L << 36));
+  if (kind == "time") time_launches(values, count);
+  if (kind == "many") many_launches(count);
+  const cudaError_t launch = cudaGetLastError(), sync = cudaDeviceSynchronize();
+  std::printf("launch=%s sync=%s\n", cudaGetErrorName(launch), cudaGetErrorName(sync));
+  return launch != cudaSuccess || sync != cudaSuccess;
+}

@@ -1,0 +1,116 @@
+"""Small, repeatable programs in each framework. usage: frameworks.py NAME"""
+
+import ctypes
+import os
+import sys
+from typing import Callable
+
+
+def train() -> None:
+    import torch
+
+    torch.manual_seed(0)
+    torch.backends.cudnn.deterministic = True
+    nn = torch.nn
+    layers = [nn.Conv2d(3, 16, 3), nn.BatchNorm2d(16), nn.ReLU(), nn.Flatten(), nn.Linear(3136, 10)]
+    model = nn.Sequential(*layers).cuda()
+    optimiser = torch.optim.Adam(model.parameters(), lr=1e-4)
+    images, labels = torch.randn(64, 3, 16, 16).cuda(), torch.randint(10, (64,)).cuda()
+    for _ in range(20):
+        optimiser.zero_grad()
+        loss = nn.functional.cross_entropy(model(images), labels)
+        loss.backward()
+        optimiser.step()
+    half = torch.randn(2, 4, 256, 64, device="cuda", dtype=torch.bfloat16)
+    attended = nn.functional.scaled_dot_product_attention(half, half, half)
+    product = attended.view(512, 256) @ attended.view(256, 512)
+    print(f"{loss.item():.4f} {product.float().sum().item():.1f} {images.flatten()[1:].sum().item():.2f}")
+
+
+def compiled() -> None:
+    import torch
+
+    torch.manual_seed(0)
+    step = torch.compile(lambda x: torch.softmax(x.sin() + 1, 1).amax(1), mode="reduce-overhead")
+    values = torch.randn(128, 1000, device="cuda")
+    for _ in range(4):
+        result = step(values).sum().item()
+    print(f"{result:.4f}")
+
+
+def with_triton() -> None:
+    import torch
+    import triton
+    import triton.language as tl
+
+    globals()["tl"] = tl
+
+    @triton.jit
+    def double(values, size: tl.constexpr):  # type: ignore[no-untyped-def]
+        at = values + tl.program_id(0) * size + tl.arange(0, size)
+        tl.store(at, tl.load(at) * 2)
+
+    values = torch.ones(4096, device="cuda")
+    double[(4,)](values, 1024)
+    limits = triton.runtime.driver.active.utils.get_device_properties(0)
+    print(values.sum().item(), limits["max_shared_mem"], torch.cuda.get_device_properties(0).multi_processor_count)
+
+
+def with_cupy() -> None:
+    import cupy
+
+    values = cupy.arange(1 << 16, dtype=cupy.float32).reshape(256, 256) % 7
+    print(float((values @ values).sum()), float(cupy.sort(values.ravel()[1:])[-1]))
+
+
+def with_jax() -> None:
+    import jax
+    import jax.numpy as jnp
+
+    values = jnp.arange(1 << 14, dtype=jnp.float32).reshape(128, 128) % 5
+    print(float(jax.jit(jax.grad(lambda x: jnp.sum(x @ x + jnp.tanh(x))))(values).sum()))
+
+
+def profiled(start_cuda_first: bool) -> None:
+    import torch
+
+    if start_cuda_first:
+        torch.ones(8, device="cuda").sum().item()
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        torch.ones(8, device="cuda").sum().item()
+    print(sum(event.device_type == torch.autograd.DeviceType.CUDA for event in profile.events()))
+
+
+def notebook() -> None:
+    """Starts the guard after CUDA, as a notebook would, and launches too large a grid."""
+    import cupy
+
+    cupy.ones(4).sum()
+    guard = ctypes.CDLL(os.environ["GUARD_LIBRARY"])
+    guard.gpuprobe_guard_start.restype = guard.gpuprobe_guard_summary.restype = ctypes.c_char_p
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t)
+    def locate(_context: int, place: int, _size: int) -> None:
+        ctypes.memmove(place, b"cell 7", 6)
+
+    print(guard.gpuprobe_guard_start(None, locate, None))
+    try:
+        cupy.RawKernel('extern "C" __global__ void tall() {}', "tall")((1, 70000), (32,), ())
+    except cupy.cuda.driver.CUDADriverError:
+        print(guard.gpuprobe_guard_summary(0).decode())
+    guard.gpuprobe_guard_stop()
+
+
+PROGRAMS: dict[str, Callable[[], None]] = {
+    "train": train,
+    "compile": compiled,
+    "triton": with_triton,
+    "cupy": with_cupy,
+    "jax": with_jax,
+    "profile": lambda: profiled(True),
+    "profile-first": lambda: profiled(False),
+    "notebook": notebook,
+}
+
+if __name__ == "__main__":
+    PROGRAMS[sys.argv[1]]()

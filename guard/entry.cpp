@@ -23,12 +23,12 @@ Result<GuardSettings> parse_settings(std::string_view json) {
 // Under `gpuprobe run`, its settings win.
 Result<> start(const char* json) {
   static bool under_way = false;
-  if (under_way || (Session::current() != nullptr && Session::current()->active())) return {};
+  if (under_way || (GuardSession::current() != nullptr && GuardSession::current()->active())) return {};
   const std::string folder = environment(kGuardFolderVariable).value_or("");
   const Result<std::string> of_run = read_file(cat(folder, kSettingsFile), kMiB);
   const bool under_run = !folder.empty() && of_run;
   const std::string text = under_run ? *of_run : json != nullptr ? json : "{}";
-  auto* session = new Session(GPUPROBE_TRY(parse_settings(text)), under_run ? folder : "");
+  auto* session = new GuardSession(GPUPROBE_TRY(parse_settings(text)), under_run ? folder : "");
   under_way = true;
   Result<> started = session->start();
   under_way = false;
@@ -49,8 +49,8 @@ using namespace gpuprobe;
 int InitializeInjection() try {
   const std::lock_guard lock(starting);
   const Result<> started = start(nullptr);
-  if (!started && Session::current() != nullptr) {
-    Session::current()->outlet().send({.unguarded = started.error().message});
+  if (!started && GuardSession::current() != nullptr) {
+    GuardSession::current()->outlet().send({.unguarded = started.error().message});
   }
   return 1;
 } catch (const std::exception&) {
@@ -61,14 +61,14 @@ int InitializeInjection() try {
 const char* gpuprobe_guard_start(const char* settings, gpuprobe_guard_locate locate, void* context) try {
   const std::lock_guard lock(starting);
   if (const Result<> started = start(settings); !started) return lasting(started.error().message);
-  Session::current()->outlet().set_locator(locate, context);
+  GuardSession::current()->outlet().set_locator(locate, context);
   return nullptr;
 } catch (const std::exception&) {
   return "there is no memory for the guard";
 }
 
 const char* gpuprobe_guard_summary(int as_json) try {
-  RunSummary summary = Session::current() != nullptr ? Session::current()->outlet().summary() : RunSummary{};
+  RunSummary summary = GuardSession::current() != nullptr ? GuardSession::current()->outlet().summary() : RunSummary{};
   if (summary.processes == 0 && summary.not_guarded.empty()) summary.not_guarded = {"the guard has not started"};
   return lasting(as_json != 0 ? to_json(summary) : summary_text(summary));
 } catch (const std::exception&) {
@@ -77,7 +77,7 @@ const char* gpuprobe_guard_summary(int as_json) try {
 
 void gpuprobe_guard_stop() {
   const std::lock_guard lock(starting);
-  if (Session::current() == nullptr) return;
-  Session::current()->outlet().set_locator(nullptr, nullptr);
-  Session::current()->stop("");
+  if (GuardSession::current() == nullptr) return;
+  GuardSession::current()->outlet().set_locator(nullptr, nullptr);
+  GuardSession::current()->stop("");
 }

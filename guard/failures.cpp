@@ -74,7 +74,7 @@ std::pair<const KnownKernel*, Finding> diagnose(const Context& context, int erro
       failed ? cat(failed->call, " of ", failed->bytes, " bytes had failed") : "";
   if (const auto* kernel = first([&](auto& k) { return context.in_flight(k, k.null_tick); })) {
     return {kernel, because(theory::kUncheckedAllocation, "unchecked-allocation",
-                            cat(allocation, ", and argument ", kernel->null_parameter + 1, " was null"))};
+                            cat(allocation, ", and parameter ", kernel->null_parameter, " was null"))};
   }
   if (const auto* kernel = first([](auto& k) { return k.loaded.null_call.has_value(); })) {
     return {kernel, because(theory::kHostOnlyCall, "fault",

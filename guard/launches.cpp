@@ -38,23 +38,23 @@ CheckResult judge(const KnownKernel& kernel, const Profile& gpu, const LaunchSha
   return result;
 }
 
+// Only a pointer that looks wrong is worth the time of the rules.
 void check_pointers(Guard& guard, const Context& context, const Function& function,
                     const LaunchCall& launch) {
   KnownKernel& kernel = *function.kernel;
   for (const PointerNeed& need : kernel.loaded.pointers) {
     const std::uint64_t address = launch.arguments.address(function.function, need.parameter).value_or(0);
-    const Bytes excess = static_cast<Bytes>((address + need.offset) & (need.alignment - 1));
-    if (address == 0 || excess == 0) continue;
+    if (address == 0 || ((address + need.offset) & (need.alignment - 1)) == 0) continue;
     kernel.misaligned_tick = kernel.tick;
-    Report report = kernel.report(
-        {.code = "alignment/misaligned-argument",
-         .message = cat("argument ", need.parameter + 1, " is not aligned to the ", need.alignment,
-                        " bytes that the kernel reads or writes at once"),
-         .fix = cat("pass an address that is a multiple of ", need.alignment,
-                    ", or use a scalar path for unaligned data"),
-         .why = cat("the access lies ", counted(excess, "byte"), " past such a multiple")});
-    report.launch = launch.shape.launch();
-    guard.journal.report(std::move(report));
+    const Pointer pointer{.name = cat("parameter ", need.parameter),
+                          .address = static_cast<std::int64_t>(address),
+                          .parameter = need.parameter};
+    for (Finding& finding : check_launch(context.gpu, kernel.loaded, {.pointers = {pointer}}).findings) {
+      if (!finding.code.starts_with("alignment/")) continue;
+      Report report = kernel.report(std::move(finding));
+      report.launch = launch.shape.launch();
+      guard.journal.report(std::move(report));
+    }
   }
   if (!context.failed_allocation || context.failed_allocation->made_up_for) return;
   if (const auto parameter = launch.arguments.find_null(function.function, kernel.loaded)) {

@@ -10,7 +10,7 @@
 namespace gpuprobe {
 namespace {
 
-std::atomic<Session*> latest;
+std::atomic<GuardSession*> latest;
 
 struct Thread {
   // The guard's own CUDA calls come back as callbacks.
@@ -34,18 +34,18 @@ CallState& state_of(Thread& thread) {
 }
 
 void make_way_for_profiler() {
-  Session::current()->stop(
+  GuardSession::current()->stop(
       "the program started a profiler, and the guard made way: CUPTI serves one tool at a time");
 }
 
 }  // namespace
 
-Session::Session(GuardSettings settings, const std::string& folder)
+GuardSession::GuardSession(GuardSettings settings, const std::string& folder)
     : outlet_(folder), guard_{std::move(settings), Journal(outlet_.counters())} {}
 
-Session* Session::current() { return latest; }
+GuardSession* GuardSession::current() { return latest; }
 
-Result<> Session::start() {
+Result<> GuardSession::start() {
   latest = this;
   Result<cupti::Listener> listener = cupti::Listener::subscribe(on_call, make_way_for_profiler);
   if (!listener) return listener.error();
@@ -63,15 +63,15 @@ Result<> Session::start() {
   return {};
 }
 
-void Session::stop(const std::string& why) {
+void GuardSession::stop(const std::string& why) {
   if (active_.exchange(false) && !why.empty()) outlet_.send({.unguarded = why});
   // CUPTI may hold a lock of its own during a callback.
   if (!this_thread.inside && subscribed_.exchange(false)) listener_->unsubscribe();
 }
 
-void Session::on_call(void*, cupti::Domain domain, std::uint32_t id, const cupti::Call* call) try {
+void GuardSession::on_call(void*, cupti::Domain domain, std::uint32_t id, const cupti::Call* call) try {
   Thread& thread = this_thread;
-  Session& session = *latest.load(std::memory_order_acquire);
+  GuardSession& session = *latest.load(std::memory_order_acquire);
   if (thread.inside || !session.active_.load(std::memory_order_acquire)) return;
   CallState& state = state_of(thread);
   const Hooks& hooks = session.hooks_[domain - 1][id];
@@ -100,7 +100,7 @@ void Session::on_call(void*, cupti::Domain domain, std::uint32_t id, const cupti
   latest.load()->active_ = false;
 }
 
-void Session::handle(Hooks::Hook hook, cupti::Domain domain, const cupti::Call& call, CallState& state) {
+void GuardSession::handle(Hooks::Hook hook, cupti::Domain domain, const cupti::Call& call, CallState& state) {
   const int program_errno = errno;
   // The holder may be waiting for the loader's lock, and this thread may have that.
   std::unique_lock lock(mutex_, std::try_to_lock);

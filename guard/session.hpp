@@ -10,12 +10,12 @@ namespace gpuprobe {
 
 // One period of guarding a process. It takes CUPTI's callbacks from any thread to the Guard, one at
 // a time, and survives the Guard's faults. It is never destroyed, since callbacks go on during exit.
-class Session {
+class GuardSession {
  public:
-  Session(GuardSettings settings, const std::string& folder);
+  GuardSession(GuardSettings settings, const std::string& folder);
 
   // The one that was started last, or null.
-  static Session* current();
+  static GuardSession* current();
 
   Result<> start();
   // `why` is reported, unless it is empty.

@@ -7,6 +7,8 @@
 
 namespace gpuprobe {
 
+constexpr Bytes kLargestLog = Bytes{1} << 30;
+
 // A phrase in a log, with its surroundings. All are views of the log.
 struct Place {
   std::string_view phrase;

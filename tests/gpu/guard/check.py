@@ -39,7 +39,7 @@ FAULTS = {
     "gridy": "grid/too-large",
     "block": "block/too-many-threads",
     "zero": "grid/empty",
-    "align": "alignment/misaligned-argument alignment/fault",
+    "align": "alignment/kernel-access alignment/fault",
     "stack": "stack/overflow",
     "frame": "stack/reserve-too-large",
     "alloc": "global-memory/unchecked-allocation",

@@ -1,0 +1,94 @@
+#include <gpuprobe/types/explain.hpp>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.hpp"
+#include "core/base/try.hpp"
+#include "core/explain/log.hpp"
+#include "io/binary.hpp"
+#include "io/file.hpp"
+
+namespace gpuprobe {
+namespace {
+
+std::string cause_text(const Cause& cause, std::string_view label) {
+  std::string text = cat(label, cause.kind, ": ", printable(cause.message), '\n');
+  const auto row = [&](std::string_view name, std::string_view value) {
+    text += cat(std::string(label.size(), ' '), name, ": ", printable(value), '\n');
+  };
+  for (const Finding& finding : cause.findings) {
+    const bool numbers = finding.requested && finding.limit;
+    row("rule", cat(finding.code, finding.message == cause.message ? "" : ", " + finding.message,
+                    numbers ? cat(" (", *finding.requested, " against ", *finding.limit, ' ', finding.unit, ')') : "",
+                    finding.fix == cause.fix ? "" : "; " + finding.fix));
+  }
+  row(" fix", cause.fix);
+  return text;
+}
+
+std::string render(const ExplainResponse& response) {
+  if (response.causes.empty()) return "The log shows no CUDA failure that gpuprobe knows.\n";
+  std::string text;
+  if (const std::string& line = response.causes[0].evidence; !line.empty()) text += cat("> ", line, "\n\n");
+  const std::string where = cat(response.cuda_error ? " of " + *response.cuda_error : "",
+                                response.gpu ? " on " + printable(*response.gpu) : "");
+  text += response.certain ? cat("The cause", where, " is certain.\n\n")
+                           : cat("The log does not decide the cause", where, ". Likeliest first:\n\n");
+  for (std::size_t i = 0; i < response.causes.size(); ++i) {
+    text += cause_text(response.causes[i], response.certain ? "  " : cat("  ", i + 1, ". "));
+  }
+  for (const std::string& note : response.notes) text += cat("\nNote: ", note, ".\n");
+  if (!response.next_steps.empty()) text += cat("\nThis would tell:\n  ", join(response.next_steps, "\n  "), '\n');
+  return text;
+}
+
+class ExplainCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.texts("FILE", "FILE", words_,
+                  "A log; or an error's name, number or message. The default is standard input");
+    gpus_.declare(options);
+    options.text("--binary", "FILE", binary_, "The program or library that failed");
+  }
+
+  Result<int> run(Session& session) override {
+    ExplainRequest request{.log = excerpt(GPUPROBE_TRY(log_text())),
+                           .gpus = GPUPROBE_TRY(gpus_.references())};
+    if (binary_) request.kernels = GPUPROBE_TRY(read_binary(*binary_, {.pointers = false})).kernels;
+    const ExplainResponse response = GPUPROBE_TRY(session.call(request));
+    session.json ? session.print_json(response) : session.print(render(response));
+    return kExitClean;
+  }
+
+ private:
+  Result<std::string> log_text() const {
+    if (words_.empty() && isatty(STDIN_FILENO) != 0) {
+      return invalid("give a log file or an error, or pipe a log in");
+    }
+    const std::string typed = words_.empty() ? "-" : join(words_, " ");
+    struct stat status {};
+    if (typed != "-" && stat(typed.c_str(), &status) != 0) {
+      const Log log = read_log(typed);
+      const bool like_a_path = words_.size() == 1 && typed.find(' ') == std::string::npos &&
+                               typed.find_first_of("./") != std::string::npos;
+      if (!like_a_path && (!log.errors.empty() || !log.signs.empty())) return typed;
+      if (!like_a_path) {
+        return invalid(quoted(typed), " is neither a file nor an error that gpuprobe can explain");
+      }
+    }
+    return read_text(typed, kLargestLog);
+  }
+
+  std::vector<std::string> words_;
+  GpuOption gpus_;
+  std::optional<std::string> binary_;
+};
+
+const bool kRegistered = register_command<ExplainCommand>(
+    {"explain", 51, "Find the cause of a failure in its log",
+     "gpuprobe explain train.log\n"
+     "gpuprobe explain 701\n"
+     "./app 2>&1 | gpuprobe explain --gpu \"1080 ti\" --binary ./app"});
+
+}  // namespace
+}  // namespace gpuprobe

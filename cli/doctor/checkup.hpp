@@ -1,0 +1,31 @@
+#pragma once
+
+#include <gpuprobe/types/device.hpp>
+
+#include "service/api.hpp"
+
+namespace gpuprobe {
+
+enum class Health { kOk, kAbsent, kProblem };
+constexpr auto words_of(Health) { return std::array{"ok", "absent", "problem"}; }
+
+struct HealthCheck {
+  std::string name;
+  Health status = Health::kOk;
+  std::string detail;
+  std::string fix;
+};
+GPUPROBE_FIELDS(HealthCheck, name, status, detail, fix)
+
+// Nothing in it names the machine or its user.
+struct Checkup {
+  std::string version;
+  std::vector<HealthCheck> checks;
+  std::vector<Profile> devices;
+};
+GPUPROBE_FIELDS(Checkup, version, checks, devices)
+
+// Looks at the driver, the GPUs, the toolkit, the guard, the daemon and the database.
+Checkup examine(Api& api);
+
+}  // namespace gpuprobe

@@ -81,9 +81,11 @@ HealthCheck check_toolkit(std::optional<Count> cuda, std::span<const Profile> gp
   const std::optional<Count> toolkit = toolkit_version();
   if (!toolkit) return {"toolkit", kAbsent, "nvcc was not found; only building CUDA code needs it"};
   const std::string nvcc = cat("nvcc ", cuda_version_text(*toolkit));
-  if (cuda && *cuda < oldest_driver_for(*toolkit)) {
+  // From CUDA 11, a program runs on any driver of its major version.
+  const Count needed = *toolkit < 11000 ? *toolkit : round_down(*toolkit, 1000);
+  if (cuda && *cuda < needed) {
     return {"toolkit", kProblem, cat(nvcc, " builds programs that this driver cannot run"),
-            cat("install ", driver_text(oldest_driver_for(*toolkit)), ", or CUDA ", cuda_version_text(*cuda))};
+            cat("install ", driver_text(needed), ", or CUDA ", cuda_version_text(*cuda))};
   }
   for (const Profile& gpu : gpus) {
     if (!gpu.compute_capability) continue;

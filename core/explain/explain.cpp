@@ -76,7 +76,7 @@ bool accounts_for_all(const Log& log, std::string_view kind) {
     if (theory == &theory::kWrongArguments) return kind == "registers";
     if (theory->kind == kind || seen.sign->strength == Strength::kHint) return false;
     return theory->kind == "stack" || theory->kind == "index-overflow" ||
-           theory == &theory::kHostOnlyCall || theory == &theory::kMixedToolkits ||
+           theory == &theory::kHostOnlyCall ||
            (theory->kind == "driver-too-old" && kind == "toolchain");
   });
   return errors_fit && !rival;

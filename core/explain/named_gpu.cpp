@@ -73,7 +73,8 @@ std::optional<Profile> gpu_named_in(const Log& log) {
       if (model && named->compute_capability != model->compute_capability) return std::nullopt;
       if (!model) model = named;
       // "RTX" in "NVIDIA GeForce RTX 3060" is no second name.
-      read_to = place.phrase.data() + std::min(named->name.size(), place.after.size());
+      const std::string_view rest(place.phrase.data(), place.line.data() + place.line.size());
+      read_to = rest.data() + std::min(rest.find_first_of("0123456789"), rest.size());
     }
   }
   const bool agree = model && (!architecture || model->compute_capability == architecture->capability);

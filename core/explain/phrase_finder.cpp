@@ -49,9 +49,14 @@ std::string squash(std::string_view text) {
 }
 
 bool mentions(std::string_view text, std::string_view phrases) {
-  const std::string lowered = lower(text);
+  const auto plain = [](std::string_view words) {
+    std::string lowered = lower(words);
+    std::ranges::replace(lowered, '_', ' ');
+    return lowered;
+  };
+  const std::string lowered = plain(text);
   return std::ranges::any_of(split(phrases, '|'), [&](std::string_view phrase) {
-    return !phrase.empty() && lowered.find(lower(phrase)) != std::string::npos;
+    return !phrase.empty() && lowered.find(plain(phrase)) != std::string::npos;
   });
 }
 

@@ -12,7 +12,7 @@ namespace gpuprobe {
 // The letters and digits of `text`, in lower case.
 std::string squash(std::string_view text);
 
-// Whether `text` holds one of the phrases, which "|" separates, in any case.
+// Whether `text` holds one of the phrases, which "|" separates, in any case and with "_" for " ".
 bool mentions(std::string_view text, std::string_view phrases);
 
 // Finds many phrases in one pass (Aho-Corasick). Only letters and digits count, so that one phrase

@@ -35,7 +35,10 @@ constexpr Sign kSigns[] = {
 
     {&kRegisters, kDecides,
      "exceeded the number of registers|out of resource: registers|insufficient registers|"
-     "register allocation failed|too many registers|exceeds kernel limit|not enough registers"},
+     "register allocation failed|too many registers|not enough registers"},
+    // A kernel's limit comes from its launch bounds too.
+    {&kRegisters, kPoints, "exceeds kernel limit"},
+    {&kRegisters, kHint, "exceeds kernel limit|registers per thread"},
     {&kRegisters, kPoints, "max regcount|registers per block|register limit|register usage",
      "error|exceed"},
     {&kRegisters, kPoints,
@@ -98,6 +101,8 @@ constexpr Sign kSigns[] = {
     {&kMisaligned, kPoints,
      "misaligned operand|not correctly aligned|not properly aligned|must be aligned|byte aligned|"
      "is not aligned|misaligned pointer|unaligned access", "error|fail|assert|must"},
+    {&kPitch, kPoints, "CreateTextureObject|BindTexture|TexObjectCreate|TensorMapEncode",
+     "invalid argument|invalid value|InvalidValue"},
 
     {&kStackOverflow, kExplainsFault,
      "user stack overflow|hardware stack overflow|syscall stack overflow|warp stack overflow"},
@@ -148,7 +153,7 @@ constexpr Sign kSigns[] = {
      "unsupported gpu architecture|invalid value for --gpu-architecture|unknown CUDA arch|"
      "is not a recognized processor for this target|does not support .target|"
      "unsupported .target|is an unsupported option"},
-    {&kTargetTooOld, kDecides,
+    {&kTargetTooOld, kPoints,
      "requires .target|not supported on .target|requires PTX ISA .version|"
      "cannot be compiled for architecture"},
     {&kMixedToolkits, kDecides,
@@ -166,6 +171,8 @@ constexpr Sign kSigns[] = {
     {&kOutOfBounds, kExplainsFault, "uninitialized __global__ memory read"},
     {&kRace, kExplainsFault, "race reported between|hazard detected|barrier error detected"},
     {&kHostOnlyCall, kPoints, "calling a __host__ function|20011-D|20014-D"},
+    {&kBadArgument, kPoints, "cudaMemcpy|cudaMemset|cudaFree|cuMemcpy|cuMemFree",
+     "invalid argument|invalid value|InvalidValue"},
     {&kWrongArguments, kHint, "pycuda|jcuda|managedCuda"},
     // Libraries pass on a kernel's fault, or their own, under one name.
     {&kOutOfBounds, kPoints, "STATUS_EXECUTION_FAILED|STATUS_INTERNAL_ERROR|STATUS_MAPPING_ERROR"},

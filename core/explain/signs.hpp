@@ -26,7 +26,7 @@ struct Sign {
   Strength strength;
   // Separated by "|".
   std::string_view phrases;
-  // One of these must stand on the same line, exactly so but for its case.
+  // One of these must stand on the same line.
   std::string_view near;
   Measure measure = Measure::kNone;
 };

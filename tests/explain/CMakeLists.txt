@@ -1,1 +1,1 @@
-gpuprobe_test(explain)
+gpuprobe_test(explain DEPENDS gpuprobe_programs gpuprobe_guard)

@@ -33,7 +33,6 @@ TEST(Explain, WordsThatSettleTheKindAreCertain) {
       {"shared-memory", "nvlink error   : Entry function 'k' uses too much shared data (0x10000 bytes, 0xc000 max)"},
       {"shared-memory", "what():  Kokkos::Impl::ParallelFor< Cuda > insufficient shared memory"},
       {"registers", "numba says: CUDA error: too many resources requested for launch"},
-      {"registers", "ERROR: Number of threads per block exceeds kernel limit (1024 > 640)."},
       {"registers", "CUDA error 701 in solve.cu:88"},
       {"grid", "ERROR: Number of blocks in y-dimension exceeds device limit (80000 > 65535).\ncaused by: CUDA error: invalid argument (code 1, ERROR_INVALID_VALUE)"},
       {"grid", "ArgumentError: Grid dimensions should be non-null"},
@@ -53,7 +52,6 @@ TEST(Explain, WordsThatSettleTheKindAreCertain) {
       {"cluster", "launch returned cudaErrorInvalidClusterSize"},
       {"watchdog", "CUDA error: the launch timed out\nand was terminated"},
       {"toolchain", "nvcc fatal   : Unsupported gpu architecture 'compute_35'"},
-      {"toolchain", "ptxas k.ptx, line 40; error   : Feature '.bf16' requires .target sm_80 or higher"},
       {"program-bug", "Indexing.cu:1308: lookup: block: [3,0,0], thread: [9,0,0] Assertion `index < size` failed."},
   };
   for (const auto& [kind, log] : cases) {
@@ -67,6 +65,8 @@ TEST(Explain, WordsThatOnlyPointToAKindRankItFirst) {
   const Case cases[] = {
       {"shared-memory", "CUDA error: invalid argument\n  cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)"},
       {"shared-memory", "========= Invalid __shared__ write of size 4 bytes"},
+      {"registers", "ERROR: Number of threads per block exceeds kernel limit (1024 > 640)."},
+      {"toolchain", "ptxas k.ptx, line 40; error   : Feature '.bf16' requires .target sm_80 or higher"},
       {"grid", "Triton Error [CUDA]: invalid argument"},
       {"registers", "pycuda._driver.LaunchError: cuLaunchKernel failed: too many resources requested for launch"},
       {"registers", "cuda runtime error (7) at conv.cu:31"},

@@ -1,0 +1,227 @@
+// A CUDA program whose calls, and the driver's answers to them, are its arguments:
+//   scripted "load k.fatbin" "launch reverse block=2048 returns=1" "sync"
+// Each step is a verb from kSteps, perhaps a word, and NAME=VALUE options.
+#include <dlfcn.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <functional>
+#include <thread>
+
+#include "core/base/numbers.hpp"
+#include "core/base/text.hpp"
+#include "core/kernel/index.hpp"
+#include "guard/guard.h"
+#include "io/binary.hpp"
+#include "tests/guard/stand_in/cupti.hpp"
+
+namespace gpuprobe {
+namespace {
+
+struct Step {
+  std::string word;
+  std::map<std::string, std::string> options;
+
+  Count number(const char* name, Count otherwise = 0) const {
+    return options.contains(name) ? *parse_size(options.at(name)) : otherwise;
+  }
+  dim3 dimensions(const char* name, unsigned otherwise) const {
+    const Dim3 d = options.contains(name) ? *parse_dim3(options.at(name)) : Dim3{otherwise};
+    return {static_cast<unsigned>(d.x), static_cast<unsigned>(d.y), static_cast<unsigned>(d.z)};
+  }
+};
+
+CUcontext context;
+CUmodule module;
+std::vector<Kernel> kernels;
+
+// `act` stands for the driver's work.
+template <class Parameters>
+int traced(const char* function, const Parameters& parameters, const std::function<int()>& act,
+           const char* symbol = nullptr) {
+  int result = 0;
+  CUpti_CallbackData call{CUPTI_API_ENTER, function, &parameters, &result, symbol, context, 1};
+  stand_in_notify(call);
+  result = act();
+  call.callbackSite = CUPTI_API_EXIT;
+  stand_in_notify(call);
+  return result;
+}
+
+std::function<int()> answer(const Step& step) {
+  return [result = static_cast<int>(step.number("returns"))] { return result; };
+}
+
+const std::string& mangled(const Step& step) { return (*KernelIndex(kernels).find(step.word))->front()->name; }
+
+CUfunction function_of(const Step& step) {
+  CUfunction function = nullptr;
+  const char* name = mangled(step).c_str();
+  traced("cuModuleGetFunction", cuModuleGetFunction_params{&function, module, name},
+         [&] { return cuModuleGetFunction(&function, module, name); });
+  return function;
+}
+
+void load(const Step& step) {
+  kernels = read_binary(step.word)->kernels;
+  traced("cuModuleLoad", cuModuleLoad_params{&module, step.word.c_str()},
+         [&] { return cuModuleLoad(&module, step.word.c_str()); });
+}
+
+void launch_once(const Step& step, CUfunction f, dim3 g, dim3 b, unsigned shared, void** arguments) {
+  const std::string by = step.options.contains("by") ? step.options.at("by") : "";
+  if (by == "cooperative") {
+    traced("cuLaunchCooperativeKernel",
+           cuLaunchCooperativeKernel_params{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr, arguments}, answer(step));
+  } else if (by == "node") {
+    const CUDA_KERNEL_NODE_PARAMS node{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, arguments};
+    traced("cuGraphAddKernelNode_v2", cuGraphAddKernelNode_v2_params{.nodeParams = &node}, answer(step));
+  } else if (by == "runtime") {
+    traced("cudaLaunchKernel_v7000", cudaLaunchKernel_v7000_params{nullptr, g, b, arguments, shared}, answer(step),
+           mangled(step).c_str());
+  } else if (step.options.contains("cluster")) {
+    CUlaunchAttribute cluster{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+    cluster.value.clusterDim = {static_cast<unsigned>(step.number("cluster")), 1, 1};
+    const CUlaunchConfig config{g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr, &cluster, 1};
+    traced("cuLaunchKernelEx", cuLaunchKernelEx_params{&config, f, arguments}, answer(step));
+  } else {
+    traced("cuLaunchKernel", cuLaunchKernel_params{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr, arguments},
+           answer(step));
+  }
+}
+
+void launch(const Step& step) {
+  CUfunction function = function_of(step);
+  Count pointer = step.number("pointer", 0x7000);
+  std::array<void*, 2> values{&pointer, &pointer};
+  void** arguments = step.options.contains("wild") ? reinterpret_cast<void**>(8) : values.data();
+  const auto repeat = [&, grid = step.dimensions("grid", 1), block = step.dimensions("block", 32),
+                       shared = step.number("shared"), grow = step.number("grow"), times = step.number("times", 1)] {
+    cuCtxSetCurrent(context);
+    for (Count i = 0; i < times; ++i) {
+      launch_once(step, function, dim3(grid.x + grow * i, grid.y, grid.z), block, shared, arguments);
+    }
+  };
+  std::vector<std::jthread> others;
+  for (Count i = 1; i < step.number("threads"); ++i) others.emplace_back(repeat);
+  repeat();
+}
+
+void opt_in(const Step& step) {
+  const cuFuncSetAttribute_params p{function_of(step), CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                    static_cast<int>(step.number("shared"))};
+  traced("cuFuncSetAttribute", p, [&] { return cuFuncSetAttribute(p.hfunc, p.attrib, p.value); });
+}
+
+void print_state(const Step& step) {
+  int shared = 0;
+  std::size_t stack = 0;
+  cuFuncGetAttribute(&shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function_of(step));
+  cuCtxGetLimit(&stack, CU_LIMIT_STACK_SIZE);
+  std::printf("opt-in %d, stack %zu\n", shared, stack);
+}
+
+void print_limits(const Step&) {
+  const auto ask = [](CUdevice_attribute attribute) {
+    int value = 0;
+    traced("cuDeviceGetAttribute", cuDeviceGetAttribute_params{&value, attribute},
+           [&] { return cuDeviceGetAttribute(&value, attribute, 0); });
+    return value;
+  };
+  cudaDeviceProp properties{};
+  std::size_t free = 0;
+  traced("cuMemGetInfo_v2", cuMemGetInfo_v2_params{&free, &properties.totalGlobalMem},
+         [&] { return cuMemGetInfo(&free, &properties.totalGlobalMem); });
+  traced("cudaGetDeviceProperties_v12000", &properties, [&] {
+    properties.multiProcessorCount = 132;
+    properties.maxThreadsPerMultiProcessor = 2048;
+    properties.sharedMemPerBlockOptin = 232448;
+    return 0;
+  });
+  std::printf("major %d, opt-in %d and %zu, %d SMs, %zu GiB free\n", ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+              ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN), properties.sharedMemPerBlockOptin,
+              properties.multiProcessorCount, free >> 30);
+}
+
+template <class Function>
+Function* from_guard(const char* path, const char* name) {
+  return reinterpret_cast<Function*>(dlsym(dlopen(path, RTLD_NOW), name));
+}
+
+// As a notebook does.
+void start_guard(const Step& step) {
+  const auto start = from_guard<decltype(gpuprobe_guard_start)>(step.word.c_str(), "gpuprobe_guard_start");
+  const auto locate = [](void* cell, char* place, std::size_t size) {
+    std::snprintf(place, size, "%s", static_cast<const char*>(cell));
+  };
+  static char cell[] = "cell 7";
+  const char* refusal = start(nullptr, locate, cell);
+  std::puts(refusal != nullptr ? refusal : "started");
+}
+
+void stop_guard(const Step& step) {
+  from_guard<void()>(step.word.c_str(), "gpuprobe_guard_stop")();
+  std::fputs(from_guard<const char*(int)>(step.word.c_str(), "gpuprobe_guard_summary")(0), stdout);
+}
+
+void profile(const Step& step) {
+  CUpti_SubscriberHandle subscriber = nullptr;
+  const auto by_name = reinterpret_cast<decltype(&cuptiSubscribe)>(dlsym(RTLD_DEFAULT, "cuptiSubscribe"));
+  const CUpti_CallbackFunc ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+  const int result = step.word == "dlsym" ? by_name(&subscriber, ignore, nullptr) : cuptiSubscribe(&subscriber, ignore, nullptr);
+  std::printf("profiler %d\n", result);
+}
+
+void start_cuda(const Step&) {
+  if (const char* injected = std::getenv("CUDA_INJECTION64_PATH")) from_guard<int()>(injected, "InitializeInjection")();
+  cuDevicePrimaryCtxRetain(&context, 0);
+  cuCtxSetCurrent(context);
+}
+
+const std::map<std::string_view, void (*)(const Step&)> kSteps{
+    {"init", start_cuda},
+    {"load", load},
+    {"unload", [](const Step&) { traced("cuModuleUnload", module, [] { return cuModuleUnload(module); }); }},
+    {"launch", launch},
+    {"opt-in", opt_in},
+    {"state", print_state},
+    {"limits", print_limits},
+    {"alloc",
+     [](const Step& step) {
+       CUdeviceptr address = step.number("at", 0x7000);
+       traced("cuMemAlloc_v2", cuMemAlloc_v2_params{&address, static_cast<std::size_t>(*parse_size(step.word))}, answer(step));
+     }},
+    {"free", [](const Step& step) { traced("cuMemFree_v2", step.number("at", 0x7000), answer(step)); }},
+    {"sync", [](const Step& step) { traced("cuCtxSynchronize", 0, answer(step)); }},
+    {"call", [](const Step& step) { traced(step.word.c_str(), std::array<void*, 4>{}, answer(step)); }},
+    {"profile", profile},
+    {"start-guard", start_guard},
+    {"stop-guard", stop_guard},
+    {"memory",
+     [](const Step&) {
+       rusage usage{};
+       getrusage(RUSAGE_SELF, &usage);
+       std::printf("%ld ", usage.ru_maxrss);
+     }},
+    {"catch-faults", [](const Step&) { std::signal(SIGSEGV, [](int) { _exit(42); }); }},
+    {"crash", [](const Step&) { std::raise(SIGSEGV); }},
+    {"kill", [](const Step&) { std::raise(SIGKILL); }},
+};
+
+}  // namespace
+}  // namespace gpuprobe
+
+int main(int argc, char** argv) {
+  using namespace gpuprobe;
+  for (const char* argument : std::span(argv + 1, argc - 1)) {
+    const std::vector<std::string_view> words = split(argument, ' ');
+    Step step;
+    for (const std::string_view word : std::span(words).subspan(1)) {
+      const std::vector<std::string_view> pair = split(word, '=');
+      (pair.size() == 2 ? step.options[std::string(pair[0])] : step.word) = pair.back();
+    }
+    kSteps.at(words[0])(step);
+  }
+}

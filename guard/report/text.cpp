@@ -3,17 +3,10 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/rules/report.hpp"
 
 namespace gpuprobe {
 namespace {
-
-std::string launch_text(const Launch& launch) {
-  return cat("grid ", to_text(launch.grid.value_or(Dim3{})), ", block ",
-             to_text(launch.block.value_or(Dim3{})),
-             launch.dynamic_shared > 0 ? cat(", ", launch.dynamic_shared, " bytes shared") : "",
-             launch.cluster ? cat(", cluster ", to_text(*launch.cluster)) : "",
-             launch.cooperative ? ", cooperative" : "");
-}
 
 std::string totals(const RunSummary& summary) {
   const auto of = [&](Severity severity) {
@@ -31,28 +24,22 @@ std::string totals(const RunSummary& summary) {
 }  // namespace
 
 std::string report_text(const Report& report) {
-  const Finding& finding = report.finding;
-  std::string text =
-      cat(name_of(finding.severity), '[', finding.code, "]: ", finding.message, "\n  --> ",
-          report.subject, report.library.empty() ? "" : " in ", report.library,
-          report.gpu.empty() ? "" : " on ", report.gpu, '\n');
+  std::string text = finding_text(
+      report.finding, cat(report.subject, report.library.empty() ? "" : " in ", report.library,
+                          report.gpu.empty() ? "" : " on ", report.gpu));
   const auto row = [&](std::string_view label, const std::string& value) {
-    if (!value.empty()) text += cat(std::string(11 - label.size(), ' '), label, ": ", value, '\n');
+    if (!value.empty()) text += cat(label, printable(value), '\n');
   };
-  row("from", report.place);
-  if (report.launch) row("launch", launch_text(*report.launch));
-  if (finding.requested) row("requested", cat(*finding.requested, ' ', finding.unit));
-  if (finding.limit) row("limit", cat(*finding.limit, ' ', finding.unit));
-  row("why", finding.why);
-  row("fix", finding.fix);
-  row("as a user", report.workaround);
+  row("  as a user: ", report.workaround);
+  if (report.launch) row("     launch: ", launch_text(*report.launch));
+  row("       from: ", report.place);
   return text + '\n';
 }
 
 std::string summary_text(const RunSummary& summary) {
   std::string text;
   for (const Report& report : summary.findings) {
-    text += cat("gpuprobe: ", report.count, " x ", report.finding.code, " in ", report.subject, '\n');
+    text += cat("gpuprobe: ", report.count, " x ", report.finding.code, " in ", printable(report.subject), '\n');
   }
   for (const std::string& what : summary.not_emulated) {
     text += cat("gpuprobe: not emulated: ", what, '\n');

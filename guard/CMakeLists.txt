@@ -21,3 +21,6 @@ endif()
 
 install(TARGETS gpuprobe_guard LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(FILES guard.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gpuprobe)
+
+target_link_libraries(gpuprobe_cli PRIVATE gpuprobe_guard_report)
+add_dependencies(gpuprobe_cli gpuprobe_guard)

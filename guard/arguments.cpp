@@ -47,7 +47,8 @@ std::optional<Count> Arguments::find_null(CUfunction function, const Kernel& ker
   for (const PointerNeed& need : kernel.pointers) {
     if (address(function, need.parameter) == 0) return need.parameter;
   }
-  for (Count parameter = 0; const std::optional<Slot> slot = slot_of(function, parameter); ++parameter) {
+  for (Count parameter = 0; const std::optional<Slot> slot = slot_of(function, parameter);
+       ++parameter) {
     if (slot->size == sizeof(std::uint64_t) && address(function, parameter) == 0) return parameter;
   }
   return std::nullopt;

@@ -18,7 +18,8 @@ using cupti::Call;
 template <auto kFunction, class... Types>
 void with_arguments(Guard& guard, const Call& call, CallState&) {
   if (!call.succeeded()) return;
-  std::apply([&](auto... values) { kFunction(guard, call, values...); }, call.arguments<Types...>());
+  std::apply([&](auto... values) { kFunction(guard, call, values...); },
+             call.arguments<Types...>());
 }
 template <auto kFunction, class... Types>
 constexpr Hooks hooks_of(void (*)(Guard&, const Call&, Types...)) {
@@ -43,7 +44,8 @@ void unloaded(Guard& guard, const Call&, void* handle) {
   }
 }
 
-void attribute_set(Guard& guard, const Call& call, CallState& state, void* handle, int attribute, int value) {
+void attribute_set(Guard& guard, const Call& call, CallState& state, void* handle, int attribute,
+                   int value) {
   ++guard.attributes_set;
   if (*call.result == CUDA_ERROR_INVALID_VALUE && value > 0 &&
       attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
@@ -63,24 +65,30 @@ void limit_set(Guard& guard, const Call& call, CUlimit limit) {
   if (watched && limit == CU_LIMIT_STACK_SIZE) watched->context.stack_limit_set = true;
 }
 
-Bytes as_bytes(std::size_t size) { return static_cast<Bytes>(std::min<std::size_t>(size, kUnbounded)); }
+Bytes as_bytes(std::size_t size) {
+  return static_cast<Bytes>(std::min<std::size_t>(size, kUnbounded));
+}
 void allocated(Guard& guard, const Call& call, CallState& state) {
   const auto [key, size] = call.arguments<std::uint64_t*, std::size_t>();
   after_allocation(guard, call, state, as_bytes(size), call.succeeded() ? *key : 0);
 }
 void allocated_rows(Guard& guard, const Call& call, CallState& state) {
-  const auto [key, pitch, width, height] = call.arguments<std::uint64_t*, std::size_t*, std::size_t, std::size_t>();
-  const Bytes bytes = saturating_multiply(as_bytes(call.succeeded() ? *pitch : width), as_bytes(height));
+  const auto [key, pitch, width, height] =
+      call.arguments<std::uint64_t*, std::size_t*, std::size_t, std::size_t>();
+  const Bytes bytes =
+      saturating_multiply(as_bytes(call.succeeded() ? *pitch : width), as_bytes(height));
   after_allocation(guard, call, state, bytes, call.succeeded() ? *key : 0);
 }
 
 void capture_began(Guard& guard, const Call&) { ++guard.captures; }
 // A capture that has failed ends too.
 void capture_ended(Guard& guard, const Call& call, CallState&) {
-  if (*call.result != CUDA_ERROR_ILLEGAL_STATE) guard.captures = std::max<Count>(0, guard.captures - 1);
+  if (*call.result != CUDA_ERROR_ILLEGAL_STATE)
+    guard.captures = std::max<Count>(0, guard.captures - 1);
 }
 void graph_launched(Guard& guard, const Call& call, CUgraphExec, CUstream stream) {
-  if (const auto& watched = guard.watch(call)) watched->context.graph_launched(stream_meant(call, stream));
+  if (const auto& watched = guard.watch(call))
+    watched->context.graph_launched(stream_meant(call, stream));
 }
 void stream_synchronised(Guard& guard, const Call& call, CUstream stream) {
   const auto& watched = guard.watch(call);
@@ -109,10 +117,12 @@ void told_memory(Guard& guard, const Call& call, std::size_t* free, std::size_t*
   const auto& watched = guard.watch(call);
   disguise_memory(*guard.settings.as, watched ? watched->context.allocated : 0, free, total);
 }
-void told_occupancy(Guard& guard, const Call& call, int* blocks, void* handle, int block, std::size_t shared) {
+void told_occupancy(Guard& guard, const Call& call, int* blocks, void* handle, int block,
+                    std::size_t shared) {
   const auto& watched = guard.watch(call);
   if (!watched) return;
-  disguise_occupancy(*guard.function(watched->context, handle, nullptr).kernel, block, as_bytes(shared), *blocks);
+  disguise_occupancy(*guard.function(watched->context, handle, nullptr).kernel, block,
+                     as_bytes(shared), *blocks);
 }
 
 using Entry = std::pair<std::string_view, Hooks>;
@@ -169,9 +179,10 @@ bool is_obsolete(std::string_view name) {
 // Calls that only ask, where failing is an answer, or that return no error code. They are also the
 // ones that frameworks make around every launch.
 bool only_asks(std::string_view name) {
-  for (const std::string_view part : {"Get", "IsCapturing", "PeekAt", "CreateChannelDesc", "CtxPush", "CtxPop",
-                                      "CtxSetCurrent", "CallConfiguration", "ExchangeStreamCaptureMode",
-                                      "IsLoaded", "RegisterF", "RegisterVar", "UnregisterFat"}) {
+  for (const std::string_view part :
+       {"Get", "IsCapturing", "PeekAt", "CreateChannelDesc", "CtxPush", "CtxPop", "CtxSetCurrent",
+        "CallConfiguration", "ExchangeStreamCaptureMode", "IsLoaded", "RegisterF", "RegisterVar",
+        "UnregisterFat"}) {
     if (name.find(part) != std::string_view::npos) return true;
   }
   return false;

@@ -64,7 +64,10 @@ std::string KnownKernel::title() const {
 }
 
 Report KnownKernel::report(Finding finding) const {
-  return {.finding = std::move(finding), .subject = title(), .library = library, .gpu = judged_on->name};
+  return {.finding = std::move(finding),
+          .subject = title(),
+          .library = library,
+          .gpu = judged_on->name};
 }
 
 Context::Context(std::uint32_t id, Profile gpu, std::optional<Profile> as)
@@ -80,7 +83,8 @@ KnownKernel Context::read_kernel(CUfunction function, const char* name, Code* co
   const std::string mangled = known.loaded.name;
   known.loaded.demangled = demangle(mangled);
   known.library = code != nullptr && !code->library().empty() ? code->library() : calling_library();
-  if (code != nullptr) known.loaded = merged(known.loaded, kernel_in(code->image_for(gpu), mangled));
+  if (code != nullptr)
+    known.loaded = merged(known.loaded, kernel_in(code->image_for(gpu), mangled));
   known.judged = known.loaded;
   if (!as || chooses_by_architecture(known.library)) return known;
 
@@ -112,10 +116,9 @@ Function& Context::function(void* handle, const char* name, const CodeIndex& cod
   KnownKernel known = read_kernel(function.function, name, code.find(handle), reports);
   const Kernel& kernel = known.loaded;
   // A kernel that could not be read sorts after one of its name that could.
-  const std::string key =
-      cat(kernel.name, ' ', kernel.registers ? cat(*kernel.registers) : "?", ' ',
-          kernel.static_shared.value_or(0), ' ', kernel.stack.value_or(0), ' ',
-          kernel.max_threads.value_or(0), ' ', kernel.id);
+  const std::string key = cat(kernel.name, ' ', kernel.registers ? cat(*kernel.registers) : "?",
+                              ' ', kernel.static_shared.value_or(0), ' ', kernel.stack.value_or(0),
+                              ' ', kernel.max_threads.value_or(0), ' ', kernel.id);
   function.kernel = &kernels_.try_emplace(key, std::move(known)).first->second;
   return function;
 }

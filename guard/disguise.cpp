@@ -61,13 +61,16 @@ void disguise_attribute(const Profile& card, int attribute, int& value) {
   for (const Fact& fact : facts()) {
     const int axis = attribute - fact.attribute;
     if (fact.attribute == 0 || axis < 0 || axis > 2 || is_requirement(fact)) continue;
-    lower_to(value, std::visit([&](auto member) { return limit_of(card.*member, axis); }, fact.member));
+    lower_to(value,
+             std::visit([&](auto member) { return limit_of(card.*member, axis); }, fact.member));
   }
 }
 
 void disguise_properties(const Profile& card, void* properties) {
   auto* bytes = static_cast<char*>(properties);
-  const auto field = [&](std::size_t offset) -> int& { return *reinterpret_cast<int*>(bytes + offset); };
+  const auto field = [&](std::size_t offset) -> int& {
+    return *reinterpret_cast<int*>(bytes + offset);
+  };
   // No call tells the runtime's version. Where CUDA 13 has the threads of a multiprocessor, earlier
   // ones have the number of copy engines.
   const bool from_13 = field(kThreadsPerSm.offset_from_13) >= kMaxThreadsPerBlock &&

@@ -23,7 +23,8 @@ Result<GuardSettings> parse_settings(std::string_view json) {
 // Under `gpuprobe run`, its settings win.
 Result<> start(const char* json) {
   static bool under_way = false;
-  if (under_way || (GuardSession::current() != nullptr && GuardSession::current()->active())) return {};
+  if (under_way || (GuardSession::current() != nullptr && GuardSession::current()->active()))
+    return {};
   const std::string folder = environment(kGuardFolderVariable).value_or("");
   const Result<std::string> of_run = read_file(cat(folder, kSettingsFile), kMiB);
   const bool under_run = !folder.empty() && of_run;
@@ -58,7 +59,8 @@ int InitializeInjection() try {
   return 1;
 }
 
-const char* gpuprobe_guard_start(const char* settings, gpuprobe_guard_locate locate, void* context) try {
+const char* gpuprobe_guard_start(const char* settings, gpuprobe_guard_locate locate,
+                                 void* context) try {
   const std::lock_guard lock(starting);
   if (const Result<> started = start(settings); !started) return lasting(started.error().message);
   GuardSession::current()->outlet().set_locator(locate, context);
@@ -68,8 +70,11 @@ const char* gpuprobe_guard_start(const char* settings, gpuprobe_guard_locate loc
 }
 
 const char* gpuprobe_guard_summary(int as_json) try {
-  RunSummary summary = GuardSession::current() != nullptr ? GuardSession::current()->outlet().summary() : RunSummary{};
-  if (summary.processes == 0 && summary.not_guarded.empty()) summary.not_guarded = {"the guard has not started"};
+  RunSummary summary = GuardSession::current() != nullptr
+                           ? GuardSession::current()->outlet().summary()
+                           : RunSummary{};
+  if (summary.processes == 0 && summary.not_guarded.empty())
+    summary.not_guarded = {"the guard has not started"};
   return lasting(as_json != 0 ? to_json(summary) : summary_text(summary));
 } catch (const std::exception&) {
   return "";

@@ -15,7 +15,8 @@ namespace {
 bool is_expected(int error) {
   return error == CUDA_ERROR_NOT_READY || error == CUDA_ERROR_DEINITIALIZED ||
          error == CUDA_ERROR_NOT_FOUND || error == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ||
-         error == CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE || error == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+         error == CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE ||
+         error == CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
 }
 
 std::string error_name(int error) {
@@ -66,19 +67,22 @@ std::pair<const KnownKernel*, Finding> diagnose(const Context& context, int erro
   if (error == CUDA_ERROR_ASSERT || error == CUDA_ERROR_LAUNCH_TIMEOUT) {
     return {only, finding_of(likeliest(error), "fault", faulted)};
   }
-  if (const auto* kernel = first([&](auto& k) { return context.in_flight(k, k.misaligned_tick); })) {
+  if (const auto* kernel =
+          first([&](auto& k) { return context.in_flight(k, k.misaligned_tick); })) {
     return {kernel, because(theory::kMisaligned, "fault", "it was given a misaligned pointer")};
   }
   const std::optional<FailedAllocation>& failed = context.failed_allocation;
   const std::string allocation =
       failed ? cat(failed->call, " of ", failed->bytes, " bytes had failed") : "";
   if (const auto* kernel = first([&](auto& k) { return context.in_flight(k, k.null_tick); })) {
-    return {kernel, because(theory::kUncheckedAllocation, "unchecked-allocation",
-                            cat(allocation, ", and parameter ", kernel->null_parameter, " was null"))};
+    return {kernel,
+            because(theory::kUncheckedAllocation, "unchecked-allocation",
+                    cat(allocation, ", and parameter ", kernel->null_parameter, " was null"))};
   }
   if (const auto* kernel = first([](auto& k) { return k.loaded.null_call.has_value(); })) {
-    return {kernel, because(theory::kHostOnlyCall, "fault",
-                            cat("it reaches ", *kernel->loaded.null_call, ", which calls address 0"))};
+    return {kernel,
+            because(theory::kHostOnlyCall, "fault",
+                    cat("it reaches ", *kernel->loaded.null_call, ", which calls address 0"))};
   }
   if (const auto* kernel = first([](auto& k) { return k.loaded.unbounded_stack; })) {
     return {kernel, because(theory::kStackOverflow, "overflow",
@@ -112,7 +116,8 @@ bool is_fault(int error) {
 }
 
 std::string_view called_name(const cupti::Call& call, const CallState& state) {
-  return cupti::plain_name(state.runtime_function != nullptr ? state.runtime_function : call.function);
+  return cupti::plain_name(state.runtime_function != nullptr ? state.runtime_function
+                                                             : call.function);
 }
 
 Finding refusal_finding(int error) {

@@ -7,7 +7,8 @@ namespace gpuprobe {
 const std::shared_ptr<Watched>& Guard::watch(const cupti::Call& call) {
   std::shared_ptr<Watched>& watched = contexts[call.context];
   // After a reset, a new context may have the old one's address.
-  if (call.context == nullptr || (watched && watched->context.id == call.context_id)) return watched;
+  if (call.context == nullptr || (watched && watched->context.id == call.context_id))
+    return watched;
   watched.reset();
   if (Result<Profile> gpu = read_current_device()) {
     watched.reset(new Watched{{call.context_id, *std::move(gpu), settings.as}});

@@ -17,7 +17,8 @@ struct Extent {
 
 // The runtime's launch attributes are laid out and numbered as the driver's.
 void add_attributes(LaunchShape& shape, const CUlaunchAttribute* attributes, unsigned count) {
-  for (const CUlaunchAttribute& attribute : std::span(attributes, attributes != nullptr ? count : 0)) {
+  for (const CUlaunchAttribute& attribute :
+       std::span(attributes, attributes != nullptr ? count : 0)) {
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
       shape.cooperative = attribute.value.cooperative != 0;
     } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
@@ -32,7 +33,10 @@ void launch_kernel(Guard& guard, const Call& call, CallState& state) {
   const auto [handle, grid, block, shared, stream, each] =
       call.arguments<void*, Extent, Extent, unsigned, CUstream, void**>();
   LaunchCall launch{handle,
-                    {.grid = grid.dim3(), .block = block.dim3(), .dynamic_shared = shared, .cooperative = kCooperative},
+                    {.grid = grid.dim3(),
+                     .block = block.dim3(),
+                     .dynamic_shared = shared,
+                     .cooperative = kCooperative},
                     stream_meant(call, stream),
                     {each}};
   if (!kCooperative && each == nullptr) {
@@ -43,13 +47,15 @@ void launch_kernel(Guard& guard, const Call& call, CallState& state) {
 }
 
 void launch_kernel_ex(Guard& guard, const Call& call, CallState& state) {
-  const auto [config, handle, each, extra] = call.arguments<const CUlaunchConfig*, void*, void**, void**>();
+  const auto [config, handle, each, extra] =
+      call.arguments<const CUlaunchConfig*, void*, void**, void**>();
   if (config == nullptr) return;
   LaunchShape shape{{config->gridDimX, config->gridDimY, config->gridDimZ},
                     {config->blockDimX, config->blockDimY, config->blockDimZ},
                     config->sharedMemBytes};
   add_attributes(shape, config->attrs, config->numAttrs);
-  before_launch(guard, call, state, {handle, shape, stream_meant(call, config->hStream), {each, extra}});
+  before_launch(guard, call, state,
+                {handle, shape, stream_meant(call, config->hStream), {each, extra}});
 }
 
 // Every version of a kernel node's parameters starts alike. Only later ones can lack `func`.
@@ -81,11 +87,13 @@ void kernel_node_at(Guard& guard, const Call& call, CallState& state) {
 template <std::size_t kPosition>
 void any_node_at(Guard& guard, const Call& call, CallState& state) {
   const auto* words = static_cast<const int*>(pointer_at<kPosition>(call));
-  if (words != nullptr && words[0] == CU_GRAPH_NODE_TYPE_KERNEL) kernel_node(guard, call, state, words + 4);
+  if (words != nullptr && words[0] == CU_GRAPH_NODE_TYPE_KERNEL)
+    kernel_node(guard, call, state, words + 4);
 }
 
 // Before CUDA 13 the runtime refuses a bad grid or block itself, and the driver hears nothing.
-void refused_by_runtime(Guard& guard, const Call& call, CallState& state, const LaunchShape& shape) {
+void refused_by_runtime(Guard& guard, const Call& call, CallState& state,
+                        const LaunchShape& shape) {
   before_launch(guard, call, state, {.shape = shape});
   after_launch(guard, call, state);
 }
@@ -94,7 +102,9 @@ bool driver_heard(const Call& call, const CallState& state) {
   return call.succeeded() || state.launch_seen || is_fault(*call.result);
 }
 
-Bytes clamped(std::size_t bytes) { return static_cast<Bytes>(std::min<std::size_t>(bytes, INT64_MAX)); }
+Bytes clamped(std::size_t bytes) {
+  return static_cast<Bytes>(std::min<std::size_t>(bytes, INT64_MAX));
+}
 
 void runtime_launch(Guard& guard, const Call& call, CallState& state) {
   if (driver_heard(call, state)) return;
@@ -138,7 +148,8 @@ constexpr std::pair<std::string_view, Hooks> kLaunchCalls[] = {
 
 std::optional<Hooks> launch_hooks(std::string_view name) {
   for (const auto& [function, hooks] : kLaunchCalls) {
-    if (function == name || function == cupti::plain_name(name)) return Hooks{hooks.before, hooks.after, true};
+    if (function == name || function == cupti::plain_name(name))
+      return Hooks{hooks.before, hooks.after, true};
   }
   return std::nullopt;
 }

@@ -43,13 +43,15 @@ void check_pointers(Guard& guard, const Context& context, const Function& functi
                     const LaunchCall& launch) {
   KnownKernel& kernel = *function.kernel;
   for (const PointerNeed& need : kernel.loaded.pointers) {
-    const std::uint64_t address = launch.arguments.address(function.function, need.parameter).value_or(0);
+    const std::uint64_t address =
+        launch.arguments.address(function.function, need.parameter).value_or(0);
     if (address == 0 || ((address + need.offset) & (need.alignment - 1)) == 0) continue;
     kernel.misaligned_tick = kernel.tick;
     const Pointer pointer{.name = cat("parameter ", need.parameter),
                           .address = static_cast<std::int64_t>(address),
                           .parameter = need.parameter};
-    for (Finding& finding : check_launch(context.gpu, kernel.loaded, {.pointers = {pointer}}).findings) {
+    for (Finding& finding :
+         check_launch(context.gpu, kernel.loaded, {.pointers = {pointer}}).findings) {
       if (!finding.code.starts_with("alignment/")) continue;
       Report report = kernel.report(std::move(finding));
       report.launch = launch.shape.launch();
@@ -67,9 +69,11 @@ void check_pointers(Guard& guard, const Context& context, const Function& functi
 void time_if_due(Guard& guard, CallState& state, Count earlier_launches) {
   const bool due = std::has_single_bit(static_cast<std::uint64_t>(earlier_launches + 1));
   if (!due || state.launch.graph_node || guard.captures > 0) return;
-  if (state.kernel->judged_on->watchdog != true && state.watched->context.gpu.watchdog != true) return;
+  if (state.kernel->judged_on->watchdog != true && state.watched->context.gpu.watchdog != true)
+    return;
   state.watched->stopwatch.collect(guard.journal);
-  state.lap = state.watched->stopwatch.start(*state.kernel, state.launch.shape, state.launch.stream);
+  state.lap =
+      state.watched->stopwatch.start(*state.kernel, state.launch.shape, state.launch.stream);
 }
 
 // The driver has the last word on its own GPU.
@@ -104,25 +108,28 @@ void settle(Guard& guard, CallState& state, CheckResult verdict, bool remember) 
   if (!remember || !guard.journal.has_room_for_launch() || kernel.shapes.size() >= room) return;
   if (kernel.number == 0) kernel.number = guard.journal.add_kernel(kernel.loaded);
   if (state.repair) verdict.findings.push_back(*state.repair);
-  known.launches = &guard.journal.add_launch(kernel.number, {.program = program_invocation_short_name,
-                                                             .gpu = kernel.judged_on->name,
-                                                             .launch = launch,
-                                                             .verdict = verdict.verdict,
-                                                             .repaired = state.repair.has_value(),
-                                                             .findings = std::move(verdict.findings)});
+  known.launches =
+      &guard.journal.add_launch(kernel.number, {.program = program_invocation_short_name,
+                                                .gpu = kernel.judged_on->name,
+                                                .launch = launch,
+                                                .verdict = verdict.verdict,
+                                                .repaired = state.repair.has_value(),
+                                                .findings = std::move(verdict.findings)});
   ++*known.launches;
   kernel.shapes.emplace(state.launch.shape, std::move(known));
 }
 
 }  // namespace
 
-void before_launch(Guard& guard, const cupti::Call& call, CallState& state, const LaunchCall& launch) {
+void before_launch(Guard& guard, const cupti::Call& call, CallState& state,
+                   const LaunchCall& launch) {
   state.launch_seen = true;
   state.kernel = nullptr;
   if (const auto& watched = guard.watch(call); watched != state.watched) state.watched = watched;
   if (!state.watched || state.watched->context.faulted) return;
   Context& context = state.watched->context;
-  Function& function = guard.function(context, launch.handle, launch.graph_node ? nullptr : call.symbol);
+  Function& function =
+      guard.function(context, launch.handle, launch.graph_node ? nullptr : call.symbol);
   KnownKernel& kernel = *function.kernel;
   state.kernel = &kernel;
   state.launch = launch;
@@ -133,7 +140,8 @@ void before_launch(Guard& guard, const cupti::Call& call, CallState& state, cons
   kernel.stream = launch.stream;
   kernel.in_graph |= launch.graph_node || guard.captures > 0;
   add_attributes(guard, context, function, shape);
-  state.repair = guard.settings.repair ? repair_launch(guard, context, function, shape) : std::nullopt;
+  state.repair =
+      guard.settings.repair ? repair_launch(guard, context, function, shape) : std::nullopt;
   if (function.function != nullptr) check_pointers(guard, context, function, launch);
 
   const auto known = kernel.shapes.find(shape);
@@ -168,7 +176,8 @@ void after_launch(Guard& guard, const cupti::Call& call, CallState& state) {
   settle(guard, state, *std::move(verdict), first);
 }
 
-void opt_in_refused(Guard& guard, const cupti::Call& call, CallState& state, void* handle, Bytes bytes) {
+void opt_in_refused(Guard& guard, const cupti::Call& call, CallState& state, void* handle,
+                    Bytes bytes) {
   const auto& watched = guard.watch(call);
   if (!watched) return;
   const KnownKernel& kernel = *guard.function(watched->context, handle, nullptr).kernel;

@@ -36,7 +36,8 @@ std::string library_at(const void* address) {
     const auto offset = reinterpret_cast<ElfW(Addr)>(address) - object.dlpi_addr;
     for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
       if (segment.p_type != PT_LOAD || offset - segment.p_vaddr >= segment.p_memsz) continue;
-      name = object.dlpi_name[0] == '\0' ? program_invocation_short_name : file_name(object.dlpi_name);
+      name =
+          object.dlpi_name[0] == '\0' ? program_invocation_short_name : file_name(object.dlpi_name);
     }
     return !name.empty();
   });

@@ -27,16 +27,17 @@ void check_against_card(Guard& guard, const Context& context, std::string_view c
 void report_failure(Guard& guard, Context& context, std::string_view call, Bytes bytes) {
   context.failed_allocation = {std::string(call), bytes};
   // A warning, since allocators free their caches and try again.
-  guard.journal.report({.finding = {.code = "global-memory/allocation-failed",
-                                    .severity = Severity::kWarning,
-                                    .message = cat("an allocation of ", size_text(bytes), " failed"),
-                                    .requested = bytes,
-                                    .limit = guard.captures == 0 ? free_memory() : std::nullopt,
-                                    .fix = cat("allocate less, and check what ", call, " returns"),
-                                    .unit = "bytes"},
-                        .subject = std::string(call),
-                        .library = calling_library(),
-                        .gpu = context.gpu.name});
+  guard.journal.report(
+      {.finding = {.code = "global-memory/allocation-failed",
+                   .severity = Severity::kWarning,
+                   .message = cat("an allocation of ", size_text(bytes), " failed"),
+                   .requested = bytes,
+                   .limit = guard.captures == 0 ? free_memory() : std::nullopt,
+                   .fix = cat("allocate less, and check what ", call, " returns"),
+                   .unit = "bytes"},
+       .subject = std::string(call),
+       .library = calling_library(),
+       .gpu = context.gpu.name});
 }
 
 }  // namespace

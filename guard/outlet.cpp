@@ -27,7 +27,8 @@ Outlet::Outlet(const std::string& folder) {
     events_path_ = cat(folder, kEventsFile);
     process_ = path.substr(folder.size() + 1);
   } else {
-    memory = mmap(nullptr, kCounterBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memory =
+        mmap(nullptr, kCounterBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   }
   if (memory == MAP_FAILED) throw std::bad_alloc();
   counters_ = {static_cast<Count*>(memory), kCounters};
@@ -68,7 +69,8 @@ void Outlet::send(GuardEvent event) {
 
 RunSummary Outlet::summary() {
   const std::lock_guard lock(mutex_);
-  return tally_.count([&](const std::string&) { return std::vector(counters_.begin(), counters_.end()); });
+  return tally_.count(
+      [&](const std::string&) { return std::vector(counters_.begin(), counters_.end()); });
 }
 
 }  // namespace gpuprobe

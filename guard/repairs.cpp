@@ -44,10 +44,12 @@ std::optional<Finding> raise_stack(const Guard& guard, Context& context, const K
   std::size_t present = 0;
   const std::optional<Bytes> free = free_memory();
   const std::optional<Bytes> threads = stack_reserve(context.gpu, 1);
-  if (!free || !threads || GPUPROBE_CU(cuCtxGetLimit)(&present, CU_LIMIT_STACK_SIZE) != CUDA_SUCCESS) {
+  if (!free || !threads ||
+      GPUPROBE_CU(cuCtxGetLimit)(&present, CU_LIMIT_STACK_SIZE) != CUDA_SUCCESS) {
     return std::nullopt;
   }
-  const Bytes guess = std::min(kLargestGuess, round_down(*free / kShareOfFreeMemory / *threads, kKiB));
+  const Bytes guess =
+      std::min(kLargestGuess, round_down(*free / kShareOfFreeMemory / *threads, kKiB));
   if (guess <= static_cast<Bytes>(present) ||
       GPUPROBE_CU(cuCtxSetLimit)(CU_LIMIT_STACK_SIZE, guess) != CUDA_SUCCESS) {
     return std::nullopt;
@@ -69,8 +71,8 @@ std::optional<Finding> repair_launch(Guard& guard, Context& context, Function& f
                                      LaunchShape& shape) {
   if (function.function == nullptr) return std::nullopt;
   std::optional<Finding> done;
-  for (const std::optional<Finding>& repair :
-       {raise_stack(guard, context, function.kernel->loaded), raise_shared(guard, function, shape)}) {
+  for (const std::optional<Finding>& repair : {raise_stack(guard, context, function.kernel->loaded),
+                                               raise_shared(guard, function, shape)}) {
     if (!repair) continue;
     guard.journal.report(function.kernel->report(*repair));
     done = repair;

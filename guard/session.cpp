@@ -69,7 +69,8 @@ void GuardSession::stop(const std::string& why) {
   if (!this_thread.inside && subscribed_.exchange(false)) listener_->unsubscribe();
 }
 
-void GuardSession::on_call(void*, cupti::Domain domain, std::uint32_t id, const cupti::Call* call) try {
+void GuardSession::on_call(void*, cupti::Domain domain, std::uint32_t id,
+                           const cupti::Call* call) try {
   Thread& thread = this_thread;
   GuardSession& session = *latest.load(std::memory_order_acquire);
   if (thread.inside || !session.active_.load(std::memory_order_acquire)) return;
@@ -100,7 +101,8 @@ void GuardSession::on_call(void*, cupti::Domain domain, std::uint32_t id, const 
   latest.load()->active_ = false;
 }
 
-void GuardSession::handle(Hooks::Hook hook, cupti::Domain domain, const cupti::Call& call, CallState& state) {
+void GuardSession::handle(Hooks::Hook hook, cupti::Domain domain, const cupti::Call& call,
+                          CallState& state) {
   const int program_errno = errno;
   // The holder may be waiting for the loader's lock, and this thread may have that.
   std::unique_lock lock(mutex_, std::try_to_lock);
@@ -110,7 +112,8 @@ void GuardSession::handle(Hooks::Hook hook, cupti::Domain domain, const cupti::C
     if (hook != nullptr) hook(guard_, call, state);
     if (call.site == cupti::kExit && !call.succeeded()) after_failure(guard_, domain, call, state);
   };
-  if (const char* fault = run_shielded([](void* data) { (*static_cast<decltype(work)*>(data))(); }, &work)) {
+  if (const char* fault =
+          run_shielded([](void* data) { (*static_cast<decltype(work)*>(data))(); }, &work)) {
     stop(cat("the guard met ", fault, " in ", call.function, ", and turned itself off"));
   } else if (guard_.journal.has_news()) {
     std::vector<GuardEvent> news = guard_.journal.take_news();

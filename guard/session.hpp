@@ -9,7 +9,8 @@
 namespace gpuprobe {
 
 // One period of guarding a process. It takes CUPTI's callbacks from any thread to the Guard, one at
-// a time, and survives the Guard's faults. It is never destroyed, since callbacks go on during exit.
+// a time, and survives the Guard's faults. It is never destroyed, since callbacks go on during
+// exit.
 class GuardSession {
  public:
   GuardSession(GuardSettings settings, const std::string& folder);

@@ -43,7 +43,8 @@ std::string workaround_for(const Finding& finding) {
     if (!finding.code.starts_with(code)) continue;
     const Count requested = finding.requested.value_or(0);
     const Count percent = scales && requested > 0 ? finding.limit.value_or(0) * 100 / requested : 0;
-    return cat(text, percent > 0 && percent < 100 ? cat(", to at most ", percent, "% of this") : "");
+    return cat(text,
+               percent > 0 && percent < 100 ? cat(", to at most ", percent, "% of this") : "");
   }
   return "";
 }

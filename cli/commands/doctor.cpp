@@ -25,7 +25,8 @@ class DoctorCommand : public Command {
   Result<int> run(Session& session) override {
     const Checkup checkup = examine(session.api());
     session.json ? session.print_json(checkup) : session.print(markdown(checkup));
-    const bool problem = std::ranges::count(checkup.checks, Health::kProblem, &HealthCheck::status) > 0;
+    const bool problem =
+        std::ranges::count(checkup.checks, Health::kProblem, &HealthCheck::status) > 0;
     return problem ? kExitFindings : kExitClean;
   }
 };

@@ -1,6 +1,7 @@
-#include <gpuprobe/types/explain.hpp>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include <gpuprobe/types/explain.hpp>
 
 #include "cli/command.hpp"
 #include "core/base/try.hpp"
@@ -19,7 +20,9 @@ std::string cause_text(const Cause& cause, std::string_view label) {
   for (const Finding& finding : cause.findings) {
     const bool numbers = finding.requested && finding.limit;
     row("rule", cat(finding.code, finding.message == cause.message ? "" : ", " + finding.message,
-                    numbers ? cat(" (", *finding.requested, " against ", *finding.limit, ' ', finding.unit, ')') : "",
+                    numbers ? cat(" (", *finding.requested, " against ", *finding.limit, ' ',
+                                  finding.unit, ')')
+                            : "",
                     finding.fix == cause.fix ? "" : "; " + finding.fix));
   }
   row(" fix", cause.fix);
@@ -29,16 +32,19 @@ std::string cause_text(const Cause& cause, std::string_view label) {
 std::string render(const ExplainResponse& response) {
   if (response.causes.empty()) return "The log shows no CUDA failure that gpuprobe knows.\n";
   std::string text;
-  if (const std::string& line = response.causes[0].evidence; !line.empty()) text += cat("> ", line, "\n\n");
+  if (const std::string& line = response.causes[0].evidence; !line.empty())
+    text += cat("> ", line, "\n\n");
   const std::string where = cat(response.cuda_error ? " of " + *response.cuda_error : "",
                                 response.gpu ? " on " + printable(*response.gpu) : "");
-  text += response.certain ? cat("The cause", where, " is certain.\n\n")
-                           : cat("The log does not decide the cause", where, ". Likeliest first:\n\n");
+  text += response.certain
+              ? cat("The cause", where, " is certain.\n\n")
+              : cat("The log does not decide the cause", where, ". Likeliest first:\n\n");
   for (std::size_t i = 0; i < response.causes.size(); ++i) {
     text += cause_text(response.causes[i], response.certain ? "  " : cat("  ", i + 1, ". "));
   }
   for (const std::string& note : response.notes) text += cat("\nNote: ", note, ".\n");
-  if (!response.next_steps.empty()) text += cat("\nThis would tell:\n  ", join(response.next_steps, "\n  "), '\n');
+  if (!response.next_steps.empty())
+    text += cat("\nThis would tell:\n  ", join(response.next_steps, "\n  "), '\n');
   return text;
 }
 

@@ -27,22 +27,37 @@ std::vector<std::string> not_emulated(const Profile& card) {
   return gaps;
 }
 
+// The option parser splits a word like "[1,2]", so what follows "--" is taken as it was typed.
+std::vector<std::string> as_typed(std::vector<std::string> parsed) {
+  const Result<std::string> line = read_file("/proc/self/cmdline", 64 * kMiB);
+  if (!line) return parsed;
+  const std::vector<std::string_view> words = split(*line, '\0');
+  const auto start = std::ranges::find(words, "--");
+  if (words.end() - start < 3 || start[1] != parsed[0]) return parsed;
+  return {start + 1, words.end() - 1};
+}
+
 class RunCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.flag("--repair", settings_.repair, "Raise the shared-memory opt-in and the stack limit where needed");
-    options.text("--as", "GPU", as_, "Show the program a smaller card's limits, and check against that card");
+    options.flag("--repair", settings_.repair,
+                 "Raise the shared-memory opt-in and the stack limit where needed");
+    options.text("--as", "GPU", as_,
+                 "Show the program a smaller card's limits, and check against that card");
     options.text("--record", "FILE", record_, "Write each distinct launch, for check --launches");
-    options.flag("--strict", strict_, "Exit 1 when the command succeeds with findings of severity error");
-    options.texts("COMMAND", "COMMAND", command_, "The command and its arguments, after --").required = true;
+    options.flag("--strict", strict_,
+                 "Exit 1 when the command succeeds with findings of severity error");
+    options.texts("COMMAND", "COMMAND", command_, "The command and its arguments, after --")
+        .required = true;
   }
 
   Result<int> run(Session& session) override {
     if (as_) settings_.as = GPUPROBE_TRY(card(session));
     if (record_) GPUPROBE_TRY(check_writable(*record_));
-    GuardedRun run = GPUPROBE_TRY(run_guarded(command_, settings_, [&](const Report& report) {
-      if (!session.json) show(report_text(report));
-    }));
+    GuardedRun run =
+        GPUPROBE_TRY(run_guarded(as_typed(command_), settings_, [&](const Report& report) {
+          if (!session.json) show(report_text(report));
+        }));
     RunSummary& summary = run.summary;
     if (settings_.as && summary.processes > 0) summary.not_emulated = not_emulated(*settings_.as);
 
@@ -51,21 +66,24 @@ class RunCommand : public Command {
       session.tell(cat("the launches were not stored: ", stored.error().message));
     }
     if (record_ && summary.unrecorded > 0) {
-      session.tell(cat(counted(summary.unrecorded, "launch"), " past the limit on distinct ones are not in ", *record_));
+      session.tell(cat(counted(summary.unrecorded, "launch"),
+                       " past the limit on distinct ones are not in ", *record_));
     }
     show(session.json ? to_json(summary) + '\n' : summary_text(summary));
     GPUPROBE_TRY(recorded);
 
     repeat_signal_of(run.wait_status);
-    const bool errors = std::ranges::any_of(
-        summary.findings, [](const Report& report) { return report.finding.severity == Severity::kError; });
+    const bool errors = std::ranges::any_of(summary.findings, [](const Report& report) {
+      return report.finding.severity == Severity::kError;
+    });
     const int status = exit_code_of(run.wait_status);
     return status == 0 && strict_ && errors ? kExitFindings : status;
   }
 
  private:
   Result<Profile> card(Session& session) const {
-    std::vector<Profile> cards = GPUPROBE_TRY(resolve_profiles(session, {GPUPROBE_TRY(gpu_reference(*as_))}));
+    std::vector<Profile> cards =
+        GPUPROBE_TRY(resolve_profiles(session, {GPUPROBE_TRY(gpu_reference(*as_))}));
     const auto differs = [&](const Profile& other) { return other.name != cards[0].name; };
     if (std::ranges::any_of(cards, differs)) {
       return invalid("--as takes one GPU, and ", quoted(*as_), " names ", cards.size());
@@ -75,7 +93,8 @@ class RunCommand : public Command {
 
   // Before a run that may take hours.
   static Result<> check_writable(const std::string& path) {
-    if (Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666))) return {};
+    if (Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666)))
+      return {};
     return system_error(path);
   }
 

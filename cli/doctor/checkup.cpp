@@ -28,12 +28,14 @@ HealthCheck check_system() {
   // A locally built kernel's release can end in its machine's name.
   const std::string_view release = split(system.release, '-')[0];
   const bool wsl = lower(system.release).find("microsoft") != std::string::npos;
-  return {"system", kOk, cat(system.sysname, ' ', release, ' ', system.machine, wsl ? ", WSL" : "")};
+  return {"system", kOk,
+          cat(system.sysname, ' ', release, ' ', system.machine, wsl ? ", WSL" : "")};
 }
 
 std::optional<Count> driver_cuda() {
   int version = 0;
-  if (GPUPROBE_CU(cuDriverGetVersion)(&version) != CUDA_SUCCESS || version == 0) return std::nullopt;
+  if (GPUPROBE_CU(cuDriverGetVersion)(&version) != CUDA_SUCCESS || version == 0)
+    return std::nullopt;
   return version;
 }
 
@@ -43,34 +45,40 @@ HealthCheck check_driver(std::optional<Count> cuda, std::span<const Profile> gpu
             "install one to run CUDA here; --gpu asks about any card without it"};
   }
   const std::string version = gpus.empty() ? "" : gpus[0].driver_version.value_or("");
-  return {"driver", kOk, cat(version, version.empty() ? "" : ", ", "runs CUDA ", cuda_version_text(*cuda))};
+  return {"driver", kOk,
+          cat(version, version.empty() ? "" : ", ", "runs CUDA ", cuda_version_text(*cuda))};
 }
 
 HealthCheck check_gpus(const Result<std::vector<Profile>>& gpus, bool has_driver) {
   if (!has_driver) return {"GPUs", kAbsent, "none, without a driver"};
   // Its value may hold UUIDs.
   const char* variable = std::getenv("CUDA_VISIBLE_DEVICES");
-  const std::string hidden = variable == nullptr ? "" : cat("; CUDA_VISIBLE_DEVICES is ", *variable == '\0' ? "empty" : "set");
+  const std::string hidden =
+      variable == nullptr ? ""
+                          : cat("; CUDA_VISIBLE_DEVICES is ", *variable == '\0' ? "empty" : "set");
   if (!gpus) {
     return {"GPUs", kProblem, gpus.error().message + hidden,
             "see that nvidia-smi works, and reboot if the driver was just updated"};
   }
   std::vector<std::string> names;
   for (const Profile& gpu : *gpus) {
-    names.push_back(cat(gpu.name, " (", to_text(gpu.compute_capability.value_or(ComputeCapability{})),
+    names.push_back(cat(gpu.name, " (",
+                        to_text(gpu.compute_capability.value_or(ComputeCapability{})),
                         gpu.watchdog == true ? ", with a watchdog" : "", ')'));
   }
   return {"GPUs", kOk, join(names, ", ") + hidden};
 }
 
 std::optional<Count> toolkit_version() {
-  constexpr const char* kAsk = R"(PATH="$PATH:${CUDA_HOME:-/usr/local/cuda}/bin" nvcc --version 2>/dev/null)";
+  constexpr const char* kAsk =
+      R"(PATH="$PATH:${CUDA_HOME:-/usr/local/cuda}/bin" nvcc --version 2>/dev/null)";
   const std::unique_ptr<FILE, int (*)(FILE*)> output(popen(kAsk, "r"), pclose);
   std::array<char, 256> line{};
   while (output && std::fgets(line.data(), line.size(), output.get()) != nullptr) {
     Count major = 0;
     Count minor = 0;
-    if (std::sscanf(line.data(), "Cuda compilation tools, release %3ld.%2ld", &major, &minor) == 2) {
+    if (std::sscanf(line.data(), "Cuda compilation tools, release %3ld.%2ld", &major, &minor) ==
+        2) {
       return major * 1000 + minor * 10;
     }
   }
@@ -108,14 +116,16 @@ HealthCheck check_guard(std::optional<Count> cuda) {
     if (dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr) continue;
     return {"guard", kOk, cat("ready, with ", path.substr(path.rfind('/') + 1))};
   }
-  return {"guard", kAbsent, "no CUPTI library was found, so only programs that bring one are guarded",
+  return {"guard", kAbsent,
+          "no CUPTI library was found, so only programs that bring one are guarded",
           cat("install CUPTI for CUDA ", *cuda / 1000, ", or name one in ", kCuptiVariable)};
 }
 
 // The service's own words may hold a path or an address, so only their last part is shown.
 std::string without_places(std::string_view message) {
   const std::string_view reason = trim(message.substr(message.rfind(": ") + 1));
-  return reason.find_first_of("/@:.") == std::string_view::npos ? std::string(reason) : "it did not answer";
+  return reason.find_first_of("/@:.") == std::string_view::npos ? std::string(reason)
+                                                                : "it did not answer";
 }
 
 void check_service(Api& api, std::vector<HealthCheck>& checks) {
@@ -123,18 +133,23 @@ void check_service(Api& api, std::vector<HealthCheck>& checks) {
   const bool named = environment("GPUPROBE_ADDRESS").has_value();
   const char* details = "`gpuprobe params list` prints the whole error";
   if (!status && named) {
-    checks.push_back({"daemon", kProblem, "the one in GPUPROBE_ADDRESS is away or refuses this user",
+    checks.push_back({"daemon", kProblem,
+                      "the one in GPUPROBE_ADDRESS is away or refuses this user",
                       cat("start it, or unset the variable; ", details)});
     return checks.push_back({"database", kAbsent, "it is the daemon's"});
   }
   if (!status) {
     checks.push_back({"daemon", kAbsent, "none answers"});
-    return checks.push_back({"database", kProblem, without_places(status.error().message), details});
+    return checks.push_back(
+        {"database", kProblem, without_places(status.error().message), details});
   }
   if (!named && status->store.find(database_path()) != std::string::npos) {
-    checks.push_back({"daemon", kAbsent, "none runs, and none is needed: commands use the database directly"});
+    checks.push_back(
+        {"daemon", kAbsent, "none runs, and none is needed: commands use the database directly"});
   } else {
-    checks.push_back({"daemon", kOk, cat("version ", status->version, " answers; this user is its ", status->role)});
+    checks.push_back(
+        {"daemon", kOk,
+         cat("version ", status->version, " answers; this user is its ", status->role)});
   }
   Count records = 0;
   for (const auto& [kind, count] : status->records) records += count;
@@ -153,8 +168,9 @@ Checkup examine(Api& api) {
     gpu.attributes.clear();
   }
   const std::optional<Count> cuda = driver_cuda();
-  checkup.checks = {check_system(), check_driver(cuda, checkup.devices), check_gpus(gpus, cuda.has_value()),
-                    check_toolkit(cuda, checkup.devices), check_guard(cuda)};
+  checkup.checks = {check_system(), check_driver(cuda, checkup.devices),
+                    check_gpus(gpus, cuda.has_value()), check_toolkit(cuda, checkup.devices),
+                    check_guard(cuda)};
   check_service(api, checkup.checks);
   return checkup;
 }

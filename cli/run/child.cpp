@@ -41,7 +41,8 @@ class Forwarding {
   }
   Forwarding(const Forwarding&) = delete;
   ~Forwarding() {
-    for (std::size_t i = 0; i < kForwarded.size(); ++i) sigaction(kForwarded[i], &earlier_[i], nullptr);
+    for (std::size_t i = 0; i < kForwarded.size(); ++i)
+      sigaction(kForwarded[i], &earlier_[i], nullptr);
     child = 0;
   }
 
@@ -79,8 +80,9 @@ Result<int> run_child(std::span<const std::string> command,
   posix_spawnattr_setsigdefault(&attributes, &defaults);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   pid_t id = 0;
-  const int failure = posix_spawnp(&id, command[0].c_str(), nullptr, &attributes, pointers_to(command).data(),
-                                   pointers_to(environment_with(variables)).data());
+  const int failure =
+      posix_spawnp(&id, command[0].c_str(), nullptr, &attributes, pointers_to(command).data(),
+                   pointers_to(environment_with(variables)).data());
   posix_spawnattr_destroy(&attributes);
   errno = failure;
   if (failure != 0) return system_error(cat("cannot run ", quoted(command[0])));

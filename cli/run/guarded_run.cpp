@@ -39,10 +39,13 @@ class Mailbox {
     // Absolute, since the command may change its directory.
     const std::string parent = real_path(environment("TMPDIR").value_or("/tmp")).value_or("/tmp");
     std::string folder = parent + "/gpuprobe-run-XXXXXX";
-    if (mkdtemp(folder.data()) == nullptr) return system_error(cat("cannot make a folder in ", parent));
+    if (mkdtemp(folder.data()) == nullptr)
+      return system_error(cat("cannot make a folder in ", parent));
     folder_ = folder;
-    events_ = Descriptor(open(cat(folder_, kEventsFile).c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
-    const Descriptor file(open(cat(folder_, kSettingsFile).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    events_ =
+        Descriptor(open(cat(folder_, kEventsFile).c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+    const Descriptor file(
+        open(cat(folder_, kSettingsFile).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
     if (!events_ || !file) return system_error(cat("cannot write in ", folder_));
     return write_all(file.get(), to_json(settings, JsonStyle::kBrief));
   }
@@ -57,7 +60,8 @@ class Mailbox {
       const std::size_t whole = pending_.rfind('\n') + 1;
       for (std::string_view lines(pending_.data(), whole); !lines.empty();) {
         Result<GuardEvent> event = from_json<GuardEvent>(take_line(lines));
-        take(event ? *std::move(event) : GuardEvent{.unguarded = "a report was damaged; is the disk full?"});
+        take(event ? *std::move(event)
+                   : GuardEvent{.unguarded = "a report was damaged; is the disk full?"});
       }
       pending_.erase(0, whole);
     }
@@ -65,7 +69,8 @@ class Mailbox {
 
   std::vector<Count> counters_of(const std::string& process) const {
     std::vector<Count> counters(kCounters);
-    const Result<std::string> bytes = read_file(cat(folder_, '/', process), kCounters * sizeof(Count));
+    const Result<std::string> bytes =
+        read_file(cat(folder_, '/', process), kCounters * sizeof(Count));
     if (bytes) std::memcpy(counters.data(), bytes->data(), bytes->size());
     return counters;
   }
@@ -77,7 +82,8 @@ class Mailbox {
 };
 
 // The variables that put the guard into the command.
-Result<std::map<std::string, std::string>> prepare(Mailbox& mailbox, const GuardSettings& settings) {
+Result<std::map<std::string, std::string>> prepare(Mailbox& mailbox,
+                                                   const GuardSettings& settings) {
   const std::string other = environment(kInjectionVariable).value_or("");
   if (!other.empty() && !other.ends_with(kGuardName)) {
     return unavailable(kInjectionVariable, " already names another tool, ", quoted(other));
@@ -118,11 +124,13 @@ Result<GuardedRun> run_guarded(std::span<const std::string> command, const Guard
   auto ended = std::async(std::launch::async, [&] {
     return run_child(command, variables ? *variables : std::map<std::string, std::string>{});
   });
-  while (ended.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready) mailbox.read(take);
+  while (ended.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
+    mailbox.read(take);
   run.wait_status = GPUPROBE_TRY(ended.get());
   mailbox.read(take);
 
-  run.summary = run.tally.count([&](const std::string& process) { return mailbox.counters_of(process); });
+  run.summary =
+      run.tally.count([&](const std::string& process) { return mailbox.counters_of(process); });
   run.summary.exit_status = exit_code_of(run.wait_status);
   if (run.summary.processes == 0 && run.summary.not_guarded.empty()) {
     run.summary.not_guarded = {why_nothing_was_guarded()};

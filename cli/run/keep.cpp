@@ -13,7 +13,8 @@ Result<> record_launches(const std::string& path, const GuardedRun& run) {
   if (run.summary.processes == 0) return {};
   std::string lines;
   for (const auto& [seen, kernel] : run.tally.launches()) {
-    lines += write_launch_line({.launch = seen.launch, .resources = *kernel, .gpu = seen.gpu, .count = seen.count});
+    lines += write_launch_line(
+        {.launch = seen.launch, .resources = *kernel, .gpu = seen.gpu, .count = seen.count});
   }
   return write_file(path, lines);
 }

@@ -44,7 +44,8 @@ void weigh_sign(const SeenSign& seen, Ranking& ranking) {
 void weigh_words(const Log& log, Ranking& ranking) {
   auto error = log.errors.begin();
   for (const SeenSign& seen : log.signs) {
-    for (; error != log.errors.end() && error->place.line.data() < seen.place.line.data(); ++error) {
+    for (; error != log.errors.end() && error->place.line.data() < seen.place.line.data();
+         ++error) {
       weigh_error(*error, ranking);
     }
     if (seen.sign->strength != Strength::kHint) weigh_sign(seen, ranking);
@@ -84,7 +85,8 @@ bool accounts_for_all(const Log& log, std::string_view kind) {
 
 std::vector<std::string> next_steps(const Log& log, const ExplainResponse& response) {
   const auto leads = [&](std::string_view kinds) {
-    const auto first = std::span(response.causes).first(std::min<std::size_t>(2, response.causes.size()));
+    const auto first =
+        std::span(response.causes).first(std::min<std::size_t>(2, response.causes.size()));
     return std::ranges::any_of(first, [&](const Cause& c) { return mentions(c.kind, kinds); });
   };
   std::vector<std::string> steps;

@@ -13,7 +13,8 @@ namespace {
 // The finder's entries are these, then the signs, then two for each error.
 enum Entry : std::size_t { kErrorNumber, kMention, kOwnFinding, kFirstSign };
 
-constexpr std::string_view kGpuWords = "cuda|gpu|triton|kernel|launch|nvidia|cupy|ptx|.cu|warp|ggml";
+constexpr std::string_view kGpuWords =
+    "cuda|gpu|triton|kernel|launch|nvidia|cupy|ptx|.cu|warp|ggml";
 
 const PhraseFinder& finder() {
   static const PhraseFinder built = [] {
@@ -119,7 +120,8 @@ Log read_log(std::string_view text) {
     } else if (entry == kMention) {
       log.mentions.push_back(place);
     } else if (entry == kOwnFinding) {
-      if (phrase.starts_with("error[") && place.after.starts_with('/')) log.findings.push_back(place);
+      if (phrase.starts_with("error[") && place.after.starts_with('/'))
+        log.findings.push_back(place);
     } else if (entry < kFirstSign + signs().size()) {
       const Sign& sign = signs()[entry - kFirstSign];
       if (!sign.near.empty() && !mentions(place.line, sign.near)) continue;

@@ -27,10 +27,13 @@ std::optional<Profile> model_at(const Place& place) {
   const char* end = place.after.data() + place.after.size();
   std::string_view text(place.phrase.data(), end);
   if (mentions(place.phrase, "name|model")) {
-    text = place.after.substr(std::min(place.after.find_first_not_of(" :='\""), place.after.size()));
+    text =
+        place.after.substr(std::min(place.after.find_first_not_of(" :='\""), place.after.size()));
   }
   std::vector<std::string> words = leading_words(text);
-  const auto has_digit = [](const std::string& word) { return mentions(word, "0|1|2|3|4|5|titan"); };
+  const auto has_digit = [](const std::string& word) {
+    return mentions(word, "0|1|2|3|4|5|titan");
+  };
   for (; std::ranges::any_of(words, has_digit); words.pop_back()) {
     if (Result<Profile> model = find_model(join(words, " "))) return *std::move(model);
   }
@@ -77,7 +80,8 @@ std::optional<Profile> gpu_named_in(const Log& log) {
       read_to = rest.data() + std::min(rest.find_first_of("0123456789"), rest.size());
     }
   }
-  const bool agree = model && (!architecture || model->compute_capability == architecture->capability);
+  const bool agree =
+      model && (!architecture || model->compute_capability == architecture->capability);
   if (agree || !architecture) return model;
   return profile_of(*architecture);
 }

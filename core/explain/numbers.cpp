@@ -29,7 +29,8 @@ Count take_number(std::string_view& text) {
   const char* end = text.data() + text.size();
   double value = 0;
   // "0x4x1" is an empty grid.
-  const std::string_view after_digits = text.substr(std::min(text.find_first_not_of("0123456789abcdefABCDEF", 2), text.size()));
+  const std::string_view after_digits =
+      text.substr(std::min(text.find_first_not_of("0123456789abcdefABCDEF", 2), text.size()));
   if (text.starts_with("0x") && text.size() > 2 && !after_digits.starts_with('x')) {
     std::uint64_t whole = 0;
     end = std::from_chars(text.data() + 2, end, whole, 16).ptr;

@@ -54,7 +54,8 @@ void Ranking::support(const Finding& finding, int weight, std::string_view evide
   std::vector<Finding>& findings = entry(kind_of(finding)).cause.findings;
   if (findings.size() == kMostFindings) return;
   findings.push_back(finding);
-  if (findings.size() == 1) support({kind_of(finding), finding.message, finding.fix}, weight, evidence);
+  if (findings.size() == 1)
+    support({kind_of(finding), finding.message, finding.fix}, weight, evidence);
 }
 
 void Ranking::add_detail(std::string_view kind, std::string_view detail) {

@@ -80,7 +80,8 @@ Described describe(const Log& log, Ranking& ranking) {
   for (const SeenSign& seen : log.signs) read_measure(seen, described, ranking);
   read_registers(log, described);
   // A log does not show the opt-in, so the program gets the benefit of the doubt.
-  if (described.launch.dynamic_shared > 0) described.launch.opt_in = described.launch.dynamic_shared;
+  if (described.launch.dynamic_shared > 0)
+    described.launch.opt_in = described.launch.dynamic_shared;
   return described;
 }
 
@@ -115,7 +116,9 @@ std::vector<Finding> on_every(std::span<const Profile> gpus, Check check) {
 void weigh_launch(const Described& described, std::span<const Profile> gpus, Ranking& ranking,
                   std::vector<std::string>& notes) {
   const Launch& launch = described.launch;
-  const auto check = [&](const Profile& gpu) { return check_launch(gpu, described.kernel, launch); };
+  const auto check = [&](const Profile& gpu) {
+    return check_launch(gpu, described.kernel, launch);
+  };
   const std::vector<Finding> findings = on_every(gpus, check);
   const auto broken = [&](std::string_view kind) {
     return std::ranges::find(findings, kind, kind_of) != findings.end();
@@ -134,7 +137,8 @@ void weigh_launch(const Described& described, std::span<const Profile> gpus, Ran
   };
   if (launch.grid) rule_out("grid", cat("the ", to_text(*launch.grid), " grid"));
   if (launch.block) rule_out("block", cat("the ", to_text(*launch.block), " block"));
-  if (launch.dynamic_shared >= default_dynamic_shared(gpus[0], described.kernel).value_or(kUnbounded)) {
+  if (launch.dynamic_shared >=
+      default_dynamic_shared(gpus[0], described.kernel).value_or(kUnbounded)) {
     ranking.support(theory::kSharedOptIn, kStrong, described.line);
   } else if (described.shared_known && launch.dynamic_shared == 0) {
     rule_out("shared-memory", "a launch with no dynamic shared memory");
@@ -187,7 +191,8 @@ void weigh_kernels(const RuleEvidence& evidence, const Described& described,
 
 void RuleEvidence::weigh(Ranking& ranking, std::vector<std::string>& notes) const {
   const Described described = describe(log, ranking);
-  const std::vector<Profile> guessed = gpus.empty() ? candidate_gpus(described) : std::vector<Profile>{};
+  const std::vector<Profile> guessed =
+      gpus.empty() ? candidate_gpus(described) : std::vector<Profile>{};
   const std::span<const Profile> judged = gpus.empty() ? guessed : gpus;
   weigh_launch(described, judged, ranking, notes);
   weigh_kernels(*this, described, judged, ranking);

@@ -79,10 +79,11 @@ struct Redirection {
 int redirect_in(dl_phdr_info* object, std::size_t, void* data) {
   const auto& [original, hook, symbol] = *static_cast<const Redirection*>(data);
   overwrite(*object, &symbol->st_value, hook - object->dlpi_addr);
-  for (const auto table : {relocations(*object, DT_JMPREL, DT_PLTRELSZ),
-                           relocations(*object, DT_RELA, DT_RELASZ)}) {
+  for (const auto table :
+       {relocations(*object, DT_JMPREL, DT_PLTRELSZ), relocations(*object, DT_RELA, DT_RELASZ)}) {
     for (const ElfW(Rela) & relocation : table) {
-      if (ELF64_R_SYM(relocation.r_info) == 0 || relocation.r_offset % sizeof(Address) != 0) continue;
+      if (ELF64_R_SYM(relocation.r_info) == 0 || relocation.r_offset % sizeof(Address) != 0)
+        continue;
       auto* slot = reinterpret_cast<Address*>(object->dlpi_addr + relocation.r_offset);
       if (*slot == original) overwrite(*object, slot, hook);
     }
@@ -111,7 +112,8 @@ void call_before_subscribers(void* library, void (*make_way)()) {
 
 Subscribe original_subscribe(void* library) {
   void* found = dlsym(library, kNames[0]);
-  return reinterpret_cast<Subscribe>(found == reinterpret_cast<void*>(kHooks[0]) ? originals[0] : found);
+  return reinterpret_cast<Subscribe>(found == reinterpret_cast<void*>(kHooks[0]) ? originals[0]
+                                                                                 : found);
 }
 
 }  // namespace gpuprobe::cupti

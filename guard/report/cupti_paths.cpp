@@ -26,12 +26,12 @@ std::vector<std::string> installed_folders() {
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"}) {
     if (const auto root = environment(variable)) roots.push_back(*root);
   }
-  roots.insert(roots.end(), {"/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda",
-                             GPUPROBE_CUDA_INCLUDE "/.."});
+  roots.insert(roots.end(),
+               {"/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda", GPUPROBE_CUDA_INCLUDE "/.."});
   std::vector<std::string> folders;
   for (const std::string& root : roots) {
-    for (const char* below : {"/extras/CUPTI/lib64", "/lib64", "/lib",
-                              "/lib/python3*/site-packages/nvidia/*/lib"}) {
+    for (const char* below :
+         {"/extras/CUPTI/lib64", "/lib64", "/lib", "/lib/python3*/site-packages/nvidia/*/lib"}) {
       std::ranges::move(matches(root + below), std::back_inserter(folders));
     }
   }

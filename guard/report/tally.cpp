@@ -38,7 +38,9 @@ RunSummary Tally::count(const CountersOf& counters_of) {
   for (const auto& [name, process] : processes_) {
     if (!process.guarded) continue;
     const std::vector<Count> counters = counters_of(name);
-    const auto value = [&](Count i) { return i >= 0 && i < std::ssize(counters) ? counters[i] : 0; };
+    const auto value = [&](Count i) {
+      return i >= 0 && i < std::ssize(counters) ? counters[i] : 0;
+    };
     ++summary.processes;
     summary.launches += value(kLaunchesSeen);
     summary.unjudged += value(kLaunchesUnjudged);

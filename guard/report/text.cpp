@@ -39,7 +39,8 @@ std::string report_text(const Report& report) {
 std::string summary_text(const RunSummary& summary) {
   std::string text;
   for (const Report& report : summary.findings) {
-    text += cat("gpuprobe: ", report.count, " x ", report.finding.code, " in ", printable(report.subject), '\n');
+    text += cat("gpuprobe: ", report.count, " x ", report.finding.code, " in ",
+                printable(report.subject), '\n');
   }
   for (const std::string& what : summary.not_emulated) {
     text += cat("gpuprobe: not emulated: ", what, '\n');

@@ -9,11 +9,13 @@ namespace {
 
 std::string log_of(std::string_view line) {
   std::string log;
-  for (Count step = 0; log.size() < 100'000'000; ++step) log += cat("[step ", step, "] ", line, '\n');
+  for (Count step = 0; log.size() < 100'000'000; ++step)
+    log += cat("[step ", step, "] ", line, '\n');
   return log + "RuntimeError: CUDA error: too many resources requested for launch\n";
 }
 
-constexpr std::string_view kQuiet = "loss=2.3026 lr=3e-4 tokens/s=48211 saving to /data/checkpoints";
+constexpr std::string_view kQuiet =
+    "loss=2.3026 lr=3e-4 tokens/s=48211 saving to /data/checkpoints";
 constexpr std::string_view kNoisy = "NVIDIA RTX 3060: CUDA error: invalid argument, grid (1, 2, 3)";
 
 void explain_log(benchmark::State& state, std::string_view line) {

@@ -39,7 +39,9 @@ TEST(ExplainCommand, AGivenGpuAndBinaryGoToTheRules) {
   EXPECT_FALSE(home.gpuprobe({"explain", "--json"}, log).json<ExplainResponse>().certain);
   EXPECT_THAT(home.gpuprobe({"explain", "--gpu", "1080 ti"}, log).out,
               HasSubstr("shared-memory/too-large (98304 against 49152 bytes)"));
-  EXPECT_THAT(home.gpuprobe({"explain", "209", "--gpu", "sm_86", "--binary", build_path("test-kernels/h100.cubin")}).out,
+  EXPECT_THAT(home.gpuprobe({"explain", "209", "--gpu", "sm_86", "--binary",
+                             build_path("test-kernels/h100.cubin")})
+                  .out,
               HasSubstr("code=sm_86"));
 }
 
@@ -54,7 +56,8 @@ TEST(Doctor, PrintsTheGpusForABugReportWithoutNamingTheMachine) {
     EXPECT_THAT(outcome.out, Not(HasSubstr(secret)));
   }
   const std::size_t start = outcome.out.find("```json\n") + 8;
-  const auto block = must(from_json<DevicesResponse>(outcome.out.substr(start, outcome.out.rfind("```") - start)));
+  const auto block =
+      must(from_json<DevicesResponse>(outcome.out.substr(start, outcome.out.rfind("```") - start)));
   EXPECT_EQ(block.devices.at(0).multiprocessors, 132);
 }
 

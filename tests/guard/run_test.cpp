@@ -68,7 +68,8 @@ TEST_F(Run, EachRecordedFaultGetsItsCause) {
       {{"launch reverse grid=1,70000 returns=1"}, {"grid/too-large"}},
       {{"launch reverse block=2048 by=runtime returns=9"}, {"block/too-many-threads"}},
       {{"launch reverse grid=0 returns=1"}, {"grid/empty"}},
-      {{"launch copy4 pointer=0x7004", "sync returns=716"}, {"alignment/kernel-access", "alignment/fault"}},
+      {{"launch copy4 pointer=0x7004", "sync returns=716"},
+       {"alignment/kernel-access", "alignment/fault"}},
       {{"launch deep", kIllegalAddress}, {"stack/unbounded", "stack/overflow"}},
       {{"launch frame returns=2"}, {"stack/reserve-too-large"}},
       {{"alloc 400G returns=2", "launch reverse pointer=0", kIllegalAddress},
@@ -78,7 +79,7 @@ TEST_F(Run, EachRecordedFaultGetsItsCause) {
       {{"launch reverse block=1025 by=node returns=1"}, {"block/too-many-threads"}},
       {{"launch reverse", "launch reverse returns=400"}, {"program-bug/launch-refused"}},
       {{load("host_only"), "launch transform", "sync returns=715"},
-       {"stack/unbounded", "program-bug/null-call", "program-bug/fault"}},
+       {"program-bug/null-call", "program-bug/fault"}},
   };
   for (const auto& [script, codes] : cases) {
     EXPECT_THAT(guard(script), ElementsAreArray(codes)) << script[0];
@@ -87,12 +88,14 @@ TEST_F(Run, EachRecordedFaultGetsItsCause) {
 }
 
 TEST_F(Run, AFindingIsPrintedOnceWithItsNumbersBothFixesAndACount) {
-  const Outcome seen = text({"launch reverse grid=1,131070 returns=1 times=3", "launch reverse grid=2,70000 returns=1"});
+  const Outcome seen = text(
+      {"launch reverse grid=1,131070 returns=1 times=3", "launch reverse grid=2,70000 returns=1"});
   EXPECT_EQ(seen.status, 0);
   EXPECT_EQ(seen.err.find("error["), seen.err.rfind("error["));
-  for (const char* part : {"--> reverse in scripted on NVIDIA H100 80GB HBM3", "requested: 131070 blocks",
-                           "fix: launch 65535 blocks in y", "smaller batch or input, to at most 50%",
-                           "4 x grid/too-large in reverse"}) {
+  for (const char* part :
+       {"--> reverse in scripted on NVIDIA H100 80GB HBM3", "requested: 131070 blocks",
+        "fix: launch 65535 blocks in y", "smaller batch or input, to at most 50%",
+        "4 x grid/too-large in reverse"}) {
     EXPECT_THAT(seen.err, HasSubstr(part));
   }
   EXPECT_THAT(seen.err, EndsWith("gpuprobe: 4 launches checked, 1 error\n"));
@@ -106,30 +109,33 @@ TEST_F(Run, WhatTheDriverAcceptsIsNoErrorButIsNotCalledSafe) {
 }
 
 TEST_F(Run, AChangedOptInAndAReusedHandleAreNoticed) {
-  EXPECT_THAT(guard({"opt-in reverse shared=98304", "launch reverse shared=98304", "opt-in reverse shared=1024",
-                     "launch reverse shared=98304 returns=1"}),
+  EXPECT_THAT(guard({"opt-in reverse shared=98304", "launch reverse shared=98304",
+                     "opt-in reverse shared=1024", "launch reverse shared=98304 returns=1"}),
               ElementsAre("shared-memory/over-opt-in"));
   EXPECT_THAT(guard({"launch reverse", "unload", load(), "launch frame returns=2"}),
               ElementsAre("stack/reserve-too-large"));
 }
 
 TEST_F(Run, AFaultIsBlamedOnlyOnWhatWasInFlight) {
-  EXPECT_THAT(guard({"alloc 1G returns=2", "alloc 1G", "launch deep", "sync", "launch reverse pointer=0",
-                     "launch copy4", kIllegalAddress, kIllegalAddress}),
-              ElementsAre("global-memory/allocation-failed", "stack/unbounded", "program-bug/fault"));
+  EXPECT_THAT(
+      guard({"alloc 1G returns=2", "alloc 1G", "launch deep", "sync", "launch reverse pointer=0",
+             "launch copy4", kIllegalAddress, kIllegalAddress}),
+      ElementsAre("global-memory/allocation-failed", "stack/unbounded", "program-bug/fault"));
   EXPECT_THAT(summary.findings[2].finding.why, EndsWith("latest first: copy4; reverse"));
   EXPECT_EQ(summary.findings[2].count, 1);
 }
 
 TEST_F(Run, OtherFailingCallsAreWarningsUnlessFailingIsAnAnswer) {
-  EXPECT_THAT(guard({"call cuMemsetD8_v2 returns=1", "call cuPointerGetAttribute returns=1", "sync returns=600"}),
+  EXPECT_THAT(guard({"call cuMemsetD8_v2 returns=1", "call cuPointerGetAttribute returns=1",
+                     "sync returns=600"}),
               ElementsAre("program-bug/failed-call"));
   EXPECT_EQ(summary.findings[0].finding.message, "cuMemsetD8 failed with cudaErrorInvalidValue");
 }
 
 TEST_F(Run, RepairRaisesTheOptInAndGuessesTheStackOnceOutsideCapture) {
-  EXPECT_THAT(guard({"call cuStreamBeginCapture_v2", "launch deep", "state reverse", "call cuStreamEndCapture",
-                     "launch deep times=2", "launch reverse shared=98304", "launch reverse shared=65536", "state reverse"},
+  EXPECT_THAT(guard({"call cuStreamBeginCapture_v2", "launch deep", "state reverse",
+                     "call cuStreamEndCapture", "launch deep times=2",
+                     "launch reverse shared=98304", "launch reverse shared=65536", "state reverse"},
                     {"--repair"}),
               ElementsAre("stack/unbounded", "stack/repaired", "shared-memory/repaired"));
   // An eighth of the free memory, for 270,336 threads.
@@ -139,12 +145,14 @@ TEST_F(Run, RepairRaisesTheOptInAndGuessesTheStackOnceOutsideCapture) {
 }
 
 TEST_F(Run, AsAnotherCardTheProgramSeesItsLimitsAndIsJudgedByThem) {
-  const Arguments hvm{"limits", "alloc 6643974192", "opt-in reverse shared=98304", "launch reverse shared=98304"};
+  const Arguments hvm{"limits", "alloc 6643974192", "opt-in reverse shared=98304",
+                      "launch reverse shared=98304"};
   EXPECT_THAT(guard(hvm, {"--as", "1080 ti"}), ElementsAre("shared-memory/too-large"));
   EXPECT_EQ(outcome.out, "major 9, opt-in 49152 and 49152, 28 SMs, 10 GiB free\n");
   EXPECT_THAT(guard(hvm, {"--as", "3060 laptop"}), ElementsAre("global-memory/too-large"));
   EXPECT_THAT(summary.not_emulated, Not(IsEmpty()));
-  EXPECT_THAT(guard({"alloc 4G", "free", "alloc 4G", "limits"}, {"--as", "3060 laptop"}), IsEmpty());
+  EXPECT_THAT(guard({"alloc 4G", "free", "alloc 4G", "limits"}, {"--as", "3060 laptop"}),
+              IsEmpty());
   EXPECT_THAT(outcome.out, EndsWith("30 SMs, 1 GiB free\n"));
   EXPECT_EQ(text({}, {"--as", "sm_75+"}).status, 2);
 }
@@ -160,7 +168,8 @@ TEST_F(Run, ALongKernelIsAWarningOnlyWhereThereIsAWatchdog) {
 
 TEST_F(Run, LaunchesAreRecordedAndStoredEvenIfTheProgramIsKilled) {
   const std::string file = home.path("launches.jsonl");
-  guard({"opt-in reverse shared=65536", "launch reverse shared=65536 times=500 threads=4", "launch copy4", "kill"},
+  guard({"opt-in reverse shared=65536", "launch reverse shared=65536 times=500 threads=4",
+         "launch copy4", "kill"},
         {"--record", file});
   EXPECT_EQ(outcome.status, 128 + SIGKILL);
   const std::vector<LaunchLine> lines = must(read_launch_lines(file));
@@ -179,13 +188,18 @@ TEST_F(Run, LaunchesAreRecordedAndStoredEvenIfTheProgramIsKilled) {
 
 TEST_F(Run, ChildProcessesAreGuardedAndTheirFindingsJoined) {
   const std::string one = cat(scripted(), " init '", load(), "' 'launch reverse grid=0 returns=1'");
-  const Outcome seen = command({}, {"sh", "-c", cat("unset LD_LIBRARY_PATH; ", one, " & ", one, "; wait; exit 7")});
+  const Outcome seen =
+      command({}, {"sh", "-c", cat("unset LD_LIBRARY_PATH; ", one, " & ", one, "; wait; exit 7")});
   EXPECT_EQ(seen.status, 7);
-  EXPECT_THAT(seen.err, EndsWith("2 x grid/empty in reverse\ngpuprobe: 2 launches checked in 2 processes, 1 error\n"));
+  EXPECT_THAT(
+      seen.err,
+      EndsWith(
+          "2 x grid/empty in reverse\ngpuprobe: 2 launches checked in 2 processes, 1 error\n"));
 }
 
 TEST_F(Run, MemoryStaysFlatWhenEveryLaunchIsNew) {
-  guard({"launch reverse times=5000 grow=1", "memory", "launch reverse times=300000 grow=1", "memory"});
+  guard({"launch reverse times=5000 grow=1", "memory", "launch reverse times=300000 grow=1",
+         "memory"});
   const std::vector<std::string_view> peaks = split(outcome.out, ' ');
   EXPECT_EQ(summary.launches, 305'000);
   EXPECT_EQ(summary.unrecorded, 301'000);
@@ -213,7 +227,8 @@ TEST_F(Run, AProfilerAlwaysGetsCupti) {
     EXPECT_EQ(summary.launches, 1);
     EXPECT_THAT(summary.not_guarded, ElementsAre(HasSubstr("profiler")));
   }
-  EXPECT_THAT(steps({}, {"profile", "init"}).err, HasSubstr("not guarded: a profiler is using CUPTI"));
+  EXPECT_THAT(steps({}, {"profile", "init"}).err,
+              HasSubstr("not guarded: a profiler is using CUPTI"));
   home.environment["CUDA_INJECTION64_PATH"] = "/other/tool.so";
   const Outcome other = command({}, {"printenv", "CUDA_INJECTION64_PATH"});
   EXPECT_EQ(other.out, "/other/tool.so\n");
@@ -221,7 +236,8 @@ TEST_F(Run, AProfilerAlwaysGetsCupti) {
 }
 
 TEST_F(Run, ACommandThatIsNotGuardedRunsAsUsualAndSaysWhy) {
-  const Outcome plain = home.gpuprobe({"run", "--", "sh", "-c", "cat; echo \"$0\"; exit 3", "[--json,a]"}, "input ");
+  const Outcome plain =
+      home.gpuprobe({"run", "--", "sh", "-c", "cat; echo \"$0\"; exit 3", "[--json,a]"}, "input ");
   EXPECT_EQ(plain.status, 3);
   EXPECT_EQ(plain.out, "input [--json,a]\n");
   EXPECT_THAT(plain.err, HasSubstr("gpuprobe: not guarded: the command did not start CUDA"));
@@ -243,8 +259,9 @@ TEST_F(Run, ASignalReachesTheCommand) {
 TEST_F(Run, ANotebookCanStartStopAndRestartTheGuardItself) {
   const std::string library = build_path("lib/libgpuprobe_guard.so");
   const std::string bad = "launch reverse grid=0 returns=1";
-  const Outcome seen = run({scripted(), "init", load(), bad, "start-guard " + library, bad, bad, "stop-guard " + library,
-                            bad, "start-guard " + library, "launch copy4", "stop-guard " + library});
+  const Outcome seen = run({scripted(), "init", load(), bad, "start-guard " + library, bad, bad,
+                            "stop-guard " + library, bad, "start-guard " + library, "launch copy4",
+                            "stop-guard " + library});
   EXPECT_THAT(seen.err, HasSubstr("from: cell 7"));
   EXPECT_EQ(seen.out,
             "started\ngpuprobe: 2 x grid/empty in reverse\ngpuprobe: 2 launches checked, 1 error\n"

@@ -41,9 +41,9 @@ void print_limits() {
   cudaGetDeviceProperties(&properties, 0);
   cudaDeviceGetAttribute(&opt_in, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0);
   cudaMemGetInfo(&free, &total);
-  std::printf("sms=%d optin=%zu,%d threads=%d memory=%zu,%zu free=%zu\n", properties.multiProcessorCount,
-              properties.sharedMemPerBlockOptin, opt_in, properties.maxThreadsPerMultiProcessor,
-              properties.totalGlobalMem, total, free);
+  std::printf("sms=%d optin=%zu,%d threads=%d memory=%zu,%zu free=%zu\n",
+              properties.multiProcessorCount, properties.sharedMemPerBlockOptin, opt_in,
+              properties.maxThreadsPerMultiProcessor, properties.totalGlobalMem, total, free);
 }
 
 // Fills the GPU as a careful program does, and then adds `extra` blocks.
@@ -88,7 +88,8 @@ void time_launches(float* values, long batches) {
     for (long batch = 0; batch < batches; ++batch) {
       const auto start = std::chrono::steady_clock::now();
       for (int i = 0; i < kBatch; ++i) with_pointer ? scale<<<1, 32>>>(values) : empty<<<1, 32>>>();
-      const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
+      const std::chrono::duration<double, std::nano> took =
+          std::chrono::steady_clock::now() - start;
       costs.push_back(took.count() / kBatch);
       cudaDeviceSynchronize();
     }
@@ -102,7 +103,8 @@ void many_launches(long count) {
   for (long i = 1; i <= count; ++i) {
     empty<<<dim3(1 + i % 16, 1 + i / 16 % 8), 1 + i / 128 % 256>>>();
     rusage usage;
-    if (i % (count / 10) == 0 && getrusage(RUSAGE_SELF, &usage) == 0) std::printf("%ld ", usage.ru_maxrss);
+    if (i % (count / 10) == 0 && getrusage(RUSAGE_SELF, &usage) == 0)
+      std::printf("%ld ", usage.ru_maxrss);
   }
 }
 

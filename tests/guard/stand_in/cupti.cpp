@@ -8,12 +8,26 @@
 namespace {
 
 // A function's id is its place here.
-constexpr std::string_view kFunctions[] = {
-    "INVALID", "cuModuleLoad", "cuModuleUnload", "cuModuleGetFunction", "cuFuncSetAttribute",
-    "cuLaunchKernel", "cuLaunchKernelEx", "cuLaunchCooperativeKernel", "cuGraphAddKernelNode_v2",
-    "cuMemAlloc_v2", "cuMemFree_v2", "cuMemGetInfo_v2", "cuCtxSynchronize", "cuStreamBeginCapture_v2",
-    "cuStreamEndCapture", "cuDeviceGetAttribute", "cuMemsetD8_v2", "cuPointerGetAttribute",
-    "cudaLaunchKernel_v7000", "cudaGetDeviceProperties_v12000"};
+constexpr std::string_view kFunctions[] = {"INVALID",
+                                           "cuModuleLoad",
+                                           "cuModuleUnload",
+                                           "cuModuleGetFunction",
+                                           "cuFuncSetAttribute",
+                                           "cuLaunchKernel",
+                                           "cuLaunchKernelEx",
+                                           "cuLaunchCooperativeKernel",
+                                           "cuGraphAddKernelNode_v2",
+                                           "cuMemAlloc_v2",
+                                           "cuMemFree_v2",
+                                           "cuMemGetInfo_v2",
+                                           "cuCtxSynchronize",
+                                           "cuStreamBeginCapture_v2",
+                                           "cuStreamEndCapture",
+                                           "cuDeviceGetAttribute",
+                                           "cuMemsetD8_v2",
+                                           "cuPointerGetAttribute",
+                                           "cudaLaunchKernel_v7000",
+                                           "cudaGetDeviceProperties_v12000"};
 
 CUpti_CallbackFunc callback = nullptr;
 std::array<bool, std::size(kFunctions)> enabled{};
@@ -35,11 +49,13 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) {
   return CUPTI_SUCCESS;
 }
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const char** name) {
-  if (id >= enabled.size() || domain != domain_of(kFunctions[id])) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (id >= enabled.size() || domain != domain_of(kFunctions[id]))
+    return CUPTI_ERROR_INVALID_PARAMETER;
   *name = kFunctions[id].data();
   return CUPTI_SUCCESS;
 }
-CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle, CUpti_CallbackDomain, CUpti_CallbackId id) {
+CUptiResult cuptiEnableCallback(uint32_t on, CUpti_SubscriberHandle, CUpti_CallbackDomain,
+                                CUpti_CallbackId id) {
   enabled.at(id) = on != 0;
   return CUPTI_SUCCESS;
 }

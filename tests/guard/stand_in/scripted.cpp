@@ -54,7 +54,9 @@ std::function<int()> answer(const Step& step) {
   return [result = static_cast<int>(step.number("returns"))] { return result; };
 }
 
-const std::string& mangled(const Step& step) { return (*KernelIndex(kernels).find(step.word))->front()->name; }
+const std::string& mangled(const Step& step) {
+  return (*KernelIndex(kernels).find(step.word))->front()->name;
+}
 
 CUfunction function_of(const Step& step) {
   CUfunction function = nullptr;
@@ -70,16 +72,21 @@ void load(const Step& step) {
          [&] { return cuModuleLoad(&module, step.word.c_str()); });
 }
 
-void launch_once(const Step& step, CUfunction f, dim3 g, dim3 b, unsigned shared, void** arguments) {
+void launch_once(const Step& step, CUfunction f, dim3 g, dim3 b, unsigned shared,
+                 void** arguments) {
   const std::string by = step.options.contains("by") ? step.options.at("by") : "";
   if (by == "cooperative") {
     traced("cuLaunchCooperativeKernel",
-           cuLaunchCooperativeKernel_params{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr, arguments}, answer(step));
+           cuLaunchCooperativeKernel_params{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr,
+                                            arguments},
+           answer(step));
   } else if (by == "node") {
     const CUDA_KERNEL_NODE_PARAMS node{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, arguments};
-    traced("cuGraphAddKernelNode_v2", cuGraphAddKernelNode_v2_params{.nodeParams = &node}, answer(step));
+    traced("cuGraphAddKernelNode_v2", cuGraphAddKernelNode_v2_params{.nodeParams = &node},
+           answer(step));
   } else if (by == "runtime") {
-    traced("cudaLaunchKernel_v7000", cudaLaunchKernel_v7000_params{nullptr, g, b, arguments, shared}, answer(step),
+    traced("cudaLaunchKernel_v7000",
+           cudaLaunchKernel_v7000_params{nullptr, g, b, arguments, shared}, answer(step),
            mangled(step).c_str());
   } else if (step.options.contains("cluster")) {
     CUlaunchAttribute cluster{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
@@ -87,7 +94,8 @@ void launch_once(const Step& step, CUfunction f, dim3 g, dim3 b, unsigned shared
     const CUlaunchConfig config{g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr, &cluster, 1};
     traced("cuLaunchKernelEx", cuLaunchKernelEx_params{&config, f, arguments}, answer(step));
   } else {
-    traced("cuLaunchKernel", cuLaunchKernel_params{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr, arguments},
+    traced("cuLaunchKernel",
+           cuLaunchKernel_params{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr, arguments},
            answer(step));
   }
 }
@@ -98,10 +106,12 @@ void launch(const Step& step) {
   std::array<void*, 2> values{&pointer, &pointer};
   void** arguments = step.options.contains("wild") ? reinterpret_cast<void**>(8) : values.data();
   const auto repeat = [&, grid = step.dimensions("grid", 1), block = step.dimensions("block", 32),
-                       shared = step.number("shared"), grow = step.number("grow"), times = step.number("times", 1)] {
+                       shared = step.number("shared"), grow = step.number("grow"),
+                       times = step.number("times", 1)] {
     cuCtxSetCurrent(context);
     for (Count i = 0; i < times; ++i) {
-      launch_once(step, function, dim3(grid.x + grow * i, grid.y, grid.z), block, shared, arguments);
+      launch_once(step, function, dim3(grid.x + grow * i, grid.y, grid.z), block, shared,
+                  arguments);
     }
   };
   std::vector<std::jthread> others;
@@ -110,7 +120,8 @@ void launch(const Step& step) {
 }
 
 void opt_in(const Step& step) {
-  const cuFuncSetAttribute_params p{function_of(step), CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+  const cuFuncSetAttribute_params p{function_of(step),
+                                    CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                     static_cast<int>(step.number("shared"))};
   traced("cuFuncSetAttribute", p, [&] { return cuFuncSetAttribute(p.hfunc, p.attrib, p.value); });
 }
@@ -140,9 +151,10 @@ void print_limits(const Step&) {
     properties.sharedMemPerBlockOptin = 232448;
     return 0;
   });
-  std::printf("major %d, opt-in %d and %zu, %d SMs, %zu GiB free\n", ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-              ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN), properties.sharedMemPerBlockOptin,
-              properties.multiProcessorCount, free >> 30);
+  std::printf("major %d, opt-in %d and %zu, %d SMs, %zu GiB free\n",
+              ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+              ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+              properties.sharedMemPerBlockOptin, properties.multiProcessorCount, free >> 30);
 }
 
 template <class Function>
@@ -152,7 +164,8 @@ Function* from_guard(const char* path, const char* name) {
 
 // As a notebook does.
 void start_guard(const Step& step) {
-  const auto start = from_guard<decltype(gpuprobe_guard_start)>(step.word.c_str(), "gpuprobe_guard_start");
+  const auto start =
+      from_guard<decltype(gpuprobe_guard_start)>(step.word.c_str(), "gpuprobe_guard_start");
   const auto locate = [](void* cell, char* place, std::size_t size) {
     std::snprintf(place, size, "%s", static_cast<const char*>(cell));
   };
@@ -168,14 +181,18 @@ void stop_guard(const Step& step) {
 
 void profile(const Step& step) {
   CUpti_SubscriberHandle subscriber = nullptr;
-  const auto by_name = reinterpret_cast<decltype(&cuptiSubscribe)>(dlsym(RTLD_DEFAULT, "cuptiSubscribe"));
-  const CUpti_CallbackFunc ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
-  const int result = step.word == "dlsym" ? by_name(&subscriber, ignore, nullptr) : cuptiSubscribe(&subscriber, ignore, nullptr);
+  const auto by_name =
+      reinterpret_cast<decltype(&cuptiSubscribe)>(dlsym(RTLD_DEFAULT, "cuptiSubscribe"));
+  const CUpti_CallbackFunc ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {
+  };
+  const int result = step.word == "dlsym" ? by_name(&subscriber, ignore, nullptr)
+                                          : cuptiSubscribe(&subscriber, ignore, nullptr);
   std::printf("profiler %d\n", result);
 }
 
 void start_cuda(const Step&) {
-  if (const char* injected = std::getenv("CUDA_INJECTION64_PATH")) from_guard<int()>(injected, "InitializeInjection")();
+  if (const char* injected = std::getenv("CUDA_INJECTION64_PATH"))
+    from_guard<int()>(injected, "InitializeInjection")();
   cuDevicePrimaryCtxRetain(&context, 0);
   cuCtxSetCurrent(context);
 }
@@ -183,7 +200,8 @@ void start_cuda(const Step&) {
 const std::map<std::string_view, void (*)(const Step&)> kSteps{
     {"init", start_cuda},
     {"load", load},
-    {"unload", [](const Step&) { traced("cuModuleUnload", module, [] { return cuModuleUnload(module); }); }},
+    {"unload",
+     [](const Step&) { traced("cuModuleUnload", module, [] { return cuModuleUnload(module); }); }},
     {"launch", launch},
     {"opt-in", opt_in},
     {"state", print_state},
@@ -191,11 +209,15 @@ const std::map<std::string_view, void (*)(const Step&)> kSteps{
     {"alloc",
      [](const Step& step) {
        CUdeviceptr address = step.number("at", 0x7000);
-       traced("cuMemAlloc_v2", cuMemAlloc_v2_params{&address, static_cast<std::size_t>(*parse_size(step.word))}, answer(step));
+       traced("cuMemAlloc_v2",
+              cuMemAlloc_v2_params{&address, static_cast<std::size_t>(*parse_size(step.word))},
+              answer(step));
      }},
-    {"free", [](const Step& step) { traced("cuMemFree_v2", step.number("at", 0x7000), answer(step)); }},
+    {"free",
+     [](const Step& step) { traced("cuMemFree_v2", step.number("at", 0x7000), answer(step)); }},
     {"sync", [](const Step& step) { traced("cuCtxSynchronize", 0, answer(step)); }},
-    {"call", [](const Step& step) { traced(step.word.c_str(), std::array<void*, 4>{}, answer(step)); }},
+    {"call",
+     [](const Step& step) { traced(step.word.c_str(), std::array<void*, 4>{}, answer(step)); }},
     {"profile", profile},
     {"start-guard", start_guard},
     {"stop-guard", stop_guard},

@@ -2,6 +2,7 @@
 #include "cli/render/table.hpp"
 #include "core/base/try.hpp"
 #include "core/rules/alignment.hpp"
+#include "core/rules/report.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -16,7 +17,7 @@ std::string render(std::span<const SharedArray> arrays, const SharedLayout& layo
   std::string text =
       cat(table.text(), '\n', counted(layout.size, "byte"), " of dynamic shared memory\n");
   for (const Finding& finding : layout.findings)
-    text += cat("\nerror[", finding.code, "]: ", finding.message, "\n  fix: ", finding.fix, '\n');
+    text += '\n' + finding_text(finding, "dynamic shared memory");
   return text;
 }
 

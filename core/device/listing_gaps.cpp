@@ -127,6 +127,11 @@ void complete(Profile& device) {
   }
   drop_contradictions(device);
   fill_from_architecture(device);
+  if (device.compute_capability && device.compute_capability->major < 7) {
+    // The opt-in came with 7.0, so this holds for cards older than the table too.
+    fill_gaps(device,
+              {.source = Source::kArchitecture, .shared_per_block_optin = device.shared_per_block});
+  }
   if (device.name.empty()) {
     device.name = "unnamed GPU";
     device.notes.emplace_back("the listing does not give the GPU's name");

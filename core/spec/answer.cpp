@@ -42,19 +42,35 @@ Result<std::string> limit_of(const CompiledSpec& spec, Target& target, std::size
   return std::string("constraint");
 }
 
-// With the memory unknown, the top of a range is no answer: it is only where the search began.
+// The parameters behind the costs that this GPU has no known limit for.
+std::uint64_t unbounded_parameters(const CompiledSpec& spec, const Profile& gpu,
+                                   const FitResult& result) {
+  const auto bounded = [&](int slot) -> bool {
+    if (slot == Demand::kGlobalMemory) return available_memory(gpu).has_value();
+    if (slot == Demand::kDynamicShared && result.opt_in)
+      return gpu.shared_per_block_optin.has_value();
+    return gpu.shared_per_block && gpu.max_block && gpu.max_grid;
+  };
+  std::uint64_t parameters = 0;
+  for (const Formula& cost : spec.costs()) {
+    if (!bounded(cost.slot)) parameters |= cost.expression.uses();
+  }
+  return parameters;
+}
+
+// With its limit unknown, the top of a range is no answer: it is only where the search began.
 void leave_out_undecided(const CompiledSpec& spec, const Profile& gpu, FitResult& result) {
-  const Formula* memory = spec.cost(Demand::kGlobalMemory);
-  if (memory == nullptr || available_memory(gpu)) return;
+  if (result.verdict == Verdict::kOk) return;
+  const std::uint64_t unbounded = unbounded_parameters(spec, gpu, result);
+  const Formula* shared = spec.cost(Demand::kDynamicShared);
   for (std::size_t i = 0; i < spec.names().size(); ++i) {
     std::string& limit = result.limited_by[spec.names()[i]];
-    if ((memory->expression.uses() >> i & 1) == 0 || spec.domains()[i].size() == 1 ||
-        limit.find('/') != std::string::npos) {
-      continue;
-    }
+    const bool is_finding = limit.find('/') != std::string::npos;
+    if ((unbounded >> i & 1) == 0 || spec.domains()[i].size() == 1 || is_finding) continue;
     limit = "unchecked";
     result.values.erase(spec.names()[i]);
     result.launch.reset();
+    if (shared != nullptr && (shared->expression.uses() >> i & 1) != 0) result.opt_in.reset();
   }
 }
 

@@ -176,6 +176,43 @@ TEST_P(Commands, ShowGivesAProfileWithItsSourcesOrComparesTwo) {
   EXPECT_THAT(refused({"show", "-"}, "it crashes"), HasSubstr("no GPU's name"));
 }
 
+// What lookup_program prints, on the stand-in H100 with this much memory.
+std::string look_up(Home& home, const char* program, const char* memory, Arguments more = {}) {
+  home.write("driver.txt", cat("gpus 1\ntotalGlobalMem ", memory, '\n'));
+  more.insert(more.begin(), {build_path(cat("tests/", program)),
+                             build_path("test-kernels/hvm.cubin"), "evaluator", "hvm.evaluator"});
+  return run(more, home.environment).out;
+}
+
+TEST_P(Commands, LookupSolvesForTheCallersFreeMemoryAndApplySetsTheOptIn) {
+  EXPECT_THAT(look_up(home_, "lookup_gpuprobe", "85017493504"), HasSubstr("no spec named"));
+  succeeds({"params", "add", hvm_});
+  EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "85017493504"), "L=8192 G=536870912; opt-in 98304");
+  EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "4000000000", {"c"}),
+            "L=8192 G=134217728; opt-in 98304");
+  EXPECT_THAT(look_up(home_, "lookup_gpuprobe", "1800000000"),
+              HasSubstr("global-memory/too-large"));
+  succeeds({"params", "pin", "hvm.evaluator", "L=1280", "G=1M", "--gpu", "sm_90"});
+  EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "85017493504"), "L=1280 G=1048576; opt-in 48112");
+}
+
+TEST_P(Commands, ApplyRefusesAKernelThatHasOutgrownItsSpec) {
+  succeeds({"params", "add", "-"},
+           "name = 'hvm.evaluator'\n[parameters]\nL = {min = 1, max = 20000}\nG = "
+           "1\n[launch]\nblock = 128\ndynamic_shared = 'L * 12'");
+  EXPECT_THAT(look_up(home_, "lookup_gpuprobe", "85017493504"),
+              ::testing::MatchesRegex("the kernel does not match its spec.*; opt-in 48112"));
+}
+
+TEST_P(Commands, TheOfflineLibraryServesAnExportedFile) {
+  succeeds({"params", "add", hvm_});
+  succeeds({"params", "ban", "hvm.evaluator", "L=8192", "--gpu", "H100 80GB HBM3"});
+  Home shipped;
+  shipped.environment["GPUPROBE_PARAMS"] = shipped.path("params.json");
+  succeeds({"export", shipped.path("params.json")});
+  EXPECT_EQ(look_up(shipped, "lookup_offline", "85017493504"), "L=8064 G=536870912; opt-in 96768");
+}
+
 TEST(LayoutCommand, PlacesArraysAndRejectsOffsetsThatAreNotAligned) {
   const Home home;
   const auto placed = home.gpuprobe({"layout", "bool:3", "int64:3", "--json"}).json<SharedLayout>();

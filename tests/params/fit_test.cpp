@@ -133,11 +133,12 @@ TEST(Fit, HvmGetsTheValuesThatItsUsersNeeded) {
   EXPECT_EQ(response.results[1].limited_by.at("G"), "global-memory/too-large");
 }
 
-TEST(Fit, WhatOnlyUnknownMemoryWouldLimitIsLeftOut) {
+TEST(Fit, WhatOnlyAnUnknownFactWouldLimitIsLeftOut) {
   const FitResponse response = must(fit(hvm(), std::vector{any_gpu("7.5"), card("1080 ti")}));
   EXPECT_EQ(to_text(response.results[0].values), "L=5248");
   EXPECT_EQ(response.results[0].verdict, Verdict::kUnknown);
   EXPECT_EQ(to_text(response.common), "L=3968");
+  EXPECT_EQ(to_text(fit_one(hvm(), {.name = "unknown"}).values), "");
 }
 
 TEST(Fit, WithoutARegisterCountOnlyBlocksThatAlwaysFitAreChosen) {

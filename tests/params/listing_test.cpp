@@ -131,7 +131,8 @@ TEST(Listing, TheOldestDeviceQueryIsRead) {
   EXPECT_EQ(gpu.multiprocessors, 14);
   EXPECT_EQ(gpu.global_memory, 536150016);
   EXPECT_EQ(gpu.max_block, (Dim3{512, 512, 64}));
-  EXPECT_EQ(gpu.shared_per_block_optin, std::nullopt);
+  EXPECT_EQ(gpu.shared_per_block_optin, 16384);
+  EXPECT_EQ(gpu.max_registers_per_thread, std::nullopt);
 }
 
 TEST(Listing, AHomeMadeListingsWrongLabelIsSetAside) {

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gpuprobe/kernel_ref.hpp>
+#include <gpuprobe/result.hpp>
+#include <gpuprobe/types/spec.hpp>
+
+namespace gpuprobe {
+
+// A spec's values that are known to launch on the GPU that they were looked up for. Thread-safe.
+struct GPUPROBE_API SafeValues {
+  Values values;
+  // What the spec makes of them.
+  Launch launch;
+  Basis basis = Basis::kModel;
+  // The daemon, database or file that answered.
+  std::string store;
+
+  // Throws std::out_of_range if the spec has no such parameter.
+  std::int64_t at(const std::string& parameter) const { return values.at(parameter); }
+  std::size_t dynamic_shared() const { return static_cast<std::size_t>(launch.dynamic_shared); }
+
+  // Raises the kernel's opt-ins to what the launch needs. It fails, and changes nothing, if the
+  // kernel has outgrown its spec and could not run the launch.
+  Result<> apply(const KernelRef& kernel) const;
+};
+
+// As lookup, for programs without the CUDA runtime. This thread must have a context.
+GPUPROBE_API Result<SafeValues> lookup_in_context(const std::string& name,
+                                                  std::optional<Count> elements = std::nullopt);
+
+GPUPROBE_API bool thread_has_context();
+
+// Solves a stored spec for the current device and the memory that is free now, so call it before
+// allocating what the spec counts. Each call asks the store, and gives up after five seconds.
+// `elements` picks among values that were stored for one problem size.
+inline Result<SafeValues> lookup(const std::string& name,
+                                 std::optional<Count> elements = std::nullopt) {
+  // Only the program's own runtime knows which device it means to use.
+  if (!thread_has_context()) {
+    const bool had_error = cudaPeekAtLastError() != cudaSuccess;
+    if (const cudaError_t error = cudaFree(nullptr); error != cudaSuccess) {
+      if (!had_error) cudaGetLastError();
+      return Error{ErrorKind::kUnavailable,
+                   std::string("CUDA cannot start: ") + cudaGetErrorString(error)};
+    }
+  }
+  return lookup_in_context(name, elements);
+}
+
+}  // namespace gpuprobe

@@ -68,7 +68,7 @@ Result<> Questions::ask_lines(const std::string& path, std::vector<LaunchLine> l
       const Result<const KernelIndex::Group*>& found = searched.at(name);
       if (found) question.images = **found;
       // A recording also holds the launches of libraries, whose kernels are not in the program.
-      if (!found && !line.resources) return at(cat(path, ':', line.line), found).error();
+      if (!found && !line.resources) return at(cat(path, ", line ", line.line), found).error();
     }
     if (question.images.empty() && line.resources) {
       line.resources->name = name;

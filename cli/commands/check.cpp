@@ -43,6 +43,7 @@ class CheckCommand : public Command {
     const std::vector<Profile> gpus = GPUPROBE_TRY(profiles(session));
     Questions questions;
     GPUPROBE_TRY(gather(questions));
+    if (questions.all().empty()) session.tell(cat(*launches_, " holds no launches"));
     const std::string path = path_.value_or("");
     const std::unique_ptr<Report> report = sarif_ ? sarif_report(session)
                                            : session.json

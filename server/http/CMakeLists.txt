@@ -1,1 +1,12 @@
-gpuprobe_library(http SOURCES *.cpp LINK gpuprobe_service)
+find_package(OpenSSL REQUIRED)
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/web ${PROJECT_BINARY_DIR}/web)
+
+gpuprobe_library(http SOURCES *.cpp LINK gpuprobe_service OpenSSL::SSL)
+add_dependencies(gpuprobe_http gpuprobe_web)
+
+set_source_files_properties(assets.cpp PROPERTIES
+  COMPILE_DEFINITIONS GPUPROBE_WEB_BUNDLE="${GPUPROBE_WEB_BUNDLE}"
+  OBJECT_DEPENDS "${GPUPROBE_WEB_FILES}")
+# The time goes to the service and the kernel, and these compile twice as fast unoptimised.
+set_source_files_properties(transport.cpp connection.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,71 @@
+import { storedToken } from "./token";
+import type { Dim3, Methods, Record as Stored } from "./types";
+
+export type { Stored };
+
+/** What the service reads: any field may be left out, and sizes may be text such as "48K". */
+export type Input<T> = T extends number | Dim3
+  ? T | string
+  : T extends Array<infer Item>
+    ? Array<Input<Item>>
+    : T extends object
+      ? { [Field in keyof T]?: Input<T[Field]> }
+      : T;
+
+export type Method = keyof Methods;
+export type RequestOf<M extends Method> = Input<Methods[M]["request"]>;
+export type ResponseOf<M extends Method> = Methods[M]["response"];
+
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const isUnauthorized = (error: unknown) => error instanceof Refusal && error.status === 401;
+
+export async function call<M extends Method>(
+  method: M,
+  request: RequestOf<M>,
+  signal?: AbortSignal,
+): Promise<ResponseOf<M>> {
+  const token = storedToken();
+  const response = await fetch(`api/${method}`, {
+    method: "POST",
+    headers: {
+      "Content-Type": "application/json",
+      ...(token === null ? {} : { Authorization: `Bearer ${token}` }),
+    },
+    body: JSON.stringify(request),
+    signal,
+  }).catch(() => {
+    throw new Error("the daemon does not answer: run gpuprobe dashboard for a new link");
+  });
+  if (response.ok) return (await response.json()) as ResponseOf<M>;
+  const { error } = (await response.json().catch(() => ({}))) as { error?: string };
+  throw new Refusal(response.status, error ?? `the answer was HTTP ${response.status}`);
+}
+
+/** Every page of a listing. */
+export async function listAll(request: RequestOf<"List">, signal?: AbortSignal): Promise<Stored[]> {
+  let records: Stored[] = [];
+  let cursor: number | null = null;
+  do {
+    const page: ResponseOf<"List"> = await call(
+      "List",
+      { ...request, page_size: 10_000, cursor },
+      signal,
+    );
+    records = records.concat(page.records);
+    cursor = page.next_cursor;
+  } while (cursor !== null);
+  return records;
+}
+
+/** The bodies of one kind among some records. */
+export function bodies<Kind extends keyof Stored>(records: Stored[], kind: Kind) {
+  return records.map((record) => record[kind]).filter((body) => body != null);
+}

@@ -1,0 +1,106 @@
+import { useState } from "preact/hooks";
+
+import { useCall } from "../api/answer";
+import { bodies } from "../api/client";
+import { distinctKernels, readableName } from "../api/kernels";
+import { Combobox, Field, typed } from "../parts/controls";
+import { ForGpus } from "../parts/gpu-picker";
+import { Card, Page } from "../parts/layout";
+import { link, param, setParams } from "../route";
+import { Results, type Question } from "./calculator-results";
+import { NameLink } from "./stored";
+
+const INITIAL = { registers: "40", static_shared: "0", grid: "1024", block: "256", shared: "0" };
+
+function questionInUrl(): Question {
+  const value = (name: keyof typeof INITIAL) => typed(name, INITIAL[name]);
+  const stored = param("kernel");
+  const described = {
+    name: "kernel",
+    registers: value("registers"),
+    static_shared: value("static_shared"),
+  };
+  return {
+    kernels: stored === "" ? [described] : [],
+    launch: {
+      kernel: stored,
+      grid: value("grid"),
+      block: value("block"),
+      dynamic_shared: value("shared"),
+      opt_in: typed("opt_in"),
+      cluster: typed("cluster"),
+    },
+  };
+}
+
+function KernelSearch() {
+  const [search, setSearch] = useState("");
+  const { value, loading } = useCall("List", { kind: "kernel", search, page_size: 60 });
+  const options = distinctKernels(bodies(value?.records ?? [], "kernel"))
+    .slice(0, 10)
+    .map((it) => ({ value: it.name, label: readableName(it), detail: "" }));
+  return (
+    <Combobox
+      label="Find a stored kernel"
+      text={search}
+      options={options}
+      busy={loading}
+      onText={setSearch}
+      onPick={(kernel) => setParams({ kernel })}
+    />
+  );
+}
+
+function StoredKernel({ name }: { name: string }) {
+  const answer = useCall("List", { kind: "kernel", subject: name, page_size: 1 });
+  const kernel = answer.value?.records[0]?.kernel;
+  return (
+    <span class="chip">
+      <NameLink name={kernel ? readableName(kernel) : name} href={link("kernel", { name })} />
+      <button aria-label="Type the resources instead" onClick={() => setParams({ kernel: null })}>
+        ×
+      </button>
+    </span>
+  );
+}
+
+function Inputs() {
+  const stored = param("kernel");
+  const field = (label: string, name: keyof typeof INITIAL) => (
+    <Field label={label} name={name} initial={INITIAL[name]} />
+  );
+  return (
+    <div class="inputs">
+      <Card title="Kernel" aside={<KernelSearch />}>
+        {stored === "" ? (
+          <div class="fields">
+            {field("Registers per thread", "registers")}
+            {field("Static shared", "static_shared")}
+          </div>
+        ) : (
+          <StoredKernel key={stored} name={stored} />
+        )}
+      </Card>
+      <Card title="Launch" aside={<span class="muted small">Such as 32,8 or 48K</span>}>
+        <div class="fields">
+          {field("Grid", "grid")}
+          {field("Block", "block")}
+          {field("Dynamic shared", "shared")}
+          <Field label="Opt-in" name="opt_in" placeholder="none" />
+          <Field label="Cluster" name="cluster" placeholder="none" />
+        </div>
+      </Card>
+    </div>
+  );
+}
+
+export function CalculatorPage() {
+  return (
+    <Page title="Calculator" lead="Will this launch run, and what limits its occupancy?">
+      <Inputs />
+      <ForGpus typical={4} most={6} colored>
+        {(gpus) => <Results question={questionInUrl()} gpus={gpus} />}
+      </ForGpus>
+    </Page>
+  );
+}

@@ -1,0 +1,134 @@
+import { useFleet, type Gpu } from "../api/fleet";
+import type { Profile } from "../api/types";
+import { differs, FACT_GROUPS, textsOf, type Fact } from "../facts";
+import { count, moment, size } from "../format";
+import { Await, Badge, Card, Empty, Notice, Page, type Tone } from "../parts/layout";
+import { known, Table } from "../parts/table";
+import { link, param } from "../route";
+
+const BACK: [string, string] = ["Devices", link("devices")];
+
+const SOURCE_TONES: Record<Profile["source"], Tone> = {
+  probed: "good",
+  imported: "info",
+  catalog: "warn",
+  architecture: "plain",
+};
+
+function FactRow({ fact, profile }: { fact: Fact; profile: Profile }) {
+  const source = profile.sources[fact.field] ?? profile.source;
+  return (
+    <tr>
+      <th scope="row">{fact.label}</th>
+      <td class="number" title={fact.exact(profile)}>
+        {known(fact.text(profile))}
+      </td>
+      <td class="source">
+        {profile[fact.field] !== null && <Badge tone={SOURCE_TONES[source]}>{source}</Badge>}
+      </td>
+    </tr>
+  );
+}
+
+function changes(before: Profile | null | undefined, after: Profile | null): string {
+  if (!before || !after) return "First stored";
+  const changed = Object.values(FACT_GROUPS)
+    .flat()
+    .filter((fact) => differs(fact, [before, after]))
+    .map((fact) => `${fact.label}: ${textsOf(fact, [before, after]).join(" → ")}`);
+  return changed.join("; ") || "Its place or driver attributes changed";
+}
+
+function History({ gpu: { history } }: { gpu: Gpu }) {
+  const rows = history.map((record, index) => ({ ...record, before: history[index + 1]?.device }));
+  return (
+    <Card title="History">
+      <Table
+        rows={rows}
+        columns={[
+          { title: "When", cell: (row) => moment(row.updated_at) },
+          { title: "Node", cell: (row) => row.origin },
+          { title: "Change", kind: "name", cell: (row) => changes(row.before, row.device) },
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Attributes({ attributes }: Pick<Profile, "attributes">) {
+  const entries = Object.entries(attributes);
+  if (entries.length === 0) return null;
+  return (
+    <details class="card">
+      <summary>All {entries.length} driver attributes</summary>
+      <dl class="attributes">
+        {entries.map(([name, value]) => (
+          <div>
+            <dt>{name}</dt>
+            <dd>{count(value)}</dd>
+          </div>
+        ))}
+      </dl>
+    </details>
+  );
+}
+
+function DeviceProfile({ gpu }: { gpu: Gpu }) {
+  const { profile } = gpu;
+  const lead = [
+    profile.node && `GPU ${profile.index ?? ""} of ${profile.node}`,
+    profile.uuid,
+    profile.free_memory !== null && `${size(profile.free_memory)} free`,
+    profile.reference && `From ${profile.reference}`,
+  ];
+  const actions = (
+    <>
+      <a class="button" href={link("compare", { gpu: gpu.id })}>
+        Compare
+      </a>
+      <a class="button" href={link("calculator", { gpu: gpu.id })}>
+        Try a launch
+      </a>
+    </>
+  );
+  return (
+    <Page title={gpu.label} lead={lead.filter(Boolean).join(" · ")} back={BACK} actions={actions}>
+      {profile.notes.map((note) => (
+        <Notice>{note}</Notice>
+      ))}
+      <div class="pairs">
+        {Object.entries(FACT_GROUPS).map(([title, facts]) => (
+          <Card title={title}>
+            <table class="facts">
+              <tbody>
+                {facts.map((fact) => (
+                  <FactRow fact={fact} profile={profile} />
+                ))}
+              </tbody>
+            </table>
+          </Card>
+        ))}
+      </div>
+      {gpu.history.length > 0 && <History gpu={gpu} />}
+      <Attributes attributes={profile.attributes} />
+    </Page>
+  );
+}
+
+export function DevicePage() {
+  return (
+    <Await answer={useFleet()}>
+      {(fleet) => {
+        const gpu = fleet.byId.get(param("id"));
+        if (gpu !== undefined) return <DeviceProfile gpu={gpu} />;
+        return (
+          <Page title="Unknown GPU" back={BACK}>
+            <Card>
+              <Empty title="This daemon does not know that GPU">{param("id")}</Empty>
+            </Card>
+          </Page>
+        );
+      }}
+    </Await>
+  );
+}

@@ -1,0 +1,136 @@
+import { useCall, useLoad } from "../api/answer";
+import { bodies, call } from "../api/client";
+import { referenceTo, type Gpu } from "../api/fleet";
+import type { FitResult, Parameter, Spec } from "../api/types";
+import { count, size } from "../format";
+import { Basis, Choices, Values } from "../parts/choices";
+import { Field, typed } from "../parts/controls";
+import { Terms, Verdict } from "../parts/findings";
+import { ForGpus } from "../parts/gpu-picker";
+import { Await, Card, Notice, Page } from "../parts/layout";
+import { known, Table, type Column } from "../parts/table";
+import { link, param } from "../route";
+
+function rangeOf({ values, min, max, step, power_of_two }: Parameter): string {
+  if (values.length > 0) return values.join(", ");
+  const stride = power_of_two ? ", powers of two" : step === null ? "" : `, in steps of ${step}`;
+  return `${count(min)} to ${count(max)}${stride}`;
+}
+
+function Definition({
+  spec: { parameters, kernel, launch, maximize, constraints },
+}: {
+  spec: Spec;
+}) {
+  const ranges = Object.fromEntries(parameters.map((it) => [it.name, rangeOf(it)]));
+  const goals = { Maximize: maximize.join(", then "), Require: constraints.join("; ") };
+  const costs = {
+    Grid: launch.grid.join(", "),
+    Block: launch.block.join(", "),
+    Cluster: launch.cluster.join(", "),
+    "Dynamic shared": launch.dynamic_shared,
+    "Static shared": kernel.static_shared,
+    "Global memory": launch.global_memory,
+    Registers: kernel.registers,
+    Stack: kernel.stack,
+  };
+  return (
+    <div class="pairs definition">
+      <Card title="Parameters">
+        <Terms terms={{ ...ranges, ...goals }} />
+      </Card>
+      <Card title="What they cost">
+        <Terms terms={costs} />
+      </Card>
+    </div>
+  );
+}
+
+function valueColumn({ name }: Parameter): Column<FitResult> {
+  return {
+    title: name,
+    kind: "number",
+    cell: ({ values, limited_by }) => (
+      <>
+        <b>{known(values[name] === undefined ? null : count(values[name]))}</b>
+        <div class="muted small">{limited_by[name]}</div>
+      </>
+    ),
+  };
+}
+
+function Remarks({ result }: { result: FitResult }) {
+  const unchecked = result.unchecked.length > 0 && `Not checked: ${result.unchecked.join(", ")}`;
+  return (
+    <>
+      <Basis basis={result.basis} />
+      {[result.reason, ...result.notes, unchecked].map(
+        (text) => text && <div class="muted small">{text}</div>,
+      )}
+    </>
+  );
+}
+
+interface Question {
+  name: string;
+  elements?: string;
+  gpus: Gpu[];
+}
+
+async function loadFit({ name, elements, gpus }: Question, signal: AbortSignal) {
+  const fit = await call("Fit", { name, elements, gpus: gpus.map(referenceTo) }, signal);
+  const results = fit.results.map((it, index) => ({ ...it, gpu: gpus[index]?.label ?? it.gpu }));
+  return { results, common: fit.common };
+}
+
+function SafeValues({ spec, gpus }: { spec: Spec; gpus: Gpu[] }) {
+  const columns: Array<Column<FitResult>> = [
+    { title: "GPU", cell: (it) => it.gpu },
+    { title: "Verdict", cell: (it) => <Verdict verdict={it.verdict} /> },
+    ...spec.parameters.map(valueColumn),
+    { title: "Opt-in", kind: "number", cell: (it) => it.opt_in && size(it.opt_in) },
+    { title: "From", kind: "name", cell: (it) => <Remarks result={it} /> },
+  ];
+  return (
+    <Await answer={useLoad(loadFit, { name: spec.name, elements: typed("elements"), gpus })}>
+      {({ results, common }) => (
+        <>
+          <Table rows={results} columns={columns} />
+          {Object.keys(common).length === 0 ? (
+            <p class="muted">No one set of values suits all of these GPUs.</p>
+          ) : (
+            <p>
+              One set for all of these: <Values values={common} />
+            </p>
+          )}
+        </>
+      )}
+    </Await>
+  );
+}
+
+export function SpecPage() {
+  const name = param("name");
+  const elements = <Field label="Elements" name="elements" placeholder="any" />;
+  return (
+    <Page title={name} code back={["Parameters", link("specs")]}>
+      <Await answer={useCall("List", { kind: "spec", subject: name })}>
+        {({ records }) => {
+          const spec = bodies(records, "spec").at(-1);
+          if (spec === undefined) return <Notice>No spec is stored under this name.</Notice>;
+          return (
+            <>
+              <Card title="Safe values" aside={elements}>
+                <ForGpus typical={5} most={24}>
+                  {(gpus) => <SafeValues spec={spec} gpus={gpus} />}
+                </ForGpus>
+              </Card>
+              <Definition spec={spec} />
+            </>
+          );
+        }}
+      </Await>
+      <Choices subjects={[name]} />
+    </Page>
+  );
+}

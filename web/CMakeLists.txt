@@ -20,7 +20,8 @@ gpuprobe_sources(sources src/*)
 add_custom_command(OUTPUT ${files}
   COMMAND ${CMAKE_COMMAND} -E env NODE_PATH=${CMAKE_CURRENT_BINARY_DIR}/node_modules
     node_modules/.bin/esbuild ${src}/main.tsx ${src}/index.html ${src}/icon.svg --outdir=${bundle}
-    --bundle --minify --target=es2022 --loader:.html=copy --loader:.svg=copy --log-level=warning
+    --bundle --minify --target=es2022 --loader:.html=copy --loader:.svg=copy
+    --loader:.woff2=dataurl --log-level=warning
   DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/installed ${sources} tsconfig.json
   COMMENT "Bundling the dashboard" VERBATIM)
 add_custom_target(gpuprobe_web DEPENDS ${files})

@@ -49,14 +49,15 @@ std::optional<DashboardLink> link_from_shared_daemon(const std::string& daemon_s
 Result<DashboardLink> find_link(const std::string& store) {
   if (const auto own = link_of_own_daemon(); own && own->store == store) return *own;
   constexpr std::string_view kUnix = "unix:";
-  const std::string address = environment("GPUPROBE_ADDRESS").value_or(cat(kUnix, kSystemSocket));
+  // A daemon's name ends in its socket, which a container may have mounted elsewhere.
+  const std::string named = store.substr(std::min(store.find(kUnix), store.size()));
+  const std::string address = environment("GPUPROBE_ADDRESS").value_or(named);
   if (!address.starts_with(kUnix)) {
     return unavailable(
         "GPUPROBE_ADDRESS names a daemon on the network: open the address that it "
         "was given with --http, and sign in with your token");
   }
-  const auto shared = link_from_shared_daemon(address.substr(kUnix.size()));
-  if (shared && shared->store == store) return *shared;
+  if (const auto shared = link_from_shared_daemon(address.substr(kUnix.size()))) return *shared;
   return unavailable(
       store,
       " has no dashboard link for you: it runs with --http off, or keeps its link in "

@@ -19,8 +19,8 @@ constexpr std::chrono::seconds kTimeToLeave{2};
 // The page may load nothing from another host, and no other site may frame it or read from it.
 constexpr std::string_view kFixedHeaders =
     "Cache-Control: no-store\r\n"
-    "Content-Security-Policy: default-src 'self'; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'\r\n"
+    "Content-Security-Policy: default-src 'self'; font-src data:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'\r\n"
     "Cross-Origin-Resource-Policy: same-origin\r\n"
     "Referrer-Policy: same-origin\r\n"
     "X-Content-Type-Options: nosniff\r\n";

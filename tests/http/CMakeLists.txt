@@ -1,0 +1,1 @@
+gpuprobe_test(http DEPENDS gpuprobe_programs)

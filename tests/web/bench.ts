@@ -1,0 +1,54 @@
+// Times each page from a fresh load until nothing on it is loading, with a large database.
+
+import { launchBrowser, startDaemon, visit } from "./harness";
+import { H100, image, storeSamples } from "./samples";
+
+const DEVICES = 1000;
+const KERNELS = 50_000;
+const LAUNCHES = 10_000;
+const RUNS = 5;
+
+const times = <T>(length: number, make: (i: number) => T) =>
+  Array.from({ length }, (_, i) => make(i));
+
+const daemon = await startDaemon(1);
+await storeSamples(daemon);
+const [h100] = (await daemon.call("Devices", {})).devices;
+const targets = ["sm_75", "sm_80", "sm_86", "sm_90", "compute_90"];
+const nameOf = (i: number) => `_ZN2at6native29vectorized_elementwise_kernelILi${i}EEEviT0_T1_`;
+await daemon.call("Put", {
+  records: [
+    ...times(DEVICES, (i) => ({ device: { ...h100, uuid: `GPU-${i}`, node: `node-${i >> 3}` } })),
+    ...times(KERNELS, (i) => image(nameOf(i), targets[i % 5] ?? "", 16 + (i % 200))),
+    ...times(LAUNCHES, (i) => ({
+      launch: {
+        program: "train",
+        gpu: H100,
+        launch: { kernel: nameOf(i), grid: "1", block: "256" },
+        verdict: i % 100 === 0 ? ("fails" as const) : ("ok" as const),
+      },
+    })),
+  ],
+});
+
+const browser = await launchBrowser();
+await visit(browser, daemon.url, async (page, go) => {
+  const views = ["devices", "device?id=GPU-7", "compare", "kernels", "kernels?q=49999"];
+  const more = ["kernel?name=saxpy", "spec?name=hvm.evaluator", "calculator", "portability"];
+  for (const view of [...views, ...more, "activity"]) {
+    const runs: number[] = [];
+    for (let run = 0; run < RUNS; ++run) {
+      await page.goto("about:blank");
+      await go(view);
+      const ready = await page.waitForFunction(
+        `document.querySelector("main:has(h1):not(:has([aria-busy=true], [role=alert]))") &&
+         performance.now()`,
+      );
+      runs.push(Math.round(Number(await ready.jsonValue())));
+    }
+    runs.sort((a, b) => a - b);
+    console.log(`${view.padEnd(26)} median ${runs[RUNS >> 1]} ms, worst ${runs.at(-1)} ms`);
+  }
+});
+await browser.close();
+await daemon.stop();

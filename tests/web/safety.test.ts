@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { launchBrowser, shows, startDaemon, visit } from "./harness";
+import { H100, image, seen } from "./samples";
+
+const browser = await launchBrowser();
+const daemon = await startDaemon(0);
+const MARKUP = `<script>alert(1)</script><img src=x onerror="alert(2)">`;
+
+await test("an empty database says what to do next on every page", () =>
+  visit(browser, daemon.url, async (page, go) => {
+    const advice = {
+      devices: "Paste a listing from another machine",
+      kernels: "gpuprobe inspect",
+      specs: "gpuprobe params add",
+      choices: "gpuprobe tune",
+      calculator: "Limited by",
+      portability: "gpuprobe inspect",
+      activity: "gpuprobe run",
+      nowhere: "There is no such page",
+    };
+    for (const [view, text] of Object.entries(advice)) {
+      await go(view);
+      await shows(page.getByRole("main"), text);
+    }
+  }));
+
+await test("the link's token leaves the address bar, and signing out forgets it", () =>
+  visit(browser, daemon.url, async (page, go) => {
+    await shows(page.getByRole("banner"), "administrator");
+    assert.equal(page.url(), `${daemon.address}#/devices`);
+    await go("kernels");
+    await page.getByRole("button", { name: "Sign out" }).click();
+    await shows(page.getByRole("heading"), "Sign in");
+  }));
+
+await test("a kernel and a GPU named like markup stay text", () =>
+  visit(browser, daemon.url, async (page, go) => {
+    const device = { name: MARKUP, uuid: "GPU-1", compute_capability: "9.0", notes: [MARKUP] };
+    const measured = { kernel: `${MARKUP}@sm_90`, kind: "measured", time_ms: 1 } as const;
+    const choice = { ...measured, gpu: `${H100} ${MARKUP}`, values: { block: 64 }, note: MARKUP };
+    await daemon.call("Put", { records: [{ device }, image(MARKUP, "sm_90", 200), { choice }] });
+    await daemon.call("Put", { records: [await seen(daemon, { kernel: MARKUP, block: "1024" })] });
+    const name = encodeURIComponent(MARKUP);
+    const views = ["devices", "device?id=GPU-1", "compare", "kernels", `kernel?name=${name}`];
+    const more = ["choices", `calculator?kernel=${name}`, `portability?cell=${name}&on=GPU-1`];
+    for (const view of [...views, ...more, "activity"]) {
+      await go(view);
+      await page.reload();
+      await shows(page.locator("main:not(:has([aria-busy=true]))"), MARKUP);
+      assert.equal(await page.locator("main :is(script, img)").count(), 0, view);
+    }
+  }));
+
+await test("without the token the page shows devices and nothing else", () =>
+  visit(browser, daemon.address, async (page, go) => {
+    await daemon.call("Put", { records: [image("private_kernel", "sm_90", 32)] });
+    await go("devices?in=catalog&q=4090");
+    await shows(page.getByRole("row"), "RTX 4090");
+    for (const view of ["kernels", "portability", "activity"]) {
+      await go(view);
+      await shows(page.getByRole("heading"), "Sign in");
+    }
+    await go("kernels");
+    await page.getByLabel("Token").fill("not-the-token");
+    await page.keyboard.press("Enter");
+    await shows(page.getByRole("note"), "That token is wrong");
+    await page.getByLabel("Token").fill(daemon.token);
+    await page.keyboard.press("Enter");
+    await shows(page.getByRole("row"), "private_kernel");
+  }));
+
+await test("a slow answer shows as loading, and a stopped daemon as an error", () =>
+  visit(browser, daemon.url, async (page, go) => {
+    await shows(page.getByRole("main"), "Your GPUs");
+    const held = new Promise<() => void>((resolve) => {
+      page.route("**/api/List", (route) => resolve(() => route.continue()), { times: 1 });
+    });
+    await go("activity");
+    await shows(page.getByRole("status"), "Loading");
+    (await held)();
+    await shows(page.getByRole("main"), "Live");
+    await daemon.stop();
+    await shows(page.getByRole("alert"), "The daemon does not answer");
+  }));
+
+await daemon.stop();
+await browser.close();

@@ -49,6 +49,7 @@ bool may_embed_fatbins(const Elf64_Shdr& section, std::string_view name) {
 
 Result<DeviceCode> find_device_code(const ByteSource& source, const Elf& elf) {
   DeviceCode code;
+  if (elf.sections().empty()) code.loaded = GPUPROBE_TRY(find_fatbins(source, 0, source.size()));
   Offset searched = 0;
   for (const Elf64_Shdr& section : elf.sections()) {
     const std::string_view name = elf.name_of(section);
@@ -85,13 +86,19 @@ class Relocatables {
   void join_to(Kernels& linked) const {
     if (by_name_.empty()) return;
     Kernels sources;
-    std::unordered_map<std::string_view, bool> joined;
+    std::unordered_map<std::string_view, const Kernel*> joined;
     for (const Kernel& kernel : linked) {
       const auto found = by_name_.find(kernel.name);
-      if (found == by_name_.end() || std::exchange(joined[kernel.name], true)) continue;
+      if (found == by_name_.end() || !joined.emplace(kernel.name, &kernel).second) continue;
       sources.insert(sources.end(), found->second.begin(), found->second.end());
     }
     add_ptx_facts(sources, linked);
+    // Only the linked image shows a null call in another source file.
+    for (Kernel& source : sources) {
+      const Kernel& image = *joined.at(source.name);
+      if (!source.null_call) source.null_call = image.null_call;
+      source.unbounded_stack |= image.unbounded_stack;
+    }
     linked.insert(linked.end(), sources.begin(), sources.end());
   }
 
@@ -117,6 +124,22 @@ Result<> read_each(const ByteSource& source, std::span<const Fatbin> fatbins,
                                 });
 }
 
+// Real device code packs to a tenth or so, and zeros to a thirty-thousandth.
+Result<> refuse_bomb(const DeviceCode& code, Offset file_size) {
+  constexpr Offset kAlwaysAllowed = 128 * kMiB;
+  constexpr Offset kLargestRatio = 200;
+  Offset total = 0;
+  for (const auto* fatbins : {&code.loaded, &code.relocatable}) {
+    for (const Fatbin& fatbin : *fatbins) {
+      for (const FatbinEntry& entry : fatbin.entries)
+        total += std::min(entry.unpacked_size, kLargestImage);
+    }
+  }
+  if (total <= kAlwaysAllowed + kLargestRatio * file_size) return {};
+  return too_large("its images unpack past the limit of ", size_text(kAlwaysAllowed), " plus ",
+                   kLargestRatio, " times the file's size");
+}
+
 Result<> read_device_code(const ByteSource& source, const DeviceCode& code, bool linked,
                           const ReadOptions& options, const ModuleSink& sink) {
   const auto any = [&](auto test) {
@@ -129,6 +152,7 @@ Result<> read_device_code(const ByteSource& source, const DeviceCode& code, bool
     }
     return not_found("it holds only link-time IR (-dlto); read the program that it is linked into");
   }
+  GPUPROBE_TRY(refuse_bomb(code, source.size()));
   Relocatables relocatables;
   GPUPROBE_TRY(read_each(source, code.relocatable, options, sink, [&](Kernels&& kernels) {
     if (linked) return relocatables.add(std::move(kernels));

@@ -4,6 +4,8 @@
 
 namespace gpuprobe {
 
+Error too_many_functions() { return too_large("over the limit of ", kMostFunctions, " functions"); }
+
 void CallGraph::add_call(Function caller, Function callee) {
   if (caller < callees_.size() && callee < callees_.size()) callees_[caller].push_back(callee);
 }

@@ -6,6 +6,10 @@
 
 namespace gpuprobe {
 
+// In one image. A short file could otherwise ask for any amount of memory.
+constexpr std::size_t kMostFunctions = 250'000;
+Error too_many_functions();
+
 // Which of a module's functions call which, by number. Not thread-safe.
 class CallGraph {
  public:

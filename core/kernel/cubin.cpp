@@ -51,6 +51,7 @@ class CubinReader {
       if (entry.st_shndx == SHN_UNDEF) continue;
       const std::string_view name = GPUPROBE_TRY(spend(string_at(names_, entry.st_name)));
       if (!options_.name.empty() && name != options_.name) continue;
+      if (kernels.size() == kMostFunctions) return too_many_functions();
       kernels.push_back(GPUPROBE_TRY(read_kernel(name, GPUPROBE_TRY(graph.reach(index)))));
     }
     if (!kernels.empty()) add_debug_facts(kernels);
@@ -71,6 +72,7 @@ class CubinReader {
   }
 
   Result<> index_sections() {
+    own_.reserve(elf_.sections().size() / 2);
     for (const Elf64_Shdr& section : elf_.sections()) {
       std::string_view name = GPUPROBE_TRY(spend(elf_.name_of(section)));
       const auto strip = [&](std::string_view prefix) {
@@ -182,16 +184,17 @@ class CubinReader {
                                   kernel.launch_bounds.value_or(kUnbounded));
   }
 
-  // A -G or -lineinfo cubin carries its PTX, with NULs for line ends. It is only a bonus: tools
-  // strip parts of it.
+  // A -G or -lineinfo cubin carries its PTX, with NULs for line ends. A linked one has a section
+  // for each source file, and reading them as one follows calls between files. It is only a bonus,
+  // since tools strip parts of it.
   void add_debug_facts(std::vector<Kernel>& kernels) const {
-    for (const std::string_view section : debug_ptx_) {
-      std::string text(section);
-      std::replace(text.begin(), text.end(), '\0', '\n');
-      const auto sources =
-          read_ptx(text, {.name = options_.name, .pointers = options_.pointers, .demangle = false});
-      if (sources) add_ptx_facts(*sources, kernels);
-    }
+    if (debug_ptx_.empty()) return;
+    std::string text;
+    for (const std::string_view section : debug_ptx_) text.append(section) += '\n';
+    std::replace(text.begin(), text.end(), '\0', '\n');
+    const auto sources =
+        read_ptx(text, {.name = options_.name, .pointers = options_.pointers, .demangle = false});
+    if (sources) add_ptx_facts(*sources, kernels);
   }
 
   std::string_view bytes_;
@@ -212,8 +215,10 @@ class CubinReader {
 
 Result<std::vector<Kernel>> read_cubin(std::string_view bytes, const ReadOptions& options) {
   if (!Elf::is_cubin(bytes)) return invalid("not a cubin");
-  const Elf elf = GPUPROBE_TRY(Elf::read(MemorySource(bytes)));
-  return CubinReader(bytes, elf, options).read();
+  const Result<Elf> elf = Elf::read(MemorySource(bytes));
+  // A host file of another class is passed over, but a cubin must not be.
+  if (!elf) return invalid(elf.error().message);
+  return CubinReader(bytes, *elf, options).read();
 }
 
 }  // namespace gpuprobe

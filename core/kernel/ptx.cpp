@@ -68,6 +68,8 @@ class PtxReader {
     for (CallGraph::Function index = 0; index < module_.functions.size(); ++index) {
       const ptx::Function& function = module_.functions[index];
       if (function.entry && !options_.name.empty() && function.name != options_.name) continue;
+      // Linked files may each have a copy of a template.
+      if (names_.functions.at(function.name) != index) continue;
       if (function.entry) entries.push_back(index);
       bodies_[index] = ptx::read_body(function.body, names_);
       for (const auto callee : bodies_[index].callees) graph_.add_call(index, callee);
@@ -153,6 +155,9 @@ bool is_ptx(std::string_view start) {
 }
 
 Result<std::vector<Kernel>> read_ptx(std::string_view text, const ReadOptions& options) {
+  if (text.find_first_not_of('\0', text.find('\0')) != text.npos) {
+    return invalid("damaged: the PTX has a NUL byte inside it");
+  }
   const ptx::Module module = GPUPROBE_TRY(ptx::parse_module(bare(text)));
   if (options.sm && *options.sm != module.target.sm) return std::vector<Kernel>{};
   return PtxReader(module, options).read();

@@ -58,6 +58,14 @@ std::size_t last_of_interest(std::string_view text) {
   return last;
 }
 
+// A checkout that turns line ends into CRLF does not change the code.
+std::string hash_of_code(std::string_view text) {
+  if (text.find('\r') == text.npos) return hash_of(text);
+  std::string plain(text);
+  std::erase(plain, '\r');
+  return hash_of(plain);
+}
+
 void drop_repeats(std::vector<std::uint32_t>& numbers) {
   std::sort(numbers.begin(), numbers.end());
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
@@ -75,7 +83,7 @@ Names::Names(const Module& module) {
 }
 
 Body read_body(std::string_view text, const Names& names) {
-  Body body{.hash = hash_of(text)};
+  Body body{.hash = hash_of_code(text)};
   std::vector<std::string_view> indirect;
   constexpr std::size_t kTail = 64;
   body.ends = text.find("ret;", text.size() - std::min(kTail, text.size())) != text.npos;

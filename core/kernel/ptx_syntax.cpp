@@ -4,6 +4,7 @@
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
+#include "core/kernel/call_graph.hpp"
 #include "core/kernel/text_search.hpp"
 
 namespace gpuprobe::ptx {
@@ -86,6 +87,7 @@ Result<> take_function(std::string_view& text, bool entry, Module& module) {
     if (token != "{") continue;
     function.directives = {start, token.data()};
     function.body = GPUPROBE_TRY(take_block(text));
+    if (module.functions.size() == kMostFunctions) return too_many_functions();
     module.functions.push_back(function);
     return {};
   }

@@ -15,6 +15,8 @@ make_binary(specific.fatbin kernels/app.cu -fatbin -gencode=arch=compute_90a,cod
 make_binary(separate.o kernels/app.cu -dc -arch=sm_80)
 make_binary(debug.fatbin kernels/host_call.cu -fatbin -G -arch=sm_90)
 make_binary(debug.cubin kernels/host_call.cu -cubin -G -arch=sm_90)
+make_binary(linked kernels/caller.cu -rdc=true -G -arch=sm_80
+            ${CMAKE_CURRENT_SOURCE_DIR}/kernels/host_call.cu)
 make_binary(release.ptx kernels/host_call.cu -ptx -arch=sm_90)
 make_binary(pointers.ptx kernels/pointers.cu -ptx -arch=sm_90)
 make_binary(h100.cubin ../fixtures/h100/kernels.cu -cubin -arch=sm_90)

@@ -167,7 +167,7 @@ TEST(Fatbin, SizesThatLieAreErrors) {
   for (const std::uint64_t codec : {kLz4, kZstd}) {
     EXPECT_THAT(with(8, ~0ULL, codec), HasSubstr("a fatbin runs past the end"));
     EXPECT_THAT(with(16 + 8, ~0ULL - 7, codec), HasSubstr("an image runs past the end"));
-    EXPECT_THAT(with(16 + 56, 1ULL << 40, codec), HasSubstr("unpacks past the limit of 1 GiB"));
+    EXPECT_THAT(with(16 + 56, 1ULL << 40, codec), HasSubstr("unpack past the limit of 128 MiB"));
     EXPECT_THAT(with(16 + 56, 100, codec), HasSubstr("does not unpack to its stated size"));
     EXPECT_THAT(with(16 + 56, 1 << 20, codec), HasSubstr("does not unpack to its stated size"));
   }
@@ -215,6 +215,16 @@ TEST(Ptx, ACallToHostOnlyCodeIsFoundInDebugAndReleaseBuilds) {
   EXPECT_FALSE(image_of(sample("release.ptx"), "does_nothing", "compute_90").dropped_code);
 }
 
+TEST(Ptx, ANullCallInAnotherSourceFileIsFoundAfterLinking) {
+  EXPECT_TRUE(image_of(sample("linked"), "calls_other_file", "sm_80").null_call);
+  EXPECT_TRUE(image_of(sample("linked"), "calls_other_file", "compute_80").null_call);
+}
+
+TEST(Ptx, LineEndsDoNotChangeAKernelsId) {
+  EXPECT_EQ(must(read_ptx(ptx(".entry k() {\r\nret;\r\n}")))[0].id,
+            must(read_ptx(ptx(".entry k() {\nret;\n}")))[0].id);
+}
+
 TEST(Ptx, ARegisterThatIsOnlySometimesZeroIsNoNullCall) {
   const auto calls_null = [](std::string_view more) {
     return must(read_ptx(ptx(cat(".entry k() { mov.b64 %rd1, 0; mov.b64 %rd2, %rd1;", more,
@@ -249,7 +259,8 @@ TEST(Ptx, DirectivesAndDeclarationsAreReadWhateverTheLayout) {
   EXPECT_TRUE(kernel.explicit_cluster);
 }
 
-TEST(Ptx, TextThatStopsInsideAKernelIsAnError) {
+TEST(Ptx, TextThatStopsEarlyIsAnError) {
+  EXPECT_THAT(error_of(read_ptx(ptx(cat('\0', ".entry k() { ret; }")))), HasSubstr("NUL"));
   EXPECT_THAT(error_of(read_ptx(ptx(".entry k() { ret;"))), HasSubstr("truncated"));
   EXPECT_THAT(error_of(read_ptx(ptx(".entry k(.param .u64"))), HasSubstr("truncated"));
 }
@@ -279,6 +290,16 @@ TEST(Scan, ArchivesAndWheelsNameTheirMembers) {
   EXPECT_THAT(scan(sample_path("libapp.a")).files, ElementsAre("(app.o)", "(other.o)"));
   EXPECT_THAT(scan(sample_path("app.whl")).files,
               ElementsAre("(libapp.a)(app.o)", "(libapp.a)(other.o)", "(debug.cubin)"));
+}
+
+TEST(Scan, AWheelThatUnpacksPastTheLimitIsRefused) {
+  std::string wheel = sample_bytes("app.whl");
+  // The first member's size, in its own header and in the zip's directory.
+  store<std::uint32_t>(wheel, 22, 3'000'000'000);
+  store<std::uint32_t>(wheel, wheel.find("PK\x01\x02") + 24, 3'000'000'000);
+  const Scratch scratch;
+  EXPECT_THAT(scan(scratch.write("big.whl", wheel)).errors,
+              ElementsAre(HasSubstr("'libapp.a': it unpacks past the limit")));
 }
 
 TEST(Scan, ABadFileInAFolderIsReportedAndHidesNoOther) {

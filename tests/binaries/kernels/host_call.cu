@@ -10,6 +10,8 @@ __host__ __device__ float transform(F f, float x) {
 
 extern "C" __global__ void calls_host(float* p) { p[0] = transform(Halve{}, p[1]); }
 
+__device__ float halve(float x) { return transform(Halve{}, x); }
+
 __device__ float triple(float x) { return 3 * x; }
 __device__ float (*chosen)(float) = triple;
 extern "C" __global__ void calls_pointer(float* p) { p[0] = chosen(p[1]); }

@@ -11,6 +11,7 @@
 #include "io/in_order.hpp"
 #include "io/scan.hpp"
 #include "tests/binaries/samples.hpp"
+#include "tests/support/process.hpp"
 
 namespace gpuprobe::testing {
 namespace {
@@ -292,14 +293,18 @@ TEST(Scan, ArchivesAndWheelsNameTheirMembers) {
               ElementsAre("(libapp.a)(app.o)", "(libapp.a)(other.o)", "(debug.cubin)"));
 }
 
-TEST(Scan, AWheelThatUnpacksPastTheLimitIsRefused) {
-  std::string wheel = sample_bytes("app.whl");
-  // The first member's size, in its own header and in the zip's directory.
-  store<std::uint32_t>(wheel, 22, 3'000'000'000);
-  store<std::uint32_t>(wheel, wheel.find("PK\x01\x02") + 24, 3'000'000'000);
+TEST(Scan, ALargeMemberOfAWheelIsReadUnlessItPacksAsOnlyABombDoes) {
   const Scratch scratch;
-  EXPECT_THAT(scan(scratch.write("big.whl", wheel)).errors,
-              ElementsAre(HasSubstr("'libapp.a': it unpacks past the limit")));
+  const auto wheel_padded_to = [&](Bytes size) {
+    const std::string member = scratch.write("app.so", sample_bytes("app"));
+    EXPECT_EQ(truncate(member.c_str(), size), 0);
+    run({"/usr/bin/env", "-C", scratch.path(), "cmake", "-E", "tar", "cf", "a.whl", "--format=zip",
+         "app.so"});
+    return scan(scratch.path("a.whl"));
+  };
+  EXPECT_THAT(wheel_padded_to(33 * kMiB).files, ElementsAre("(app.so)", "(app.so)"));
+  EXPECT_THAT(wheel_padded_to(100 * kMiB).errors,
+              ElementsAre(HasSubstr("'app.so': it unpacks past the limit")));
 }
 
 TEST(Scan, ABadFileInAFolderIsReportedAndHidesNoOther) {

@@ -43,31 +43,55 @@ FatbinReader::FatbinReader(const ByteSource& source, const ReadOptions& options)
   image_options_.demangle = false;
 }
 
-Result<std::string_view> FatbinReader::unpack(const FatbinEntry& entry) {
-  const Offset size = entry.unpacked_size;
-  if (std::max(entry.size, size) > kLargestImage) {
+Offset FatbinReader::decode(Codec codec, std::string_view packed, Offset size, bool whole) {
+  char* out = unpacked_.get();
+  if (codec == Codec::kLz4) {
+    const int length = static_cast<int>(packed.size());
+    const int room = static_cast<int>(size);
+    return whole ? LZ4_decompress_safe(packed.data(), out, length, room)
+                 : LZ4_decompress_safe_partial(packed.data(), out, length, room, room);
+  }
+  if (!zstd_) zstd_.reset(ZSTD_createDCtx());
+  ZSTD_DCtx_reset(zstd_.get(), ZSTD_reset_session_only);
+  if (whole) return ZSTD_decompressDCtx(zstd_.get(), out, size, packed.data(), packed.size());
+  ZSTD_inBuffer input{packed.data(), packed.size(), 0};
+  ZSTD_outBuffer output{out, size, 0};
+  return ZSTD_isError(ZSTD_decompressStream(zstd_.get(), &output, &input)) != 0 ? 0 : output.pos;
+}
+
+Result<std::string_view> FatbinReader::unpack(const FatbinEntry& entry, Offset size) {
+  if (std::max(entry.size, entry.unpacked_size) > kLargestImage) {
     return too_large("it unpacks past the limit of ", size_text(kLargestImage));
   }
+  const bool plain = entry.codec == Codec::kNone;
   const std::string_view packed =
-      GPUPROBE_TRY(source_.read(entry.offset, entry.size, "an image", packed_));
-  if (entry.codec == Codec::kNone) return packed;
+      GPUPROBE_TRY(source_.read(entry.offset, plain ? size : entry.size, "an image", packed_));
+  if (plain) return packed;
   if (size > capacity_) {
     unpacked_.reset();
     unpacked_ = std::make_unique_for_overwrite<char[]>(size);
     capacity_ = size;
   }
-  if (entry.codec == Codec::kZstd && !zstd_) zstd_.reset(ZSTD_createDCtx());
-  const Offset written =
-      entry.codec == Codec::kZstd
-          ? ZSTD_decompressDCtx(zstd_.get(), unpacked_.get(), size, packed.data(), packed.size())
-          : LZ4_decompress_safe(packed.data(), unpacked_.get(), static_cast<int>(packed.size()),
-                                static_cast<int>(size));
-  if (written != size) return invalid("damaged: it does not unpack to its stated size");
+  if (decode(entry.codec, packed, size, size == entry.unpacked_size) != size) {
+    return invalid("damaged: it does not unpack to its stated size");
+  }
   return std::string_view(unpacked_.get(), size);
 }
 
+bool FatbinReader::lacks_named_kernel(const FatbinEntry& entry) {
+  if (options_.name.empty() || entry.target.kind != ImageKind::kCubin) return false;
+  // Just under a zstd block, so that the next is not decoded too.
+  for (Offset size = 127 * kKiB; size < entry.unpacked_size; size *= 4) {
+    const Result<std::string_view> start = unpack(entry, size);
+    if (!start) return false;
+    if (const std::optional<bool> may = may_hold_kernel(*start, options_.name)) return !*may;
+  }
+  return false;
+}
+
 Result<> FatbinReader::read_entry(const FatbinEntry& entry, std::vector<Kernel>& kernels) {
-  const std::string_view bytes = GPUPROBE_TRY(unpack(entry));
+  if (lacks_named_kernel(entry)) return {};
+  const std::string_view bytes = GPUPROBE_TRY(unpack(entry, entry.unpacked_size));
   const bool ptx = entry.target.kind == ImageKind::kPtx;
   for (Kernel& kernel :
        GPUPROBE_TRY(ptx ? read_ptx(bytes, image_options_) : read_cubin(bytes, image_options_))) {

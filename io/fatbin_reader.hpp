@@ -22,7 +22,11 @@ class FatbinReader {
   Result<std::vector<Kernel>> read(const Fatbin& fatbin);
 
  private:
-  Result<std::string_view> unpack(const FatbinEntry& entry);
+  // Writes `size` bytes, the whole image or its start. Returns another number if it cannot.
+  Offset decode(Codec codec, std::string_view packed, Offset size, bool whole);
+  // The first `size` bytes, which last until the next call.
+  Result<std::string_view> unpack(const FatbinEntry& entry, Offset size);
+  bool lacks_named_kernel(const FatbinEntry& entry);
   Result<> read_entry(const FatbinEntry& entry, std::vector<Kernel>& kernels);
 
   const ByteSource& source_;

@@ -10,6 +10,7 @@
 #include "core/kernel/elf.hpp"
 #include "core/kernel/identity.hpp"
 #include "core/kernel/ptx.hpp"
+#include "core/kernel/text_search.hpp"
 #include "core/kernel/traits.hpp"
 #include "core/rules/occupancy.hpp"
 
@@ -212,6 +213,18 @@ class CubinReader {
 };
 
 }  // namespace
+
+std::optional<bool> may_hold_kernel(std::string_view start, std::string_view name) {
+  // NVIDIA's tools write the section names first, and those include each kernel's.
+  constexpr std::string_view kNames("\0.shstrtab\0", 11);
+  start.remove_prefix(std::min(start.size(), sizeof(Elf64_Ehdr)));
+  if (!start.starts_with(kNames)) return true;
+  const std::size_t end =
+      find_where(start, 0, [](Letters here, Letters) { return (here != 0) & (here < ' '); });
+  const std::string_view names = start.substr(0, end);
+  if (memmem(names.data(), names.size(), name.data(), name.size()) != nullptr) return true;
+  return end == start.npos ? std::nullopt : std::optional(false);
+}
 
 Result<std::vector<Kernel>> read_cubin(std::string_view bytes, const ReadOptions& options) {
   if (!Elf::is_cubin(bytes)) return invalid("not a cubin");

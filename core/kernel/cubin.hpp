@@ -10,4 +10,8 @@ namespace gpuprobe {
 // A cubin's kernels, with their resources as the driver would report them.
 Result<std::vector<Kernel>> read_cubin(std::string_view bytes, const ReadOptions& options = {});
 
+// Whether a cubin that starts like this may hold the named kernel. Absent if more is needed to
+// tell. It lets a search pass over most of a library without unpacking it.
+std::optional<bool> may_hold_kernel(std::string_view start, std::string_view name);
+
 }  // namespace gpuprobe

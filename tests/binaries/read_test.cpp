@@ -152,6 +152,18 @@ TEST(Fatbin, EachCodecAndTargetSuffixIsRead) {
   EXPECT_EQ(sample("specific.fatbin")[0].arch, "sm_90a");
 }
 
+TEST(Fatbin, ANamedKernelIsFoundInALargeImageAndOthersArePassedOver) {
+  std::string cubin = sample_bytes("app.cubin");
+  EXPECT_EQ(may_hold_kernel(cubin, "untiled"), false);
+  EXPECT_EQ(may_hold_kernel(cubin.substr(0, 100), "untiled"), std::nullopt);
+  cubin.resize(kMiB);
+  for (const std::uint64_t flags : {std::uint64_t{0}, kLz4, kZstd}) {
+    const std::string bytes = fatbin(entry(cubin, 90, flags));
+    EXPECT_EQ(must(read_binary_bytes(bytes, {.name = "tiled"})).kernels.size(), 1);
+    EXPECT_EQ(must(read_binary_bytes(bytes, {.name = "untiled"})).kernels.size(), 0);
+  }
+}
+
 TEST(Fatbin, AKernelThatOneImageLacksIsMarked) {
   const std::string both =
       fatbin(entry(sample_bytes("app.cubin"), 90) + entry(ptx(".entry old() { ret; }"), 80));

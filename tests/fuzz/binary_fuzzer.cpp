@@ -9,6 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace gpuprobe;
   static const Profile gpu = profile_of(*find_architecture(ComputeCapability{9, 0}));
   const Result<BinaryFile> file = read_binary_bytes({data, size}, {.traits = true});
+  (void)read_binary_bytes({data, size}, {.name = "tiled", .sm = 90});
   if (!file) return 0;
   for (const Kernel& kernel : file->kernels) {
     if (!validate(kernel)) std::abort();

@@ -44,7 +44,11 @@ Result<> admit_spec_choice(const Call& call, const Batch& batch, const Choice& c
     return std::any_of(gpus.begin(), gpus.end(),
                        [&](const Gpu& gpu) { return fits_namesake(*gpu); });
   };
+  const auto fits_entry = [&](const auto& entry) {
+    return entry.second->device && fits_namesake(*entry.second->device);
+  };
   if (std::any_of(catalog().begin(), catalog().end(), fits_namesake) ||
+      std::any_of(batch.begin(), batch.end(), fits_entry) ||
       any_fits(GPUPROBE_TRY(stored_gpus(call))) || any_fits(call.local.latest()->gpus)) {
     return {};
   }

@@ -68,6 +68,10 @@ class ImportCommand : public Command {
 
  private:
   Result<std::vector<Record>> records_in(Session& session, std::string_view text) const {
+    if (text.substr(0, 64).find('\0') != text.npos) {
+      return invalid(
+          "it is not text; pipe a compressed file in, as in zcat FILE | gpuprobe import -");
+    }
     const bool exported = is_records_file(text);
     if (!exported && is_tuner_results(text)) return measurements_in(session, text);
     if (spec_ || gpu_) return invalid("--spec and --gpu are for a tuner's results only");

@@ -115,6 +115,14 @@ TEST_P(Commands, APinForTheLargerVariantIsNotServedOnTheSmaller) {
   EXPECT_EQ(get("rtx 2060 6gb"), "model G=268435456 L=5248");
 }
 
+TEST_P(Commands, APinForACardThatOutgrewTheCatalogSurvivesAnExport) {
+  succeeds({"params", "add", hvm_});
+  succeeds({"import", "-"},
+           "name, compute_cap, memory.total\nNVIDIA GeForce GTX 1650, 7.5, 8192 MiB");
+  succeeds({"params", "pin", "hvm.evaluator", "L=1280", "G=512M", "--gpu", "stored"});
+  EXPECT_THAT(Home().gpuprobe({"import", "-"}, succeeds({"export"})).out, HasSubstr("3 new"));
+}
+
 TEST_P(Commands, AKernelsPinIsWhatSuggestThenGives) {
   const std::string file = home_.path("k.cubin");
   const std::string source = home_.write(

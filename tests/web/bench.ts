@@ -41,8 +41,8 @@ await visit(browser, daemon.url, async (page, go) => {
       await page.goto("about:blank");
       await go(view);
       const ready = await page.waitForFunction(
-        `document.querySelector("main:has(h1):not(:has([aria-busy=true], [role=alert]))") &&
-         performance.now()`,
+        (settled) => document.querySelector(settled) && performance.now(),
+        "main:has(h1):not(:has([aria-busy=true], [role=alert]))",
       );
       runs.push(Math.round(Number(await ready.jsonValue())));
     }

@@ -56,6 +56,7 @@ await scenario("a pasted listing is previewed and stored", async (page, go) => {
   await page.getByRole("textbox").fill(listing);
   await page.getByRole("button", { name: "Store 1 GPU" }).click();
   await shows(page.getByRole("row"), "Global memory", "imported");
+  await shows(page.getByRole("region", { name: "History" }), "First stored");
   const { devices } = await daemon.call("Devices", { gpus: [{ name: "stored" }] });
   assert.equal(devices.filter(({ source }) => source === "imported").length, 1);
 });

@@ -20,7 +20,7 @@ export function size(bytes: number | null): string {
   if (bytes === null) return UNKNOWN;
   const units = ["B", "KiB", "MiB", "GiB", "TiB"];
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
-  return `${digits.format(bytes / 1024 ** power)} ${units[power]}`;
+  return `${digits.format(bytes / 1024 ** power)}\u00a0${units[power]}`;
 }
 
 /** Without the trailing ones. */
@@ -34,7 +34,9 @@ export const cudaVersion = (version: number) =>
 export const modelName = (name: string) =>
   name.replace(/^(NVIDIA )?(GeForce )?/, "") || "Unnamed GPU";
 
-export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+/** With a capital, unless it starts with a name from code. */
+export const sentence = (text: string) =>
+  text.replace(/^(?!gpuprobe|nvcc|nvidia)[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 
 export function launchText(launch: Launch): string {
   return [

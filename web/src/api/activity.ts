@@ -12,22 +12,27 @@ function isWanted({ launch }: Stored, everything: boolean): boolean {
   return everything || launch.repaired || launch.verdict === "fails" || launch.findings.length > 0;
 }
 
-async function newestLaunches(everything: boolean, signal: AbortSignal): Promise<Stored[]> {
-  const found: Stored[] = [];
+type Show = (launches: Stored[]) => void;
+
+/** Shows what it has found while it looks further back. */
+async function newestLaunches(everything: boolean, signal: AbortSignal, show: Show) {
+  let found: Stored[] = [];
   let cursor: number | null = null;
   do {
     const request = { kind: "launch", newest_first: true, cursor } as const;
     const page: ResponseOf<"List"> = await call("List", request, signal);
-    found.push(...page.records.filter((record) => isWanted(record, everything)));
+    const wanted = page.records.filter((record) => isWanted(record, everything));
+    found = [...found, ...wanted].slice(0, MOST_SHOWN);
+    if (wanted.length > 0) show(found);
     cursor = page.next_cursor;
   } while (cursor !== null && found.length < MOST_SHOWN);
   return found;
 }
 
-async function follow(everything: boolean, signal: AbortSignal, show: (all: Stored[]) => void) {
+async function follow(everything: boolean, signal: AbortSignal, show: Show) {
   // The revision comes first, so that nothing is lost between the listing and the watch.
   let { revision } = await call("Status", {}, signal);
-  let launches = await newestLaunches(everything, signal);
+  let launches = await newestLaunches(everything, signal, show);
   const identity = (record: Stored) => record.key + record.owner;
   while (!signal.aborted) {
     launches = launches.slice(0, MOST_SHOWN);

@@ -12,8 +12,6 @@ export interface Gpu {
   label: string;
   shelf: Shelf;
   profile: Profile;
-  /** Its stored profiles, newest first. */
-  history: Stored[];
 }
 
 /** Every GPU that the daemon knows, the user's own first. */
@@ -25,23 +23,40 @@ export interface Fleet {
 
 export const isOwn = (gpu: Gpu) => gpu.shelf === "local" || gpu.shelf === "stored";
 
+/** A listing seldom gives a UUID, so its facts stand in for one. */
+export function idOf(profile: Profile): string {
+  if (profile.uuid !== null) return profile.uuid;
+  const facts = Object.values({ ...profile, free_memory: null }).filter((fact) => fact !== null);
+  let hash = 0;
+  for (const letter of JSON.stringify(facts)) hash = (hash * 31 + letter.charCodeAt(0)) >>> 0;
+  return `imported-${hash.toString(16)}`;
+}
+
+/** A GPU's stored profiles, newest first. */
+export async function loadHistory(profile: Profile, signal: AbortSignal): Promise<Stored[]> {
+  const filter = profile.uuid === null ? { search: profile.name } : { subject: profile.uuid };
+  const records = await listAll({ kind: "device", newest_first: true, ...filter }, signal);
+  return records.filter(({ device }) => device !== null && idOf(device) === idOf(profile));
+}
+
+// Asking for "stored" is an error when there are none.
+async function storedProfiles(): Promise<Profile[]> {
+  const any = await call("List", { kind: "device", page_size: 1 });
+  return any.total === 0 ? [] : (await call("Devices", { gpus: [{ name: "stored" }] })).devices;
+}
+
 async function fetchFleet(): Promise<Fleet> {
-  const [local, stored, known] = await Promise.all([
+  const [stored, local, known] = await Promise.all([
+    storedProfiles(),
     call("Devices", {}),
-    listAll({ kind: "device", newest_first: true }),
     call("Devices", { gpus: [{ name: "all" }, { name: "sm_20+" }] }),
   ]);
   const byId = new Map<string, Gpu>();
   const add = (id: string, shelf: Shelf, profile: Profile, label = modelName(profile.name)) => {
-    const gpu = byId.get(id) ?? { id, label, shelf, profile, history: [] };
-    byId.set(id, gpu);
-    return gpu;
+    if (!byId.has(id)) byId.set(id, { id, label, shelf, profile });
   };
-  for (const profile of local.devices) add(profile.uuid ?? `${profile.index}`, "local", profile);
-  for (const record of stored) {
-    if (record.device === null) continue;
-    add(record.device.uuid ?? record.key, "stored", record.device).history.push(record);
-  }
+  for (const profile of local.devices) add(idOf(profile), "local", profile);
+  for (const profile of stored) add(idOf(profile), "stored", profile);
   for (const profile of known.devices) {
     const hasVariants = known.devices.some((it) => it !== profile && it.name === profile.name);
     const label = modelName(profile.name) + (hasVariants ? `, ${size(profile.global_memory)}` : "");

@@ -54,48 +54,44 @@ function Occupancy({ occupancy }: { occupancy: OccupancyResult }) {
     return <p class="muted">Occupancy is unknown.</p>;
   }
   return (
-    <div class="occupancy">
-      <div>
+    <>
+      <div class="occupancy">
         <b>{percent((100 * warps) / most)}</b>
-        <span class="muted">
-          {counted(blocks, "block")}, {warps} of {most} warps
-        </span>
+        <progress aria-label="Occupancy" value={warps} max={most} />
       </div>
-      <progress aria-label="Occupancy" value={warps} max={most} />
+      <span>
+        {counted(blocks, "block")}, {warps} of {most} warps <span class="muted">per SM</span>
+      </span>
       <span>
         <span class="muted">Limited by</span> {occupancy.limited_by.join(" and ").replace("-", " ")}
       </span>
-    </div>
+    </>
   );
 }
 
-function OutcomeCard({ outcome: { label, check, occupancy }, color }: OutcomeProps) {
-  const { fixed } = check;
+function OutcomeRow({ outcome, color }: { outcome: Outcome; color: number }) {
+  const { label, check, occupancy } = outcome;
+  const { fixed, verdict, cuda_error } = check;
   return (
-    <section class={`card outcome series-${color}`} aria-label={label}>
-      <header>
-        <h2>
-          <i class="swatch" /> {label}
-        </h2>
-        <Verdict verdict={check.verdict} />
-      </header>
-      {check.verdict !== "fails" && occupancy && <Occupancy occupancy={occupancy} />}
-      {check.verdict === "fails" && check.cuda_error !== "cudaSuccess" && (
-        <code>{check.cuda_error}</code>
-      )}
-      <Findings findings={check.findings} unchecked={check.unchecked} />
-      {fixed && (
-        <button title={launchText(fixed)} onClick={() => adopt(fixed)}>
-          Apply the fix
-        </button>
-      )}
+    <section class={`outcome series-${color}`} aria-label={label}>
+      <h2>
+        <i class="swatch" /> {label}
+      </h2>
+      <Verdict verdict={verdict} />
+      <div class="details">
+        <div class="summary">
+          {verdict !== "fails" && occupancy && <Occupancy occupancy={occupancy} />}
+          {verdict === "fails" && cuda_error !== "cudaSuccess" && <code>{cuda_error}</code>}
+          {fixed && (
+            <button title={launchText(fixed)} onClick={() => adopt(fixed)}>
+              Apply the fix
+            </button>
+          )}
+        </div>
+        <Findings findings={check.findings} unchecked={check.unchecked} />
+      </div>
     </section>
   );
-}
-
-interface OutcomeProps {
-  outcome: Outcome;
-  color: number;
 }
 
 const CURVES = [
@@ -137,9 +133,9 @@ export function Results({ question, gpus }: { question: Question; gpus: Gpu[] })
     <Await answer={useLoad(loadOutcomes, { ...question, gpus })}>
       {(outcomes) => (
         <>
-          <div class="outcomes" aria-live="polite">
+          <div class="card outcomes" aria-live="polite">
             {outcomes.map((outcome, color) => (
-              <OutcomeCard outcome={outcome} color={color} />
+              <OutcomeRow outcome={outcome} color={color} />
             ))}
           </div>
           <Curves outcomes={outcomes} />

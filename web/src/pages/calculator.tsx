@@ -81,7 +81,10 @@ function Inputs() {
           <StoredKernel key={stored} name={stored} />
         )}
       </Card>
-      <Card title="Launch" aside={<span class="muted small">Such as 32,8 or 48K</span>}>
+      <Card
+        title="Launch"
+        aside={<span class="muted small">Type dimensions as 32,8 and sizes as 48K</span>}
+      >
         <div class="fields">
           {field("Grid", "grid")}
           {field("Block", "block")}

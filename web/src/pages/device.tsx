@@ -1,4 +1,5 @@
-import { useFleet, type Gpu } from "../api/fleet";
+import { useLoad } from "../api/answer";
+import { isOwn, loadHistory, useFleet, type Gpu } from "../api/fleet";
 import type { Profile } from "../api/types";
 import { differs, FACT_GROUPS, textsOf, type Fact } from "../facts";
 import { count, moment, size } from "../format";
@@ -39,18 +40,25 @@ function changes(before: Profile | null | undefined, after: Profile | null): str
   return changed.join("; ") || "Its place or driver attributes changed";
 }
 
-function History({ gpu: { history } }: { gpu: Gpu }) {
-  const rows = history.map((record, index) => ({ ...record, before: history[index + 1]?.device }));
+function History({ profile }: { profile: Profile }) {
   return (
     <Card title="History">
-      <Table
-        rows={rows}
-        columns={[
-          { title: "When", cell: (row) => moment(row.updated_at) },
-          { title: "Node", cell: (row) => row.origin },
-          { title: "Change", kind: "name", cell: (row) => changes(row.before, row.device) },
-        ]}
-      />
+      <Await answer={useLoad(loadHistory, profile)}>
+        {(history) => (
+          <Table
+            rows={history.map((record, index) => ({ ...record, before: history[index + 1] }))}
+            columns={[
+              { title: "When", cell: (row) => moment(row.updated_at) },
+              { title: "Node", cell: (row) => row.origin },
+              {
+                title: "Change",
+                kind: "name",
+                cell: (row) => changes(row.before?.device, row.device),
+              },
+            ]}
+          />
+        )}
+      </Await>
     </Card>
   );
 }
@@ -109,7 +117,7 @@ function DeviceProfile({ gpu }: { gpu: Gpu }) {
           </Card>
         ))}
       </div>
-      {gpu.history.length > 0 && <History gpu={gpu} />}
+      {isOwn(gpu) && <History profile={profile} />}
       <Attributes attributes={profile.attributes} />
     </Page>
   );

@@ -81,7 +81,11 @@ function KernelDetail({ kernel, images }: { kernel: Kernel; images: Kernel[] }) 
             ...RESOURCE_COLUMNS,
             { title: "Parameters", kind: "number", cell: (it) => size(it.parameter_bytes) },
             { title: "Barriers", kind: "number", cell: (it) => count(it.barriers) },
-            { title: "Built by", cell: (it) => it.toolkit && `CUDA ${cudaVersion(it.toolkit)}` },
+            {
+              title: "Built by",
+              kind: "number",
+              cell: (it) => it.toolkit && `CUDA ${cudaVersion(it.toolkit)}`,
+            },
           ]}
         />
       </Card>

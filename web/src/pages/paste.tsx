@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 
 import { useCall } from "../api/answer";
 import { call } from "../api/client";
-import { forgetFleet } from "../api/fleet";
+import { forgetFleet, idOf } from "../api/fleet";
 import { mayWrite, useSession } from "../api/session";
 import type { Profile } from "../api/types";
 import { counted } from "../format";
@@ -16,9 +16,9 @@ function Preview({ devices, current }: { devices: Profile[]; current: boolean })
   const [error, setError] = useState<Error>();
   const allowed = mayWrite(useSession());
   const store = async () => {
-    const { keys } = await call("Put", { records: devices.map((device) => ({ device })) });
+    await call("Put", { records: devices.map((device) => ({ device })) });
     forgetFleet();
-    const ids = devices.map((device, index) => device.uuid ?? keys[index] ?? "");
+    const ids = devices.map(idOf);
     location.hash =
       ids.length === 1 ? link("device", { id: ids }) : link("devices", { in: "imported" });
   };

@@ -13,7 +13,7 @@ import { Pager } from "../parts/table";
 import { link, param, setParams } from "../route";
 import { BinaryFilter, kernelQuery, NameLink, NoKernels } from "./stored";
 
-const PAGE_SIZE = 200;
+const PAGE_SIZE = 100;
 
 const STATES = {
   fails: { tone: "bad", sign: "✕", text: "Fails" },

@@ -171,7 +171,6 @@ export function PasteBox({ label, placeholder, text, onText }: PasteBoxProps) {
       aria-label={label}
       placeholder={placeholder}
       rows={8}
-      wrap="off"
       spellcheck={false}
       value={text}
       onInput={(event) => onText(event.currentTarget.value)}

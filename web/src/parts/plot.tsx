@@ -60,9 +60,13 @@ function styleOf(series: Series, data: PlotData, stroke: string): uPlot.Series {
   if (series.style === "line") {
     return { stroke, width: 2, spanGaps: true, points: { show: true, size: 7, fill: stroke } };
   }
-  // Earlier lines are wider, so that cards with the same curve all stay in sight.
-  const width = 1.5 + 0.7 * (data.series.length - 1 - data.series.indexOf(series));
-  return { stroke, width, paths: uPlot.paths.stepped?.({ align: -1 }), points: { show: false } };
+  // Cards often have the same curve, and the gaps let those beneath show through.
+  const twins = data.series
+    .slice(0, data.series.indexOf(series))
+    .filter(({ values }) => values.join() === series.values.join()).length;
+  const dash = twins === 0 ? undefined : [10 / twins, 20 - 10 / twins];
+  const paths = uPlot.paths.stepped?.({ align: -1 });
+  return { stroke, width: 2, dash, paths, points: { show: false } };
 }
 
 function Readout({ data, index }: { data: PlotData; index: number }) {

@@ -47,7 +47,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     // The real limit depends on the caller.
     parser_->body_limit(kUnbounded);
     admission_.reset();
-    response_ = {};
+    std::string().swap(response_.body);
     stream_->wait_at_most(kTimeForHeader);
     parse();
   }

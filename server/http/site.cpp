@@ -1,5 +1,7 @@
 #include "server/http/site.hpp"
 
+#include <malloc.h>
+
 #include "io/json.hpp"
 #include "server/http/assets.hpp"
 #include "server/http/metrics.hpp"
@@ -86,7 +88,11 @@ void Site::answer(Request request, Caller caller, Reply reply) {
                                                                    : for_users_;
   workers.run([this, request = std::move(request), caller = std::move(caller), reply] {
     try {
-      reply(ask_service(request, caller));
+      Response response = ask_service(request, caller);
+      const bool was_large = std::ssize(request.body) + std::ssize(response.body) > kMiB;
+      reply(std::move(response));
+      // Otherwise the daemon idles at the size of its largest call.
+      if (was_large) malloc_trim(0);
     } catch (const std::exception& error) {
       reply(failure({ErrorKind::kInternal, error.what()}, caller));
     }

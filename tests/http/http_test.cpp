@@ -97,7 +97,7 @@ TEST_F(Http, ThePageIsServedUnderAPolicyThatAllowsNoOtherHost) {
 
 TEST_F(Http, ErrorsHaveAStatusAndAMessage) {
   start();
-  EXPECT_THAT(owner("api/Checks", {"-d", "{}"}), AllOf(has_status(404), HasSubstr("mean Check")));
+  EXPECT_THAT(owner("api/Checks", {"-d", "{}"}), AllOf(has_status(404), HasSubstr("mean 'Check'")));
   EXPECT_THAT(owner("api/Check", {"-d", "{"}), AllOf(has_status(400), HasSubstr("not valid JSON")));
   EXPECT_THAT(owner("api/Status"), AllOf(has_status(405), HasSubstr("Allow: POST")));
   EXPECT_THAT(read_to_end(send_raw("\x16\x03\x01 hello\r\n\r\n")), has_status(400));

@@ -83,8 +83,10 @@ KnownKernel Context::read_kernel(CUfunction function, const char* name, Code* co
   const std::string mangled = known.loaded.name;
   known.loaded.demangled = demangle(mangled);
   known.library = code != nullptr && !code->library().empty() ? code->library() : calling_library();
-  if (code != nullptr)
+  if (code != nullptr) {
     known.loaded = merged(known.loaded, kernel_in(code->image_for(gpu), mangled));
+    if (!known.loaded.registers) known.no_image = code->image_for(gpu).missing;
+  }
   known.judged = known.loaded;
   if (!as || chooses_by_architecture(known.library)) return known;
 

@@ -38,6 +38,7 @@ struct KnownShape {
   // The counters of its findings.
   std::vector<Count*> findings;
   bool unjudged = false;
+  bool refused = false;
 };
 
 // A kernel that has been launched. It outlives its handles, which come and go with their modules.
@@ -47,6 +48,8 @@ struct KnownKernel {
   Kernel judged;
   const Profile* judged_on = nullptr;
   std::string library;
+  // Its module holds nothing that this GPU runs.
+  std::optional<Finding> no_image;
   // 0 until the journal has it.
   Count number = 0;
   std::unordered_map<LaunchShape, KnownShape, LaunchShape::Hash> shapes;

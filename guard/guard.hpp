@@ -36,6 +36,8 @@ struct CallState {
   std::shared_ptr<Watched> watched;
   KnownKernel* kernel = nullptr;
   LaunchCall launch;
+  // The kernel's latest launch, should this one be refused.
+  Tick earlier_tick = 0;
   // Its verdict, unless it has been made before.
   std::optional<CheckResult> verdict;
   std::optional<Finding> repair;

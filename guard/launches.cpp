@@ -76,36 +76,43 @@ void time_if_due(Guard& guard, CallState& state, Count earlier_launches) {
       state.watched->stopwatch.start(*state.kernel, state.launch.shape, state.launch.stream);
 }
 
-// The driver has the last word on its own GPU.
-void confirm(CheckResult& verdict, const CallState& state, int error) {
-  const Context& context = state.watched->context;
-  const bool here = state.kernel->judged_on == &context.gpu;
-  const bool refusal = verdict.verdict == Verdict::kFails && verdict.cuda_error != "cudaSuccess";
-  if (here && refusal && error == 0) verdict = {.verdict = Verdict::kUnknown};
-  if (refusal || error == 0) return;
-  Profile now = context.gpu;
-  now.free_memory = free_memory();
-  verdict = judge(*state.kernel, now, state.launch.shape);
-  if (!has_error(verdict)) verdict.findings.push_back(refusal_finding(error));
-  verdict.verdict = Verdict::kFails;
+bool foresees_refusal(const CheckResult& verdict) {
+  return verdict.verdict == Verdict::kFails && verdict.cuda_error != "cudaSuccess";
 }
 
-void settle(Guard& guard, CallState& state, CheckResult verdict, bool remember) {
+// Looks again, with the memory that is free now, at a launch that the rules had passed.
+CheckResult judge_refusal(const CallState& state, int error) {
+  const KnownKernel& kernel = *state.kernel;
+  Profile now = state.watched->context.gpu;
+  now.free_memory = free_memory();
+  CheckResult verdict = judge(kernel, now, state.launch.shape);
+  if (!has_error(verdict)) verdict.findings = {kernel.no_image.value_or(refusal_finding(error))};
+  verdict.verdict = Verdict::kFails;
+  return verdict;
+}
+
+// Reports the verdict's findings, and keeps it for the next launch of this shape if that `lasts`.
+void settle(Guard& guard, CallState& state, CheckResult verdict, bool lasts) {
   KnownKernel& kernel = *state.kernel;
   const Context& context = state.watched->context;
   const Launch launch = state.launch.shape.launch();
   if (context.stack_limit_set) {
     std::erase_if(verdict.findings, [](const Finding& f) { return f.code == "stack/unbounded"; });
   }
-  KnownShape known{.unjudged = verdict.verdict == Verdict::kUnknown};
+  KnownShape known{.unjudged = verdict.verdict == Verdict::kUnknown,
+                   .refused = lasts && foresees_refusal(verdict)};
   guard.journal[kLaunchesUnjudged] += known.unjudged;
   for (const Finding& finding : verdict.findings) {
     Report report = kernel.report(finding);
     report.launch = launch;
-    known.findings.push_back(&guard.journal.report(std::move(report)));
+    Count& counter = guard.journal.report(std::move(report));
+    if (lasts) known.findings.push_back(&counter);
   }
   const std::size_t room = kMostShapesOfKernel * (has_error(verdict) ? 2 : 1);
-  if (!remember || !guard.journal.has_room_for_launch() || kernel.shapes.size() >= room) return;
+  if (!guard.journal.has_room_for_launch() || kernel.shapes.size() >= room ||
+      (!lasts && kernel.shapes.contains(state.launch.shape))) {
+    return;
+  }
   if (kernel.number == 0) kernel.number = guard.journal.add_kernel(kernel.loaded);
   if (state.repair) verdict.findings.push_back(*state.repair);
   known.launches =
@@ -136,7 +143,7 @@ void before_launch(Guard& guard, const cupti::Call& call, CallState& state,
   LaunchShape& shape = state.launch.shape;
 
   ++guard.journal[kLaunchesSeen];
-  kernel.tick = context.launched();
+  state.earlier_tick = std::exchange(kernel.tick, context.launched());
   kernel.stream = launch.stream;
   kernel.in_graph |= launch.graph_node || guard.captures > 0;
   add_attributes(guard, context, function, shape);
@@ -161,19 +168,21 @@ void after_launch(Guard& guard, const cupti::Call& call, CallState& state) {
   if (const auto lap = std::exchange(state.lap, {})) {
     state.watched->stopwatch.stop(*lap, state.launch.stream);
   }
-  const int refusal = is_fault(*call.result) ? 0 : *call.result;
   std::optional<CheckResult> verdict = std::exchange(state.verdict, {});
-  const bool first = verdict.has_value();
-  if (refusal != 0) {
+  const bool refused = !call.succeeded() && !is_fault(*call.result);
+  const bool foreseen =
+      verdict ? foresees_refusal(*verdict) : kernel.shapes.at(state.launch.shape).refused;
+  if (refused) {
     state.failure_reported = true;
-    // A refused launch is never in flight.
-    if (kernel.shapes.empty()) kernel.tick = 0;
-    // A launch that passed before can fail now, as when memory has run out.
-    if (!first && kernel.shapes.at(state.launch.shape).findings.empty()) verdict.emplace();
+    kernel.tick = state.earlier_tick;
   }
+  // The driver has the last word on its own GPU.
+  if (refused && !foreseen) return settle(guard, state, judge_refusal(state, *call.result), false);
   if (!verdict) return;
-  if (!is_fault(*call.result)) confirm(*verdict, state, refusal);
-  settle(guard, state, *std::move(verdict), first);
+  if (call.succeeded() && foreseen && kernel.judged_on == &state.watched->context.gpu) {
+    verdict = CheckResult{.verdict = Verdict::kUnknown};
+  }
+  settle(guard, state, *std::move(verdict), true);
 }
 
 void opt_in_refused(Guard& guard, const cupti::Call& call, CallState& state, void* handle,

@@ -15,7 +15,7 @@ namespace {
 std::string cause_text(const Cause& cause, std::string_view label) {
   std::string text = cat(label, cause.kind, ": ", printable(cause.message), '\n');
   const auto row = [&](std::string_view name, std::string_view value) {
-    text += cat(std::string(label.size(), ' '), name, ": ", printable(value), '\n');
+    text += cat(std::string(label.size() + 2, ' '), name, ": ", printable(value), '\n');
   };
   for (const Finding& finding : cause.findings) {
     const bool numbers = finding.requested && finding.limit;
@@ -25,7 +25,7 @@ std::string cause_text(const Cause& cause, std::string_view label) {
                             : "",
                     finding.fix == cause.fix ? "" : "; " + finding.fix));
   }
-  row(" fix", cause.fix);
+  row("fix", cause.fix);
   return text;
 }
 
@@ -40,7 +40,7 @@ std::string render(const ExplainResponse& response) {
               ? cat("The cause", where, " is certain.\n\n")
               : cat("The log does not decide the cause", where, ". Likeliest first:\n\n");
   for (std::size_t i = 0; i < response.causes.size(); ++i) {
-    text += cause_text(response.causes[i], response.certain ? "  " : cat("  ", i + 1, ". "));
+    text += cause_text(response.causes[i], response.certain ? "" : cat("  ", i + 1, ". "));
   }
   for (const std::string& note : response.notes) text += cat("\nNote: ", note, ".\n");
   if (!response.next_steps.empty())

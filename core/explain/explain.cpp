@@ -89,12 +89,14 @@ std::vector<std::string> next_steps(const Log& log, const ExplainResponse& respo
         std::span(response.causes).first(std::min<std::size_t>(2, response.causes.size()));
     return std::ranges::any_of(first, [&](const Cause& c) { return mentions(c.kind, kinds); });
   };
+
+  const auto is_fault = [](const SeenError& seen) { return seen.error->moment == Moment::kFault; };
+  if (std::ranges::any_of(log.errors, is_fault))
+    return {"gpuprobe run -- COMMAND", "compute-sanitizer COMMAND"};
   std::vector<std::string> steps;
   if (leads("no-kernel-image")) steps.emplace_back("gpuprobe check PROGRAM");
   if (leads("driver-too-old|toolchain")) steps.emplace_back("gpuprobe doctor");
   if (steps.empty() || leads("program-bug")) steps.emplace_back("gpuprobe run -- COMMAND");
-  const auto is_fault = [](const SeenError& seen) { return seen.error->moment == Moment::kFault; };
-  if (std::ranges::any_of(log.errors, is_fault)) steps.emplace_back("compute-sanitizer COMMAND");
   return steps;
 }
 
@@ -117,7 +119,8 @@ void add_notes(const Log& log, std::span<const Profile> gpus, ExplainResponse& r
 
 ExplainResponse explain(std::string_view text, std::span<const Profile> gpus,
                         std::span<const Kernel> kernels) {
-  const Log log = read_log(text);
+  const std::string plain = excerpt(text);
+  const Log log = read_log(plain);
   const std::optional<Profile> named = gpus.empty() ? gpu_named_in(log) : std::nullopt;
   if (named) gpus = {&*named, 1};
 
@@ -134,6 +137,8 @@ ExplainResponse explain(std::string_view text, std::span<const Profile> gpus,
   response.causes = std::move(ranking).causes();
   if (response.certain) {
     response.causes.resize(1);
+    // What was ruled out no longer matters.
+    response.notes.clear();
   } else {
     response.next_steps = next_steps(log, response);
   }

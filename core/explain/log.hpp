@@ -48,7 +48,8 @@ struct Log {
 // One pass over a text of any size. A text that is only an error's name or number is that error.
 Log read_log(std::string_view text);
 
-// The parts of `text` that read_log looks at: a few kilobytes, to send in place of a large log.
+// The parts of `text` that read_log looks at, without terminal colours: a few kilobytes, however
+// large the log.
 std::string excerpt(std::string_view text);
 
 }  // namespace gpuprobe

@@ -7,22 +7,14 @@
 namespace gpuprobe {
 namespace {
 
-// A line of the log, fit to print: short, without colours or other control codes, and in ASCII so
-// that any log gives valid JSON.
 std::string shown(std::string_view line) {
   constexpr std::size_t kLongest = 240;
-  std::string text;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    if (line.substr(i, 2) == "\x1b[") {
-      i = std::min(line.find_first_not_of("0123456789;", i + 2), line.size());
-    } else if (line[i] >= ' ' && line[i] <= '~') {
-      text += line[i];
-    } else if (!text.ends_with(' ')) {
-      text += ' ';
-    }
-  }
-  const std::string_view trimmed = trim(text);
-  return cat(trimmed.substr(0, kLongest), trimmed.size() > kLongest ? "..." : "");
+  line = trim(line);
+  if (line.size() <= kLongest) return printable(line);
+  // Cut between characters.
+  std::size_t end = kLongest;
+  while (end > 0 && (line[end] & 0xc0) == 0x80) --end;
+  return printable(line.substr(0, end)) + "...";
 }
 
 }  // namespace

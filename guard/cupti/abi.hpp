@@ -22,13 +22,14 @@ struct Call {
   Site site;
   const char* function;
   const void* parameters;
+  // Null for a function that returns no error code.
   const int* result;
   // The kernel's name, in a launch.
   const char* symbol;
   CUcontext context;
   std::uint32_t context_id;
 
-  bool succeeded() const { return *result == 0; }
+  bool succeeded() const { return result == nullptr || *result == 0; }
 
   // The call's first arguments. CUPTI lays them out as a struct's fields.
   template <class... Types>

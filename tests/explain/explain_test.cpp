@@ -174,7 +174,8 @@ TEST(Explain, TheRulesDecideFromALaunchsNumbers) {
       {"block/dimension-too-large",
        "k<<<dim3(2, 2), dim3(1, 1, 65)>>>: invalid configuration argument"},
       {"shared-memory/too-large",
-       "Device 0: NVIDIA GeForce RTX 3060\nk<<<4, 128, 120000>>> CUDA error: invalid argument"},
+       "Device 0: \x1b[1mNVIDIA GeForce RTX 3060\x1b[0m\nk<<<4, 128, 120000>>> CUDA error: invalid "
+       "argument"},
   };
   for (const auto& [code, log] : cases) {
     const ExplainResponse response = explain(log);

@@ -1,6 +1,7 @@
 // The launches that the guard must see on a real GPU, beyond fixtures/h100/faults.cu.
 // usage: cases KIND [COUNT]
 #include <cooperative_groups.h>
+#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -80,21 +81,35 @@ void captured(float* values) {
   if (cudaGraphInstantiate(&executable, graph) == cudaSuccess) cudaGraphLaunch(executable, stream);
 }
 
-// Prints the median cost of a launch, over batches that the launch queue can hold.
-void time_launches(float* values, long batches) {
+// The median cost of a launch in nanoseconds, over batches that the launch queue can hold.
+double launch_cost(float* values, bool with_pointer, long batches) {
   constexpr int kBatch = 500;
-  for (const bool with_pointer : {false, true}) {
-    std::vector<double> costs;
-    for (long batch = 0; batch < batches; ++batch) {
-      const auto start = std::chrono::steady_clock::now();
-      for (int i = 0; i < kBatch; ++i) with_pointer ? scale<<<1, 32>>>(values) : empty<<<1, 32>>>();
-      const std::chrono::duration<double, std::nano> took =
-          std::chrono::steady_clock::now() - start;
-      costs.push_back(took.count() / kBatch);
-      cudaDeviceSynchronize();
+  std::vector<double> costs;
+  for (long batch = 0; batch < batches; ++batch) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < kBatch; ++i) with_pointer ? scale<<<1, 32>>>(values) : empty<<<1, 32>>>();
+    const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
+    costs.push_back(took.count() / kBatch);
+    cudaDeviceSynchronize();
+  }
+  std::sort(costs.begin(), costs.end());
+  return costs[costs.size() / 2];
+}
+
+// Turns the guard in GUARD_LIBRARY on and off, since one process differs from the next by more than
+// the guard costs. Each line is a round: both kernels without it, and then with it.
+void time_launches(float* values, long rounds) {
+  void* guard = dlopen(std::getenv("GUARD_LIBRARY"), RTLD_NOW);
+  const auto start = (const char* (*)(void*, void*, void*))dlsym(guard, "gpuprobe_guard_start");
+  const auto stop = (void (*)())dlsym(guard, "gpuprobe_guard_stop");
+  for (long round = 0; round < rounds; ++round) {
+    for (const bool guarded : {false, true}) {
+      if (guarded && start(nullptr, nullptr, nullptr) != nullptr) std::abort();
+      for (const bool with_pointer : {false, true})
+        std::printf("%.0f ", launch_cost(values, with_pointer, 9));
     }
-    std::sort(costs.begin(), costs.end());
-    std::printf("%.0f ", costs[costs.size() / 2]);
+    stop();
+    std::printf("\n");
   }
 }
 
@@ -123,6 +138,7 @@ int main(int argc, char** argv) {
   if (kind == "device") cudaSetDevice(count);
   if (kind == "wild") scale<<<1, 32>>>(values + (1L << 36));
   if (kind == "time") time_launches(values, count);
+  if (kind == "cost") std::printf("%.0f\n", launch_cost(values, true, count));
   if (kind == "many") many_launches(count);
   const cudaError_t launch = cudaGetLastError(), sync = cudaDeviceSynchronize();
   std::printf("launch=%s sync=%s\n", cudaGetErrorName(launch), cudaGetErrorName(sync));

@@ -29,6 +29,7 @@ os.environ.update(
 SOURCES = {
     "faults": [ROOT / "tests/fixtures/h100/faults.cu"],
     "cases": [HERE / "cases.cu"],
+    "faults_sm80": [ROOT / "tests/fixtures/h100/faults.cu", "-gencode=arch=compute_80,code=sm_80"],
     "packed": [ROOT / "examples/reports/packed_shared.cu"],
     "host_only": [ROOT / "examples/reports/host_only_call.cu", "-G"],
 }
@@ -51,6 +52,7 @@ CASES: list[tuple[list[str], str, int, str]] = [
     (["--repair"], "faults optin", 0, "shared-memory/repaired"),
     (["--repair"], "faults stack", 0, "stack/repaired"),
     (["--repair"], "cases captured", 0, "shared-memory/repaired"),
+    ([], "faults_sm80 good", 1, "no-kernel-image/not-built"),
     ([], "cases hvm", 0, ""),
     (PASCAL, "cases hvm", 0, "shared-memory/too-large"),
     (LAPTOP, "cases hvm", 0, "global-memory/too-large"),
@@ -100,7 +102,8 @@ def program(name: str) -> Path:
 
 def build(name: str) -> None:
     if not program(name).exists():
-        subprocess.run(["nvcc", "-w", "-arch=sm_90", *map(str, SOURCES[name]), "-o", WORK / name], check=True)
+        target = [] if name.endswith("sm80") else ["-arch=sm_90"]
+        subprocess.run(["nvcc", "-w", *target, *map(str, SOURCES[name]), "-o", WORK / name], check=True)
 
 
 Verdict = tuple[bool, str, Outcome]
@@ -117,7 +120,8 @@ def check_case(options: list[str], command: str, status: int, codes: str) -> Ver
 def check_framework(name: str, options: list[str]) -> Verdict:
     command = [sys.executable, HERE / "frameworks.py", name]
     with ThreadPoolExecutor() as pool:
-        plain = None if options else pool.submit(run, *command)
+        # Triton's program prints the limits that it sees.
+        plain = None if options and name == "triton" else pool.submit(run, *command)
         outcome = guarded(options, *command)
     summary = outcome.summary()
     right = outcome.status == 0 and (plain is None or outcome.out == plain.result().out)
@@ -133,15 +137,15 @@ def check_notebook() -> Verdict:
 
 
 def check_cost() -> Verdict:
-    """Alternates plain and guarded runs, and compares their medians."""
-    command = [program("cases"), "time", 80]
-    pairs = [(run(*command), guarded([], *command)) for _ in range(3)]
-    costs = [
-        [statistics.median(float(pair[side].out.split()[kernel]) for pair in pairs) for side in (0, 1)]
-        for kernel in (0, 1)
-    ]
-    text = "; ".join(f"{plain:.0f} ns, guarded {under:.0f} ns, {under / plain:.3f}x" for plain, under in costs)
-    return all(under <= 1.15 * plain for plain, under in costs), f"launch cost: {text}", pairs[0][1]
+    """Compares rounds within one process, and then whole runs."""
+    outcome = run(program("cases"), "time", 20)
+    rounds = [[float(word) for word in line.split()] for line in outcome.out.splitlines()[:-1]]
+    ratios = [statistics.median(costs[kernel + 2] / costs[kernel] for costs in rounds) for kernel in (0, 1)]
+    command = [program("cases"), "cost", 100]
+    runs = [[float(one.out.split()[0]) for one in (run(*command), guarded([], *command))] for _ in range(5)]
+    medians = [statistics.median(column) for column in zip(*rounds)]
+    text = f"empty {ratios[0]:.3f}x, one pointer {ratios[1]:.3f}x, ns {medians}; plain and under run {runs}"
+    return max(ratios) <= 1.15, f"launch cost: {text}", outcome
 
 
 def check_memory() -> Verdict:

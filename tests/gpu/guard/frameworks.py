@@ -21,10 +21,11 @@ def train() -> None:
         loss = nn.functional.cross_entropy(model(images), labels)
         loss.backward()
         optimiser.step()
-    half = torch.randn(2, 4, 256, 64, device="cuda", dtype=torch.bfloat16)
+    # Drawn on the CPU, since what the GPU draws depends on its multiprocessor count.
+    half = torch.randn(2, 4, 256, 64, dtype=torch.bfloat16).cuda()
     attended = nn.functional.scaled_dot_product_attention(half, half, half)
     product = attended.view(512, 256) @ attended.view(256, 512)
-    print(f"{loss.item():.4f} {product.float().sum().item():.1f} {images.flatten()[1:].sum().item():.2f}")
+    print(f"{loss.item():.4f} {product.float().abs().mean().item():.3f} {images.flatten()[1:].sum().item():.2f}")
 
 
 def compiled() -> None:

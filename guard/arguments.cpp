@@ -43,6 +43,13 @@ std::optional<std::uint64_t> Arguments::address(CUfunction function, Count param
   return load<std::uint64_t>(buffer_in(extra), slot->offset);
 }
 
+std::optional<std::uint64_t> Arguments::misaligned(CUfunction function,
+                                                   const PointerNeed& need) const {
+  const std::uint64_t pointer = address(function, need.parameter).value_or(0);
+  if (pointer == 0 || ((pointer + need.offset) & (need.alignment - 1)) == 0) return std::nullopt;
+  return pointer;
+}
+
 std::optional<Count> Arguments::find_null(CUfunction function, const Kernel& kernel) const {
   for (const PointerNeed& need : kernel.pointers) {
     if (address(function, need.parameter) == 0) return need.parameter;

@@ -23,13 +23,14 @@ void with_arguments(Guard& guard, const Call& call, CallState&) {
 }
 template <auto kFunction, class... Types>
 constexpr Hooks hooks_of(void (*)(Guard&, const Call&, Types...)) {
-  return {nullptr, with_arguments<kFunction, Types...>};
+  return {with_arguments<kFunction, Types...>};
 }
 template <auto kFunction>
 constexpr Hooks kOnSuccess = hooks_of<kFunction>(kFunction);
 
 void loaded(Guard& guard, const Call&, void** handle, const void* image) {
   guard.code.load(*handle, image);
+  guard.hears_runtime_launches = true;
 }
 void loaded_file(Guard& guard, const Call&, void** handle, const char* path) {
   guard.code.load_file(*handle, path);
@@ -37,7 +38,15 @@ void loaded_file(Guard& guard, const Call&, void** handle, const char* path) {
 void derived(Guard& guard, const Call&, void** handle, void* parent) {
   guard.code.derive(*handle, parent);
 }
+void kernel_found(Guard& guard, const Call& call, CallState& state) {
+  const auto [handle, parent, name] = call.arguments<void**, void*, const char*>();
+  if (call.succeeded()) guard.code.derive(*handle, parent);
+  if (*call.result != CUDA_ERROR_NO_BINARY_FOR_GPU) return;
+  guard.code.derive(nullptr, parent);
+  state.unloadable = name;
+}
 void unloaded(Guard& guard, const Call&, void* handle) {
+  Repeats::forget_all();
   guard.code.unload(handle);
   for (const auto& [context, watched] : guard.contexts) {
     if (watched) watched->context.forget_handles();
@@ -46,7 +55,7 @@ void unloaded(Guard& guard, const Call&, void* handle) {
 
 void attribute_set(Guard& guard, const Call& call, CallState& state, void* handle, int attribute,
                    int value) {
-  ++guard.attributes_set;
+  guard.attribute_changed();
   if (*call.result == CUDA_ERROR_INVALID_VALUE && value > 0 &&
       attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
     opt_in_refused(guard, call, state, handle, value);
@@ -80,7 +89,10 @@ void allocated_rows(Guard& guard, const Call& call, CallState& state) {
   after_allocation(guard, call, state, bytes, call.succeeded() ? *key : 0);
 }
 
-void capture_began(Guard& guard, const Call&) { ++guard.captures; }
+void capture_began(Guard& guard, const Call&) {
+  ++guard.captures;
+  Repeats::forget_all();
+}
 // A capture that has failed ends too.
 void capture_ended(Guard& guard, const Call& call, CallState&) {
   if (*call.result != CUDA_ERROR_ILLEGAL_STATE)
@@ -134,23 +146,23 @@ constexpr Entry kAlways[] = {
     {"cuLibraryLoadData", kOnSuccess<loaded>},
     {"cuModuleLoad", kOnSuccess<loaded_file>},
     {"cuLibraryLoadFromFile", kOnSuccess<loaded_file>},
-    {"cuModuleGetFunction", kOnSuccess<derived>},
-    {"cuLibraryGetKernel", kOnSuccess<derived>},
+    {"cuModuleGetFunction", {kernel_found}},
+    {"cuLibraryGetKernel", {kernel_found}},
     {"cuLibraryGetModule", kOnSuccess<derived>},
     {"cuKernelGetFunction", kOnSuccess<derived>},
     {"cuModuleUnload", kOnSuccess<unloaded>},
     {"cuLibraryUnload", kOnSuccess<unloaded>},
-    {"cuFuncSetAttribute", {nullptr, function_attribute_set}},
-    {"cuKernelSetAttribute", {nullptr, kernel_attribute_set}},
+    {"cuFuncSetAttribute", {function_attribute_set}},
+    {"cuKernelSetAttribute", {kernel_attribute_set}},
     {"cuCtxSetLimit", kOnSuccess<limit_set>},
-    {"cuMemAlloc", {nullptr, allocated}},
-    {"cuMemAllocAsync", {nullptr, allocated}},
-    {"cuMemAllocFromPoolAsync", {nullptr, allocated}},
-    {"cuMemCreate", {nullptr, allocated}},
-    {"cuMemAllocPitch", {nullptr, allocated_rows}},
+    {"cuMemAlloc", {allocated}},
+    {"cuMemAllocAsync", {allocated}},
+    {"cuMemAllocFromPoolAsync", {allocated}},
+    {"cuMemCreate", {allocated}},
+    {"cuMemAllocPitch", {allocated_rows}},
     {"cuStreamBeginCapture", kOnSuccess<capture_began>},
     {"cuStreamBeginCaptureToGraph", kOnSuccess<capture_began>},
-    {"cuStreamEndCapture", {nullptr, capture_ended}},
+    {"cuStreamEndCapture", {capture_ended}},
     {"cuGraphLaunch", kOnSuccess<graph_launched>},
     {"cuStreamSynchronize", kOnSuccess<stream_synchronised>},
     {"cuMemcpyDtoH", kOnSuccess<copied_to_host>},

@@ -4,12 +4,11 @@
 
 namespace gpuprobe {
 
-// What the guard does on entry to a CUDA function and on exit, besides reporting its failure.
+// What the guard does about a CUDA function, besides reporting its failure.
 struct Hooks {
-  using Hook = void (*)(Guard&, const cupti::Call&, CallState&);
-
-  Hook before = nullptr;
-  Hook after = nullptr;
+  void (*after)(Guard&, const cupti::Call&, CallState&) = nullptr;
+  // For the driver's launches, which are judged on entry. Absent when the call makes none.
+  std::optional<LaunchCall> (*read_launch)(const cupti::Call&) = nullptr;
   // `after` has nothing to do for a launch that has settled and succeeds.
   bool is_launch = false;
 };

@@ -35,6 +35,16 @@ Kernel merged(Kernel loaded, const Kernel* source) {
   return loaded;
 }
 
+Kernel read_kernel(CUfunction function, const char* name, Code* code, const Profile& gpu) {
+  Kernel kernel;
+  if (function != nullptr) {
+    if (Result<Kernel> read = read_function(function, gpu)) kernel = *std::move(read);
+  }
+  if (kernel.name.empty() && name != nullptr) kernel.name = name;
+  kernel.demangled = demangle(kernel.name);
+  return merged(kernel, code != nullptr ? kernel_in(code->image_for(gpu), kernel.name) : nullptr);
+}
+
 }  // namespace
 
 Launch LaunchShape::launch() const {
@@ -73,37 +83,24 @@ Report KnownKernel::report(Finding finding) const {
 Context::Context(std::uint32_t id, Profile gpu, std::optional<Profile> as)
     : id(id), gpu(std::move(gpu)), as(std::move(as)) {}
 
-KnownKernel Context::read_kernel(CUfunction function, const char* name, Code* code,
-                                 std::vector<Report>& reports) const {
-  KnownKernel known{.judged_on = &gpu};
-  if (function != nullptr) {
-    if (Result<Kernel> read = read_function(function, gpu)) known.loaded = *std::move(read);
-  }
-  if (known.loaded.name.empty() && name != nullptr) known.loaded.name = name;
-  const std::string mangled = known.loaded.name;
-  known.loaded.demangled = demangle(mangled);
-  known.library = code != nullptr && !code->library().empty() ? code->library() : calling_library();
-  if (code != nullptr) {
-    known.loaded = merged(known.loaded, kernel_in(code->image_for(gpu), mangled));
-    if (!known.loaded.registers) known.no_image = code->image_for(gpu).missing;
-  }
+void Context::choose_judge(KnownKernel& known, Code* code, std::vector<Report>& reports) const {
+  known.judged_on = &gpu;
   known.judged = known.loaded;
-  if (!as || chooses_by_architecture(known.library)) return known;
+  if (!as || chooses_by_architecture(known.library)) return;
 
   known.judged_on = &*as;
-  if (code == nullptr || code->library().empty()) return known;
+  if (code == nullptr || code->library().empty()) return;
   const Code::Image& image = code->image_for(*as);
-  const Kernel* there = kernel_in(image, mangled);
+  const Kernel* there = kernel_in(image, known.loaded.name);
   if (there != nullptr && there->image == ImageKind::kCubin) known.judged = *there;
   if (image.missing) {
     // Authors build for their own card and release for many, so this is no error yet.
     reports.push_back({.finding = *image.missing, .subject = known.library, .gpu = as->name});
     reports.back().finding.severity = Severity::kWarning;
   }
-  return known;
 }
 
-Function& Context::function(void* handle, const char* name, const CodeIndex& code,
+Function& Context::function(void* handle, const char* name, const CodeIndex& index,
                             std::vector<Report>& reports) {
   Function& function = functions_[handle];
   if (function.function != nullptr) return function;
@@ -115,23 +112,30 @@ Function& Context::function(void* handle, const char* name, const CodeIndex& cod
   }
   const Result<CUfunction> resolved = function_of(handle);
   function = {.function = resolved ? *resolved : nullptr};
-  KnownKernel known = read_kernel(function.function, name, code.find(handle), reports);
-  const Kernel& kernel = known.loaded;
+  Code* code = index.find(handle);
+  Kernel kernel = read_kernel(function.function, name, code, gpu);
   // A kernel that could not be read sorts after one of its name that could.
   const std::string key = cat(kernel.name, ' ', kernel.registers ? cat(*kernel.registers) : "?",
                               ' ', kernel.static_shared.value_or(0), ' ', kernel.stack.value_or(0),
                               ' ', kernel.max_threads.value_or(0), ' ', kernel.id);
-  function.kernel = &kernels_.try_emplace(key, std::move(known)).first->second;
+  const auto [entry, is_new] = kernels_.try_emplace(key);
+  KnownKernel& known = *(function.kernel = &entry->second);
+  if (!is_new) return function;
+  known.loaded = std::move(kernel);
+  known.built_in = code == nullptr || !code->library().empty();
+  known.library = code != nullptr && known.built_in ? code->library() : calling_library();
+  if (code != nullptr) known.no_image = code->image_for(gpu).missing;
+  choose_judge(known, code, reports);
   return function;
 }
 
 void Context::graph_launched(CUstream stream) {
-  graph_tick_ = launched();
+  graph_tick_ = next_tick();
   graph_stream_ = stream;
 }
 
 void Context::synchronised() {
-  synchronised_ = now_;
+  last_wait_ = synchronised_ = now();
   streams_synchronised_.clear();
 }
 
@@ -139,7 +143,7 @@ void Context::synchronised(CUstream stream) {
   // Forgetting a stream only makes more kernels suspects.
   constexpr std::size_t kMostStreams = 4096;
   if (streams_synchronised_.size() == kMostStreams) streams_synchronised_.clear();
-  streams_synchronised_[stream] = now_;
+  last_wait_ = streams_synchronised_[stream] = now();
 }
 
 bool Context::in_flight(const KnownKernel& kernel, Tick tick) const {
@@ -153,11 +157,12 @@ bool Context::in_flight(const KnownKernel& kernel, Tick tick) const {
 }
 
 std::vector<const KnownKernel*> Context::kernels_in_flight() const {
-  std::vector<const KnownKernel*> kernels;
+  std::multimap<Tick, const KnownKernel*, std::greater<>> by_tick;
   for (const auto& [key, kernel] : kernels_) {
-    if (in_flight(kernel, kernel.tick)) kernels.push_back(&kernel);
+    if (const Tick tick = kernel.tick; in_flight(kernel, tick)) by_tick.emplace(tick, &kernel);
   }
-  std::ranges::sort(kernels, std::greater{}, &KnownKernel::tick);
+  std::vector<const KnownKernel*> kernels;
+  for (const auto& [tick, kernel] : by_tick) kernels.push_back(kernel);
   return kernels;
 }
 

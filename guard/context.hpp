@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <atomic>
 #include <unordered_map>
 
 #include "guard/code_index.hpp"
@@ -48,21 +49,27 @@ struct KnownKernel {
   Kernel judged;
   const Profile* judged_on = nullptr;
   std::string library;
+  // Compiled into that library, as far as is known, and not loaded from a file or made at run time.
+  bool built_in = false;
   // Its module holds nothing that this GPU runs.
   std::optional<Finding> no_image;
   // 0 until the journal has it.
   Count number = 0;
   std::unordered_map<LaunchShape, KnownShape, LaunchShape::Hash> shapes;
 
-  // Its latest launch.
-  Tick tick = 0;
-  CUstream stream = nullptr;
+  // Its latest launch, which any thread may set without the lock.
+  std::atomic<Tick> tick = 0;
+  std::atomic<CUstream> stream = nullptr;
   bool in_graph = false;
   // Its latest launch with a misaligned pointer, and with a null one after a failed allocation.
   Tick misaligned_tick = 0;
   Tick null_tick = 0;
   Count null_parameter = 0;
 
+  // Whether cudaFuncSetAttribute can change the verdict on such a launch.
+  bool depends_on_attributes(const LaunchShape& shape) const {
+    return shape.dynamic_shared > 0 || shape.cluster.x > 0 || loaded.cluster;
+  }
   // Short enough to print.
   std::string title() const;
   Report report(Finding finding) const;
@@ -82,11 +89,12 @@ struct Function {
 struct FailedAllocation {
   std::string call;
   Bytes bytes;
+  Tick tick;
   // One at least as large has succeeded since.
   bool made_up_for = false;
 };
 
-// What the guard knows of one CUDA context. Not thread-safe.
+// What the guard knows of one CUDA context. Not thread-safe, except where it says so.
 class Context {
  public:
   Context(std::uint32_t id, Profile gpu, std::optional<Profile> as);
@@ -97,11 +105,20 @@ class Context {
   const std::optional<Profile> as;
 
   // Reads the handle when it is new. With a null handle, `name` alone finds the kernel.
-  Function& function(void* handle, const char* name, const CodeIndex& code,
+  Function& function(void* handle, const char* name, const CodeIndex& index,
                      std::vector<Report>& reports);
   void forget_handles() { functions_.clear(); }
 
-  Tick launched() { return ++now_; }
+  // Thread-safe. Launches that race may share a tick or swap theirs, but all follow the last
+  // synchronisation.
+  void launched(KnownKernel& kernel, CUstream stream) {
+    kernel.tick.store(next_tick(), std::memory_order_relaxed);
+    kernel.stream.store(stream, std::memory_order_relaxed);
+  }
+  Tick now() const {
+    return std::max(now_.load(std::memory_order_relaxed),
+                    last_wait_.load(std::memory_order_relaxed));
+  }
   void graph_launched(CUstream stream);
   void synchronised();
   void synchronised(CUstream stream);
@@ -121,13 +138,19 @@ class Context {
   bool faulted = false;
 
  private:
-  KnownKernel read_kernel(CUfunction function, const char* name, Code* code,
-                          std::vector<Report>& reports) const;
+  Tick next_tick() {
+    const Tick tick = now() + 1;
+    now_.store(tick, std::memory_order_relaxed);
+    return tick;
+  }
+  void choose_judge(KnownKernel& known, Code* code, std::vector<Report>& reports) const;
 
   std::unordered_map<void*, Function> functions_;
   // By name and resources.
   std::map<std::string, KnownKernel> kernels_;
-  Tick now_ = 0;
+  std::atomic<Tick> now_ = 0;
+  // When the context or any stream was last synchronised.
+  std::atomic<Tick> last_wait_ = 0;
   Tick synchronised_ = 0;
   std::unordered_map<CUstream, Tick> streams_synchronised_;
   Tick graph_tick_ = 0;

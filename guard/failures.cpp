@@ -98,6 +98,7 @@ std::pair<const KnownKernel*, Finding> diagnose(const Context& context, int erro
 
 void report_fault(Guard& guard, Context& context, std::string_view call, int error) {
   if (std::exchange(context.faulted, true)) return;
+  Repeats::forget_all();
   const std::vector<const KnownKernel*> running = context.kernels_in_flight();
   auto [kernel, finding] = diagnose(context, error, running);
   finding.message += cat(", as ", call, " found");

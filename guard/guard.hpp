@@ -1,22 +1,12 @@
 #pragma once
 
-#include "guard/arguments.hpp"
 #include "guard/context.hpp"
 #include "guard/cupti/abi.hpp"
 #include "guard/journal.hpp"
+#include "guard/repeats.hpp"
 #include "guard/stopwatch.hpp"
 
 namespace gpuprobe {
-
-// A launch or graph node, whichever call made it.
-struct LaunchCall {
-  // A CUfunction or CUkernel. Null when the runtime refused the launch before it had one.
-  void* handle = nullptr;
-  LaunchShape shape;
-  CUstream stream = nullptr;
-  Arguments arguments;
-  bool graph_node = false;
-};
 
 // A context's state, and the launches that are being timed in it.
 struct Watched {
@@ -32,10 +22,15 @@ struct CallState {
   bool launch_seen = false;
   bool failure_reported = false;
 
-  // The launch under way.
+  // The launch under way. Of a repeat, only the counter is set.
+  Count* repeated = nullptr;
+  // It needs nothing more if it succeeds.
+  bool settled = true;
   std::shared_ptr<Watched> watched;
   KnownKernel* kernel = nullptr;
   LaunchCall launch;
+  // Its shape is known, and has counted it.
+  bool counted = false;
   // The kernel's latest launch, should this one be refused.
   Tick earlier_tick = 0;
   // Its verdict, unless it has been made before.
@@ -43,8 +38,9 @@ struct CallState {
   std::optional<Finding> repair;
   std::optional<Stopwatch::Lap> lap;
 
-  // A launch that succeeds needs nothing more.
-  bool settled() const { return !verdict && !lap; }
+  // The kernel that the driver last had no image for. The runtime does not name it.
+  std::string unloadable;
+  Repeats repeats;
 };
 
 // All that the guard knows of its process. Not thread-safe.
@@ -56,10 +52,15 @@ struct Guard {
   Count attributes_set = 0;
   // Stream captures under way, during which many calls are forbidden.
   Count captures = 0;
+  // Runtimes before CUDA 13 refuse some launches themselves, and any does when it cannot load the
+  // code. Hearing of its launches costs time, so that stops once neither can happen.
+  bool hears_runtime_launches = true;
+  bool has_old_runtime = false;
   std::unordered_map<CUcontext, std::shared_ptr<Watched>> contexts;
 
   // The call's context, or null when it has none that can be read.
   const std::shared_ptr<Watched>& watch(const cupti::Call& call);
+  void attribute_changed();
   Function& function(Context& context, void* handle, const char* name);
 };
 

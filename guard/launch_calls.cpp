@@ -29,7 +29,7 @@ void add_attributes(LaunchShape& shape, const CUlaunchAttribute* attributes, uns
 }
 
 template <bool kCooperative>
-void launch_kernel(Guard& guard, const Call& call, CallState& state) {
+std::optional<LaunchCall> launch_kernel(const Call& call) {
   const auto [handle, grid, block, shared, stream, each] =
       call.arguments<void*, Extent, Extent, unsigned, CUstream, void**>();
   LaunchCall launch{handle,
@@ -43,33 +43,31 @@ void launch_kernel(Guard& guard, const Call& call, CallState& state) {
     launch.arguments.extra =
         std::get<6>(call.arguments<void*, Extent, Extent, unsigned, CUstream, void**, void**>());
   }
-  before_launch(guard, call, state, launch);
+  return launch;
 }
 
-void launch_kernel_ex(Guard& guard, const Call& call, CallState& state) {
+std::optional<LaunchCall> launch_kernel_ex(const Call& call) {
   const auto [config, handle, each, extra] =
       call.arguments<const CUlaunchConfig*, void*, void**, void**>();
-  if (config == nullptr) return;
+  if (config == nullptr) return std::nullopt;
   LaunchShape shape{{config->gridDimX, config->gridDimY, config->gridDimZ},
                     {config->blockDimX, config->blockDimY, config->blockDimZ},
                     config->sharedMemBytes};
   add_attributes(shape, config->attrs, config->numAttrs);
-  before_launch(guard, call, state,
-                {handle, shape, stream_meant(call, config->hStream), {each, extra}});
+  return LaunchCall{handle, shape, stream_meant(call, config->hStream), {each, extra}};
 }
 
 // Every version of a kernel node's parameters starts alike. Only later ones can lack `func`.
-void kernel_node(Guard& guard, const Call& call, CallState& state, const void* parameters) {
+std::optional<LaunchCall> kernel_node(const Call& call, const void* parameters) {
   const auto* node = static_cast<const CUDA_KERNEL_NODE_PARAMS_v2*>(parameters);
-  if (node == nullptr) return;
+  if (node == nullptr) return std::nullopt;
   const bool has_kernel = node->func == nullptr && std::string_view(call.function).ends_with("_v2");
-  before_launch(guard, call, state,
-                {.handle = has_kernel ? static_cast<void*>(node->kern) : node->func,
-                 .shape = {{node->gridDimX, node->gridDimY, node->gridDimZ},
-                           {node->blockDimX, node->blockDimY, node->blockDimZ},
-                           node->sharedMemBytes},
-                 .arguments = {node->kernelParams, node->extra},
-                 .graph_node = true});
+  return LaunchCall{.handle = has_kernel ? static_cast<void*>(node->kern) : node->func,
+                    .shape = {{node->gridDimX, node->gridDimY, node->gridDimZ},
+                              {node->blockDimX, node->blockDimY, node->blockDimZ},
+                              node->sharedMemBytes},
+                    .arguments = {node->kernelParams, node->extra},
+                    .graph_node = true};
 }
 
 // These calls take only pointers and sizes, so a position finds the argument.
@@ -79,16 +77,16 @@ const void* pointer_at(const Call& call) {
 }
 
 template <std::size_t kPosition>
-void kernel_node_at(Guard& guard, const Call& call, CallState& state) {
-  kernel_node(guard, call, state, pointer_at<kPosition>(call));
+std::optional<LaunchCall> kernel_node_at(const Call& call) {
+  return kernel_node(call, pointer_at<kPosition>(call));
 }
 
 // CUgraphNodeParams is a type, three reserved words, and then that type's parameters.
 template <std::size_t kPosition>
-void any_node_at(Guard& guard, const Call& call, CallState& state) {
+std::optional<LaunchCall> any_node_at(const Call& call) {
   const auto* words = static_cast<const int*>(pointer_at<kPosition>(call));
-  if (words != nullptr && words[0] == CU_GRAPH_NODE_TYPE_KERNEL)
-    kernel_node(guard, call, state, words + 4);
+  if (words == nullptr || words[0] != CU_GRAPH_NODE_TYPE_KERNEL) return std::nullopt;
+  return kernel_node(call, words + 4);
 }
 
 // Before CUDA 13 the runtime refuses a bad grid or block itself, and the driver hears nothing.
@@ -129,19 +127,19 @@ void runtime_launch_ex(Guard& guard, const Call& call, CallState& state) {
 }
 
 constexpr std::pair<std::string_view, Hooks> kLaunchCalls[] = {
-    {"cuLaunchKernel", {launch_kernel<false>, after_launch}},
-    {"cuLaunchCooperativeKernel", {launch_kernel<true>, after_launch}},
-    {"cuLaunchKernelEx", {launch_kernel_ex, after_launch}},
-    {"cuGraphAddKernelNode", {kernel_node_at<4>, after_launch}},
-    {"cuGraphKernelNodeSetParams", {kernel_node_at<1>, after_launch}},
-    {"cuGraphExecKernelNodeSetParams", {kernel_node_at<2>, after_launch}},
-    {"cuGraphAddNode_v2", {any_node_at<5>, after_launch}},
-    {"cuGraphAddNode", {any_node_at<4>, after_launch}},
-    {"cuGraphNodeSetParams", {any_node_at<1>, after_launch}},
-    {"cuGraphExecNodeSetParams", {any_node_at<2>, after_launch}},
-    {"cudaLaunchKernel", {nullptr, runtime_launch}},
-    {"cudaLaunchCooperativeKernel", {nullptr, runtime_launch}},
-    {"cudaLaunchKernelExC", {nullptr, runtime_launch_ex}},
+    {"cuLaunchKernel", {after_launch, launch_kernel<false>}},
+    {"cuLaunchCooperativeKernel", {after_launch, launch_kernel<true>}},
+    {"cuLaunchKernelEx", {after_launch, launch_kernel_ex}},
+    {"cuGraphAddKernelNode", {after_launch, kernel_node_at<4>}},
+    {"cuGraphKernelNodeSetParams", {after_launch, kernel_node_at<1>}},
+    {"cuGraphExecKernelNodeSetParams", {after_launch, kernel_node_at<2>}},
+    {"cuGraphAddNode_v2", {after_launch, any_node_at<5>}},
+    {"cuGraphAddNode", {after_launch, any_node_at<4>}},
+    {"cuGraphNodeSetParams", {after_launch, any_node_at<1>}},
+    {"cuGraphExecNodeSetParams", {after_launch, any_node_at<2>}},
+    {"cudaLaunchKernel", {runtime_launch}},
+    {"cudaLaunchCooperativeKernel", {runtime_launch}},
+    {"cudaLaunchKernelExC", {runtime_launch_ex}},
 };
 
 }  // namespace
@@ -149,14 +147,16 @@ constexpr std::pair<std::string_view, Hooks> kLaunchCalls[] = {
 std::optional<Hooks> launch_hooks(std::string_view name) {
   for (const auto& [function, hooks] : kLaunchCalls) {
     if (function == name || function == cupti::plain_name(name))
-      return Hooks{hooks.before, hooks.after, true};
+      return Hooks{hooks.after, hooks.read_launch, true};
   }
   return std::nullopt;
 }
 
 CUstream stream_meant(const Call& call, CUstream stream) {
   if (stream != nullptr) return stream;
-  return std::strstr(call.function, "_pt") != nullptr ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  const std::string_view function = call.function;
+  return function.ends_with("_ptsz") || function.ends_with("_ptds") ? CU_STREAM_PER_THREAD
+                                                                    : CU_STREAM_LEGACY;
 }
 
 }  // namespace gpuprobe

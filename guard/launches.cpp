@@ -19,8 +19,7 @@ constexpr std::size_t kMostShapesOfKernel = 2'000;
 
 void add_attributes(Guard& guard, const Context& context, Function& function, LaunchShape& shape) {
   const Kernel& kernel = function.kernel->loaded;
-  const bool matter = shape.dynamic_shared > 0 || shape.cluster.x > 0 || kernel.cluster;
-  if (!matter || function.function == nullptr) return;
+  if (!function.kernel->depends_on_attributes(shape) || function.function == nullptr) return;
   if (function.attributes_set != guard.attributes_set) {
     Launch asks_for_both{.dynamic_shared = 1, .cluster = Dim3{kUnbounded}};
     read_function_state(function.function, context.gpu, kernel, asks_for_both);
@@ -38,17 +37,27 @@ CheckResult judge(const KnownKernel& kernel, const Profile& gpu, const LaunchSha
   return result;
 }
 
+// A program that gets through many launches after a failed allocation has coped with it.
+bool expects_null(const Context& context) {
+  constexpr Tick kLaunchesWatched = 10'000;
+  const std::optional<FailedAllocation>& failed = context.failed_allocation;
+  return failed && !failed->made_up_for && context.now() < failed->tick + kLaunchesWatched;
+}
+
+bool has_watchdog(const Context& context) {
+  return context.gpu.watchdog == true || (context.as && context.as->watchdog == true);
+}
+
 // Only a pointer that looks wrong is worth the time of the rules.
 void check_pointers(Guard& guard, const Context& context, const Function& function,
                     const LaunchCall& launch) {
   KnownKernel& kernel = *function.kernel;
   for (const PointerNeed& need : kernel.loaded.pointers) {
-    const std::uint64_t address =
-        launch.arguments.address(function.function, need.parameter).value_or(0);
-    if (address == 0 || ((address + need.offset) & (need.alignment - 1)) == 0) continue;
+    const auto address = launch.arguments.misaligned(function.function, need);
+    if (!address) continue;
     kernel.misaligned_tick = kernel.tick;
     const Pointer pointer{.name = cat("parameter ", need.parameter),
-                          .address = static_cast<std::int64_t>(address),
+                          .address = static_cast<std::int64_t>(*address),
                           .parameter = need.parameter};
     for (Finding& finding :
          check_launch(context.gpu, kernel.loaded, {.pointers = {pointer}}).findings) {
@@ -58,22 +67,22 @@ void check_pointers(Guard& guard, const Context& context, const Function& functi
       guard.journal.report(std::move(report));
     }
   }
-  if (!context.failed_allocation || context.failed_allocation->made_up_for) return;
+  if (!expects_null(context)) return;
   if (const auto parameter = launch.arguments.find_null(function.function, kernel.loaded)) {
     kernel.null_tick = kernel.tick;
     kernel.null_parameter = *parameter;
   }
 }
 
-// The first launch of a shape is timed, and then ever more rarely.
+// The first launch of a shape is timed, and then ever more rarely. Repeats lets those through.
 void time_if_due(Guard& guard, CallState& state, Count earlier_launches) {
   const bool due = std::has_single_bit(static_cast<std::uint64_t>(earlier_launches + 1));
   if (!due || state.launch.graph_node || guard.captures > 0) return;
-  if (state.kernel->judged_on->watchdog != true && state.watched->context.gpu.watchdog != true)
-    return;
+  if (!has_watchdog(state.watched->context)) return;
   state.watched->stopwatch.collect(guard.journal);
   state.lap =
       state.watched->stopwatch.start(*state.kernel, state.launch.shape, state.launch.stream);
+  state.settled = false;
 }
 
 bool foresees_refusal(const CheckResult& verdict) {
@@ -86,7 +95,9 @@ CheckResult judge_refusal(const CallState& state, int error) {
   Profile now = state.watched->context.gpu;
   now.free_memory = free_memory();
   CheckResult verdict = judge(kernel, now, state.launch.shape);
-  if (!has_error(verdict)) verdict.findings = {kernel.no_image.value_or(refusal_finding(error))};
+  const bool no_image = error == CUDA_ERROR_NO_BINARY_FOR_GPU && kernel.no_image;
+  if (!has_error(verdict))
+    verdict.findings = {no_image ? *kernel.no_image : refusal_finding(error)};
   verdict.verdict = Verdict::kFails;
   return verdict;
 }
@@ -109,8 +120,9 @@ void settle(Guard& guard, CallState& state, CheckResult verdict, bool lasts) {
     if (lasts) known.findings.push_back(&counter);
   }
   const std::size_t room = kMostShapesOfKernel * (has_error(verdict) ? 2 : 1);
-  if (!guard.journal.has_room_for_launch() || kernel.shapes.size() >= room ||
-      (!lasts && kernel.shapes.contains(state.launch.shape))) {
+  if (state.counted) return;
+  if (!guard.journal.has_room_for_launch() || kernel.shapes.size() >= room) {
+    ++guard.journal[kLaunchesUnrecorded];
     return;
   }
   if (kernel.number == 0) kernel.number = guard.journal.add_kernel(kernel.loaded);
@@ -126,25 +138,46 @@ void settle(Guard& guard, CallState& state, CheckResult verdict, bool lasts) {
   kernel.shapes.emplace(state.launch.shape, std::move(known));
 }
 
+const char* name_of(const cupti::Call& call, const CallState& state, const LaunchCall& launch) {
+  if (launch.graph_node) return nullptr;
+  const bool unloadable = launch.handle == nullptr && call.site == cupti::kExit &&
+                          *call.result == CUDA_ERROR_NO_BINARY_FOR_GPU && !state.unloadable.empty();
+  return unloadable ? state.unloadable.c_str() : call.symbol;
+}
+
+void count_again(Guard& guard, CallState& state, const LaunchCall& launch,
+                 const KnownShape& known) {
+  Context& context = state.watched->context;
+  time_if_due(guard, state, add_to(*known.launches));
+  guard.journal[kLaunchesUnjudged] += known.unjudged;
+  for (Count* finding : known.findings) ++*finding;
+  if (state.runtime_function != nullptr && !guard.has_old_runtime)
+    guard.hears_runtime_launches = false;
+  const bool plain =
+      known.findings.empty() && !known.unjudged && launch.handle != nullptr && !launch.graph_node;
+  if (plain && guard.captures == 0 && !expects_null(context)) {
+    state.repeats.remember(launch, context, *state.kernel, *known.launches);
+  }
+}
+
 }  // namespace
 
 void before_launch(Guard& guard, const cupti::Call& call, CallState& state,
                    const LaunchCall& launch) {
-  state.launch_seen = true;
   state.kernel = nullptr;
   if (const auto& watched = guard.watch(call); watched != state.watched) state.watched = watched;
   if (!state.watched || state.watched->context.faulted) return;
   Context& context = state.watched->context;
-  Function& function =
-      guard.function(context, launch.handle, launch.graph_node ? nullptr : call.symbol);
+  Function& function = guard.function(context, launch.handle, name_of(call, state, launch));
   KnownKernel& kernel = *function.kernel;
   state.kernel = &kernel;
   state.launch = launch;
   LaunchShape& shape = state.launch.shape;
 
-  ++guard.journal[kLaunchesSeen];
-  state.earlier_tick = std::exchange(kernel.tick, context.launched());
-  kernel.stream = launch.stream;
+  if (kernel.built_in && kernel.loaded.toolkit < 13000)
+    guard.hears_runtime_launches = guard.has_old_runtime = true;
+  state.earlier_tick = kernel.tick;
+  context.launched(kernel, launch.stream);
   kernel.in_graph |= launch.graph_node || guard.captures > 0;
   add_attributes(guard, context, function, shape);
   state.repair =
@@ -152,14 +185,11 @@ void before_launch(Guard& guard, const cupti::Call& call, CallState& state,
   if (function.function != nullptr) check_pointers(guard, context, function, launch);
 
   const auto known = kernel.shapes.find(shape);
-  if (known == kernel.shapes.end()) {
-    state.verdict = judge(kernel, *kernel.judged_on, shape);
-    context.largest_stack = std::max(context.largest_stack, kernel.judged.stack.value_or(0));
-    return time_if_due(guard, state, 0);
-  }
-  time_if_due(guard, state, (*known->second.launches)++);
-  guard.journal[kLaunchesUnjudged] += known->second.unjudged;
-  for (Count* finding : known->second.findings) ++*finding;
+  state.counted = state.settled = known != kernel.shapes.end();
+  if (state.counted) return count_again(guard, state, launch, known->second);
+  state.verdict = judge(kernel, *kernel.judged_on, shape);
+  context.largest_stack = std::max(context.largest_stack, kernel.judged.stack.value_or(0));
+  time_if_due(guard, state, 0);
 }
 
 void after_launch(Guard& guard, const cupti::Call& call, CallState& state) {

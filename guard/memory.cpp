@@ -25,7 +25,8 @@ void check_against_card(Guard& guard, const Context& context, std::string_view c
 }
 
 void report_failure(Guard& guard, Context& context, std::string_view call, Bytes bytes) {
-  context.failed_allocation = {std::string(call), bytes};
+  context.failed_allocation = {std::string(call), bytes, context.now()};
+  Repeats::forget_all();
   // A warning, since allocators free their caches and try again.
   guard.journal.report(
       {.finding = {.code = "global-memory/allocation-failed",

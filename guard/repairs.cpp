@@ -26,7 +26,7 @@ std::optional<Finding> raise_shared(Guard& guard, const Function& function, Laun
       !raise_opt_in(function.function, shape.dynamic_shared)) {
     return std::nullopt;
   }
-  ++guard.attributes_set;
+  guard.attribute_changed();
   std::optional<Finding> repair;
   for (Finding& finding : check_launch(*kernel.judged_on, kernel.judged, shape.launch()).findings) {
     if (finding.code.ends_with("opt-in")) repair = std::move(finding);

@@ -15,8 +15,7 @@ std::atomic<GuardSession*> latest;
 struct Thread {
   // The guard's own CUDA calls come back as callbacks.
   bool inside = false;
-  // The runtime's functions call each other.
-  int runtime_depth = 0;
+
   CallState* state = nullptr;
 };
 // Plain, so that it can still be used while the thread's and the process's destructors run.
@@ -47,6 +46,7 @@ GuardSession* GuardSession::current() { return latest; }
 
 Result<> GuardSession::start() {
   latest = this;
+  Repeats::forget_all();
   Result<cupti::Listener> listener = cupti::Listener::subscribe(on_call, make_way_for_profiler);
   if (!listener) return listener.error();
   static std::once_flag once;
@@ -56,6 +56,7 @@ Result<> GuardSession::start() {
   listener_->enable([&](cupti::Domain domain, std::uint32_t id, std::string_view name) {
     const std::optional<Hooks> hooks = hooks_for(name, guard_.settings);
     if (hooks) hooks_[domain - 1][id] = *hooks;
+    if (hooks && hooks->is_launch && domain == cupti::kRuntime) runtime_launch_ids_.push_back(id);
     return hooks.has_value();
   });
   outlet_.send({});
@@ -76,46 +77,67 @@ void GuardSession::on_call(void*, cupti::Domain domain, std::uint32_t id,
   if (thread.inside || !session.active_.load(std::memory_order_acquire)) return;
   CallState& state = state_of(thread);
   const Hooks& hooks = session.hooks_[domain - 1][id];
-  const bool runtime = domain == cupti::kRuntime;
-  const auto run = [&](Hooks::Hook hook) {
-    thread.inside = true;
-    session.handle(hook, domain, *call, state);
-    thread.inside = false;
-  };
   if (call->site == cupti::kEnter) {
-    if (thread.runtime_depth == 0) {
-      state.runtime_function = runtime ? call->function : nullptr;
+    if (domain == cupti::kRuntime) state.runtime_function = call->function;
+    if (domain == cupti::kRuntime || state.runtime_function == nullptr) {
       state.launch_seen = state.failure_reported = false;
     }
-    thread.runtime_depth += runtime;
-    if (hooks.before == nullptr) return;
-    state.kernel = nullptr;
-    return run(hooks.before);
+    if (hooks.read_launch != nullptr) session.enter_launch(hooks, *call, state);
+    return;
   }
-  // Most launches end here, without the lock.
-  const bool nothing_to_do = hooks.after == nullptr || (hooks.is_launch && state.settled());
-  if (!call->succeeded() || !nothing_to_do) run(hooks.after);
-  if (runtime && thread.runtime_depth > 0) --thread.runtime_depth;
+  const bool nothing_to_do = hooks.after == nullptr || (hooks.is_launch && state.settled);
+  if (!call->succeeded() || !nothing_to_do) session.leave(hooks, domain, *call, state);
+  if (domain == cupti::kRuntime) state.runtime_function = nullptr;
 } catch (const std::exception&) {
   // Only a lack of memory gets here, and then nothing can be reported.
   latest.load()->active_ = false;
 }
 
-void GuardSession::handle(Hooks::Hook hook, cupti::Domain domain, const cupti::Call& call,
-                          CallState& state) {
+void GuardSession::enter_launch(const Hooks& hooks, const cupti::Call& call, CallState& state) {
+  state.launch_seen = state.settled = true;
+  state.kernel = nullptr;
+  const std::optional<LaunchCall> launch = hooks.read_launch(call);
+  state.repeated = launch ? state.repeats.count(*launch, call.context_id) : nullptr;
+  if (launch && state.repeated == nullptr) {
+    exclusively(call, [&] { before_launch(guard_, call, state, *launch); });
+  }
+  // The exit from the runtime's launch is not heard once that has been turned off.
+  if (!hears_runtime_launches_.load(std::memory_order_relaxed)) state.runtime_function = nullptr;
+}
+
+void GuardSession::leave(const Hooks& hooks, cupti::Domain domain, const cupti::Call& call,
+                         CallState& state) {
+  exclusively(call, [&] {
+    // A repeat that fails gets the full treatment after all.
+    if (hooks.read_launch != nullptr && state.repeated != nullptr) {
+      add_to(*state.repeated, -1);
+      before_launch(guard_, call, state, *hooks.read_launch(call));
+    }
+    if (hooks.after != nullptr) hooks.after(guard_, call, state);
+    if (!call.succeeded()) after_failure(guard_, domain, call, state);
+    state.settled = true;
+  });
+}
+
+void GuardSession::exclusively(const cupti::Call& call, const std::function<void()>& work) {
+  this_thread.inside = true;
+  const std::unique_ptr<Thread, void (*)(Thread*)> outside(
+      &this_thread, [](Thread* thread) { thread->inside = false; });
   const int program_errno = errno;
   // The holder may be waiting for the loader's lock, and this thread may have that.
   std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock && !lock.try_lock_for(std::chrono::seconds(30))) return stop("the guard was stuck");
   if (!active_) return;
-  auto work = [&] {
-    if (hook != nullptr) hook(guard_, call, state);
-    if (call.site == cupti::kExit && !call.succeeded()) after_failure(guard_, domain, call, state);
-  };
-  if (const char* fault =
-          run_shielded([](void* data) { (*static_cast<decltype(work)*>(data))(); }, &work)) {
+  if (const char* fault = run_shielded(work)) {
     stop(cat("the guard met ", fault, " in ", call.function, ", and turned itself off"));
-  } else if (guard_.journal.has_news()) {
+    return;
+  }
+  if (const bool hear = guard_.hears_runtime_launches;
+      hears_runtime_launches_.exchange(hear) != hear) {
+    for (const std::uint32_t id : runtime_launch_ids_)
+      listener_->set_enabled(cupti::kRuntime, id, hear);
+  }
+  if (guard_.journal.has_news()) {
     std::vector<GuardEvent> news = guard_.journal.take_news();
     // A kernel must arrive before another thread's launch of it, but reports may call the program.
     for (GuardEvent& event : news) {

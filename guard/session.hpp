@@ -27,12 +27,17 @@ class GuardSession {
 
  private:
   static void on_call(void*, cupti::Domain domain, std::uint32_t id, const cupti::Call* call);
-  void handle(Hooks::Hook hook, cupti::Domain domain, const cupti::Call& call, CallState& state);
+  void enter_launch(const Hooks& hooks, const cupti::Call& call, CallState& state);
+  void leave(const Hooks& hooks, cupti::Domain domain, const cupti::Call& call, CallState& state);
+  // Runs `work` under the lock and the shield, and then sends what it found.
+  void exclusively(const cupti::Call& call, const std::function<void()>& work);
 
   Outlet outlet_;
   std::atomic<bool> active_ = false;
   std::atomic<bool> subscribed_ = false;
+  std::atomic<bool> hears_runtime_launches_ = true;
   std::optional<cupti::Listener> listener_;
+  std::vector<std::uint32_t> runtime_launch_ids_;
   std::array<std::array<Hooks, cupti::kMostCallbackIds>, 2> hooks_;
   std::timed_mutex mutex_;
   Guard guard_;

@@ -37,10 +37,10 @@ void on_signal(int signal, siginfo_t* info, void* context) {
   }
 }
 
-const char* run_catching(void (*work)(void*), void* data) {
+const char* run_catching(const std::function<void()>& work) {
   static std::array<char, 200> message;
   try {
-    work(data);
+    work();
     return nullptr;
   } catch (const std::exception& error) {
     return std::strncpy(message.data(), error.what(), message.size() - 1);
@@ -61,7 +61,7 @@ void install_shield() {
   }
 }
 
-const char* run_shielded(void (*work)(void*), void* data) {
+const char* run_shielded(const std::function<void()>& work) {
   // Saving the signal mask would be a system call on every launch.
   if (const int signal = sigsetjmp(escape, 0)) {
     shielded_thread = pthread_t{};
@@ -70,7 +70,7 @@ const char* run_shielded(void (*work)(void*), void* data) {
     return "a bad memory access";
   }
   shielded_thread.store(pthread_self(), std::memory_order_relaxed);
-  const char* fault = run_catching(work, data);
+  const char* fault = run_catching(work);
   shielded_thread.store(pthread_t{}, std::memory_order_relaxed);
   return fault;
 }

@@ -13,7 +13,7 @@ constexpr std::string_view kSettingsFile = "/settings.json";
 constexpr std::string_view kEventsFile = "/events.jsonl";
 
 // A process's counters: these two, then one for each distinct launch and finding.
-enum Counter : Count { kLaunchesSeen, kLaunchesUnjudged, kFirstFreeCounter };
+enum Counter : Count { kLaunchesUnrecorded, kLaunchesUnjudged, kFirstFreeCounter };
 constexpr Count kMostDistinctLaunches = 20'000;
 constexpr Count kMostReports = 1'000;
 constexpr Count kCounters = kFirstFreeCounter + kMostDistinctLaunches + kMostReports;

@@ -34,7 +34,7 @@ const Report* Tally::add(GuardEvent event) {
 RunSummary Tally::count(const CountersOf& counters_of) {
   RunSummary summary{.findings = reports_, .not_guarded = not_guarded_};
   for (Distinct& distinct : launches_) distinct.seen.count = 0;
-  Count recorded = 0;
+
   for (const auto& [name, process] : processes_) {
     if (!process.guarded) continue;
     const std::vector<Count> counters = counters_of(name);
@@ -42,15 +42,15 @@ RunSummary Tally::count(const CountersOf& counters_of) {
       return i >= 0 && i < std::ssize(counters) ? counters[i] : 0;
     };
     ++summary.processes;
-    summary.launches += value(kLaunchesSeen);
+    summary.unrecorded += value(kLaunchesUnrecorded);
     summary.unjudged += value(kLaunchesUnjudged);
     for (const auto& [counter, i] : process.reports) summary.findings[i].count += value(counter);
     for (const auto& [counter, i] : process.launches) {
       launches_[i].seen.count += value(counter);
-      recorded += value(counter);
+      summary.launches += value(counter);
     }
   }
-  summary.unrecorded = std::max<Count>(0, summary.launches - recorded);
+  summary.launches += summary.unrecorded;
   return summary;
 }
 

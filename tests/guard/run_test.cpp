@@ -10,6 +10,7 @@
 namespace gpuprobe::testing {
 namespace {
 
+using ::testing::AnyOf;
 using ::testing::ElementsAre;
 using ::testing::ElementsAreArray;
 using ::testing::EndsWith;
@@ -114,6 +115,26 @@ TEST_F(Run, AChangedOptInAndAReusedHandleAreNoticed) {
               ElementsAre("shared-memory/over-opt-in"));
   EXPECT_THAT(guard({"launch reverse", "unload", load(), "launch frame returns=2"}),
               ElementsAre("stack/reserve-too-large"));
+}
+
+TEST_F(Run, ALaunchThatHasOftenPassedIsStillChecked) {
+  const std::string often = "launch copy4 shared=1024 times=10";
+  const std::pair<Arguments, Arguments> cases[] = {
+      {{"launch copy4 shared=1024 pointer=0x7008"}, {"alignment/kernel-access"}},
+      {{"launch copy4 shared=1024 returns=400"}, {"program-bug/launch-refused"}},
+      {{"opt-in copy4 shared=512", "launch copy4 shared=1024 returns=1"},
+       {"shared-memory/over-opt-in"}},
+      {{"unload", load(), "launch frame shared=1024 returns=2"}, {"stack/reserve-too-large"}},
+      {{"sync", "alloc 1G returns=2", "launch copy4 shared=1024 pointer=0", kIllegalAddress},
+       {"global-memory/allocation-failed", "global-memory/unchecked-allocation"}},
+      {{"sync", "launch copy4 shared=1024", kIllegalAddress}, {"program-bug/fault"}},
+  };
+  for (auto [script, codes] : cases) {
+    script.insert(script.begin(), often);
+    EXPECT_THAT(guard(script), ElementsAreArray(codes)) << script[1];
+    EXPECT_EQ(summary.launches, 11) << script[1];
+    EXPECT_THAT(summary.findings.at(summary.findings.size() - 1).subject, AnyOf("copy4", "frame"));
+  }
 }
 
 TEST_F(Run, AFaultIsBlamedOnlyOnWhatWasInFlight) {

@@ -1,7 +1,6 @@
 // The launches that the guard must see on a real GPU, beyond fixtures/h100/faults.cu.
 // usage: cases KIND [COUNT]
 #include <cooperative_groups.h>
-#include <dlfcn.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -81,6 +80,15 @@ void captured(float* values) {
   if (cudaGraphInstantiate(&executable, graph) == cudaSuccess) cudaGraphLaunch(executable, stream);
 }
 
+// Bad launches after many good ones, which the guard has stopped looking at closely.
+void late_mistakes(float* values) {
+  for (int i = 0; i < 100; ++i) scale<<<1, 32>>>(values);
+  scale<<<0, 32>>>(values);
+  scale<<<1, 2048>>>(values);
+  scale<<<dim3(1, 70000), 32>>>(values);
+  scale<<<1, 32>>>((float*)((char*)values + 2));
+}
+
 // The median cost of a launch in nanoseconds, over batches that the launch queue can hold.
 double launch_cost(float* values, bool with_pointer, long batches) {
   constexpr int kBatch = 500;
@@ -94,23 +102,6 @@ double launch_cost(float* values, bool with_pointer, long batches) {
   }
   std::sort(costs.begin(), costs.end());
   return costs[costs.size() / 2];
-}
-
-// Turns the guard in GUARD_LIBRARY on and off, since one process differs from the next by more than
-// the guard costs. Each line is a round: both kernels without it, and then with it.
-void time_launches(float* values, long rounds) {
-  void* guard = dlopen(std::getenv("GUARD_LIBRARY"), RTLD_NOW);
-  const auto start = (const char* (*)(void*, void*, void*))dlsym(guard, "gpuprobe_guard_start");
-  const auto stop = (void (*)())dlsym(guard, "gpuprobe_guard_stop");
-  for (long round = 0; round < rounds; ++round) {
-    for (const bool guarded : {false, true}) {
-      if (guarded && start(nullptr, nullptr, nullptr) != nullptr) std::abort();
-      for (const bool with_pointer : {false, true})
-        std::printf("%.0f ", launch_cost(values, with_pointer, 9));
-    }
-    stop();
-    std::printf("\n");
-  }
 }
 
 // Prints the peak memory in KiB after each tenth of many launches, of ever-changing shapes.
@@ -137,8 +128,10 @@ int main(int argc, char** argv) {
   if (kind == "spin") spin<<<1, 1>>>(count);
   if (kind == "device") cudaSetDevice(count);
   if (kind == "wild") scale<<<1, 32>>>(values + (1L << 36));
-  if (kind == "time") time_launches(values, count);
-  if (kind == "cost") std::printf("%.0f\n", launch_cost(values, true, count));
+  if (kind == "late") late_mistakes(values);
+
+  if (kind == "cost")
+    std::printf("%.0f %.0f\n", launch_cost(values, false, count), launch_cost(values, true, count));
   if (kind == "many") many_launches(count);
   const cudaError_t launch = cudaGetLastError(), sync = cudaDeviceSynchronize();
   std::printf("launch=%s sync=%s\n", cudaGetErrorName(launch), cudaGetErrorName(sync));

@@ -45,6 +45,7 @@ FAULTS = {
     "frame": "stack/reserve-too-large",
     "alloc": "global-memory/unchecked-allocation",
 }
+LATE = "grid/empty block/too-many-threads grid/too-large alignment/kernel-access alignment/fault"
 PASCAL, LAPTOP = ["--as", "1080 ti"], ["--as", "3060 laptop"]
 # The options, the command, its exit status, and its errors or the warnings that it must have.
 CASES: list[tuple[list[str], str, int, str]] = [
@@ -53,6 +54,7 @@ CASES: list[tuple[list[str], str, int, str]] = [
     (["--repair"], "faults stack", 0, "stack/repaired"),
     (["--repair"], "cases captured", 0, "shared-memory/repaired"),
     ([], "faults_sm80 good", 1, "no-kernel-image/not-built"),
+    ([], "cases late", 1, LATE),
     ([], "cases hvm", 0, ""),
     (PASCAL, "cases hvm", 0, "shared-memory/too-large"),
     (LAPTOP, "cases hvm", 0, "global-memory/too-large"),
@@ -137,15 +139,16 @@ def check_notebook() -> Verdict:
 
 
 def check_cost() -> Verdict:
-    """Compares rounds within one process, and then whole runs."""
-    outcome = run(program("cases"), "time", 20)
-    rounds = [[float(word) for word in line.split()] for line in outcome.out.splitlines()[:-1]]
-    ratios = [statistics.median(costs[kernel + 2] / costs[kernel] for costs in rounds) for kernel in (0, 1)]
-    command = [program("cases"), "cost", 100]
-    runs = [[float(one.out.split()[0]) for one in (run(*command), guarded([], *command))] for _ in range(5)]
-    medians = [statistics.median(column) for column in zip(*rounds)]
-    text = f"empty {ratios[0]:.3f}x, one pointer {ratios[1]:.3f}x, ns {medians}; plain and under run {runs}"
-    return max(ratios) <= 1.15, f"launch cost: {text}", outcome
+    """Alternates plain and guarded runs of an empty kernel and of one that takes a pointer."""
+    command = [program("cases"), "cost", 40]
+    pairs = [(run(*command), guarded([], *command)) for _ in range(12)]
+
+    def median(side: int, kernel: int) -> float:
+        return statistics.median(float(pair[side].out.split()[kernel]) for pair in pairs)
+
+    costs = [(median(0, kernel), median(1, kernel)) for kernel in (0, 1)]
+    text = "; ".join(f"{plain:.0f} ns, guarded {under:.0f} ns, {under / plain:.3f}x" for plain, under in costs)
+    return all(under <= 1.15 * plain for plain, under in costs), f"launch cost: {text}", pairs[0][1]
 
 
 def check_memory() -> Verdict:

@@ -18,6 +18,7 @@ enum class Op : std::uint8_t {
   kUnary,
   kSlowBinary,
   kSlowUnary,
+  kShift,
   kSelect,
   kAdd,
   kAdd3,
@@ -43,9 +44,11 @@ constexpr std::array<Op, 512> kOps = [] {
     for (const int code : codes) ops[code] = op;
   };
   for (int code = 0x100; code < 0x200; ++code) ops[code] = Op::kControl;
-  // LEA, LOP3, PRMT, SHF, FFMA, IMAD, HFMA2, and their uniform twins
-  set(Op::kTernary, {0x011, 0x012, 0x016, 0x019, 0x023, 0x024, 0x025, 0x027, 0x031});
-  set(Op::kTernary, {0x091, 0x092, 0x096, 0x099, 0x0a4, 0x0a5});
+  // LOP3, PRMT, FFMA, IMAD, HFMA2, and their uniform twins
+  set(Op::kTernary, {0x012, 0x016, 0x023, 0x024, 0x025, 0x027, 0x031});
+  set(Op::kTernary, {0x092, 0x096, 0x0a4, 0x0a5});
+  // LEA, SHF, ULEA, USHF
+  set(Op::kShift, {0x011, 0x019, 0x091, 0x099});
   // MOV, CS2R, IABS, I2FP, UMOV
   set(Op::kUnary, {0x002, 0x005, 0x013, 0x045, 0x082});
   // DMUL, DADD, DFMA

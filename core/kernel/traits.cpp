@@ -4,32 +4,22 @@
 #include <cstdlib>
 #include <utility>
 
-#include "core/kernel/sass.hpp"
+#include "core/kernel/sass_flow.hpp"
 
 namespace gpuprobe {
 namespace {
 
-using sass::Instruction;
-using sass::Op;
-
-// What a value was computed from.
-enum Origin : std::uint8_t {
-  kThreadIndex = 1,
-  kBlockIndex = 2,
-  kBlockSize = 4,
-  kGridSize = 8,
-  kData = 16,
-};
+using namespace sass;
 
 // For loops whose bound is not in the code.
 constexpr Count kTypicalTrips = 8;
 constexpr Count kTypicalItems = 256;
 // A loop that may end early seldom runs to its bound.
 constexpr Count kMostVaryingTrips = 32;
-// In instructions: more than the rare path of a function such as sinf.
-constexpr Count kLongLoop = 200;
 constexpr Count kMostTrips = 1 << 16;
 constexpr Count kMostWork = 1 << 30;
+// In instructions: more than the rare path of a function such as sinf.
+constexpr Count kLongDetour = 200;
 // Longer code is judged by its start.
 constexpr std::size_t kMostInstructions = 1 << 16;
 
@@ -42,209 +32,133 @@ void add_times(Work& total, const Work& part, Count times) {
     total.*field = std::clamp<Count>(total.*field + part.*field * times, 0, kMostWork);
 }
 
-struct Value {
-  std::uint8_t origins = 0;
-  // The constant that was last added to it, as to a loop's counter.
-  std::int32_t step = 0;
-  // It has arrived once the thread has waited this often.
-  std::uint32_t arrival = 0;
-};
-
-struct Condition {
-  std::uint8_t origins = 0;
-  // The constant that a counter is compared with, and the counter's step.
-  Count bound = 0;
-  Count step = 0;
-};
-
-// Reads the code once from top to bottom, following what each register depends on. A backward
-// branch closes a loop, and what its condition depends on tells which kind of loop it is.
+// Finds the loops, and the stretches that some threads skip. What a branch's condition depends on
+// tells who does the work inside, and how often.
 class Analysis {
  public:
-  Analysis(int sm, std::size_t length) : sm_(sm) { before_.reserve(length); }
+  Analysis(int sm, std::size_t length) : sm_(sm), flow_(sm) { before_.reserve(length); }
 
   void read(const Instruction& instruction) {
+    const Count here = std::ssize(before_);
+    while (!detours_.empty() && detours_.back().end <= here) close_detour();
     before_.push_back(traits_.per_thread);
-    Work& work = traits_.per_thread;
-    ++work.instructions;
-    switch (instruction.op()) {
-      case Op::kSlowBinary:
-        ++work.slow_math;
-        [[fallthrough]];
-      case Op::kBinary:
-        return write(instruction, use(instruction.a()) | use_b(instruction));
-      case Op::kSlowUnary:
-        ++work.slow_math;
-        [[fallthrough]];
-      case Op::kUnary:
-        return write(instruction, use_b(instruction));
-      case Op::kTernary:
-        return write(instruction, use(instruction.a()) | use_b(instruction) | use(instruction.c()));
-      case Op::kSelect:
-        return write(instruction, use(instruction.a()) | use_b(instruction) |
-                                      conditions_[instruction.combined()].origins);
-      case Op::kAdd:
-      case Op::kAdd3:
-        return add(instruction);
-      case Op::kCompare:
-        return compare(instruction);
-      case Op::kReadSpecial:
-        return write(instruction, special_origin(instruction.special_register()));
-      case Op::kLoadConstant:
-        return write(instruction, constant_origin(instruction));
-      case Op::kLoad:
-        ++work.memory_accesses;
-        load(instruction);
-        values_[instruction.destination()].arrival = waits_ + 1;
-        return;
-      case Op::kLoadShared:
-        ++work.shared_accesses;
-        return load(instruction);
-      case Op::kStoreShared:
-        ++work.shared_accesses;
-        use(instruction.b());
-        return;
-      case Op::kAtomic:
-        work.block_atomics += synchronized_ && !(use(instruction.a()) & (kBlockIndex | kData));
-        [[fallthrough]];
-      case Op::kStore:
-        ++work.memory_accesses;
-        use(instruction.b());
-        return;
-      case Op::kBarrier:
-        ++work.barriers;
-        synchronized_ = true;
-        return;
-      case Op::kBranch:
-        return branch(instruction);
-      case Op::kExit:
-      case Op::kControl:
-        return;
-    }
+    flow_.read(instruction, traits_.per_thread);
+    const bool is_exit = instruction.op() == Op::kExit;
+    if (!is_exit && instruction.op() != Op::kBranch) return;
+
+    const Count target = is_exit ? Count{kMostInstructions} : here + 1 + instruction.jump(sm_);
+    const Condition condition = flow_.condition_of(instruction);
+    if (target > here && instruction.guard() != kTrue) open_detour({here, target, condition});
+    // A second branch to the same head belongs to the same loop.
+    if (target >= 0 && target < here && std::exchange(last_head_, target) != target)
+      close_loop(target, condition);
   }
 
-  const CodeTraits& traits() const { return traits_; }
+  CodeTraits finish() && {
+    while (!detours_.empty()) close_detour();
+    return traits_;
+  }
 
  private:
-  static int special_origin(unsigned number) {
-    // SR_TID.X to .Z, and SR_CTAID.X to .Z
-    return number - 0x21 < 3 ? kThreadIndex : number - 0x25 < 3 ? kBlockIndex : 0;
-  }
-
-  int constant_origin(const Instruction& instruction) const {
-    const auto address = instruction.constant();
-    if (!address) return 0;
-    // The driver puts blockDim and then gridDim here.
-    const unsigned offset = *address - (sm_ < 100 ? 0 : 0x360);
-    return offset < 12 ? kBlockSize : offset < 24 ? kGridSize : 0;
-  }
-
-  int use(unsigned number) {
-    const Value& value = values_[number];
-    if (value.arrival > waits_) {
-      ++waits_;
-      ++traits_.per_thread.load_waits;
-    }
-    return value.origins;
-  }
-  int use_b(const Instruction& instruction) {
-    return use(instruction.b()) | constant_origin(instruction);
-  }
-
-  void write(const Instruction& instruction, int origins) {
-    if (instruction.destination() == sass::kZero) return;
-    Value* value = &values_[instruction.destination()];
-    if (instruction.guard() != sass::kTrue)
-      origins |= value->origins | conditions_[instruction.guard()].origins;
-    *value = {static_cast<std::uint8_t>(origins)};
-    if (instruction.is_wide() && instruction.destination() + 1 < sass::kZero) value[1] = *value;
-  }
-
-  // What all threads of a block load from one address is the same for all of them.
-  void load(const Instruction& instruction) {
-    const int address = use(instruction.a());
-    write(instruction, address & (kThreadIndex | kData) ? kData : address);
-  }
-
-  void add(const Instruction& instruction) {
-    const int third = instruction.op() == Op::kAdd3 ? use(instruction.c()) : 0;
-    write(instruction, use(instruction.a()) | use_b(instruction) | third);
-    values_[instruction.destination()].step = instruction.immediate().value_or(0);
-  }
-
-  void compare(const Instruction& instruction) {
-    if (instruction.result() % sass::kUniformPredicate == sass::kTrue) return;
-    latest_ = instruction.low_half() ? conditions_[*instruction.low_half()]
-                                     : Condition{.bound = instruction.immediate().value_or(0),
-                                                 .step = values_[instruction.a()].step};
-    latest_.origins |=
-        use(instruction.a()) | use_b(instruction) | conditions_[instruction.combined()].origins;
-    conditions_[instruction.result()] = latest_;
-  }
-
-  void branch(const Instruction& instruction) {
-    const Count here = std::ssize(before_) - 1;
-    const Count target = here + 1 + instruction.jump(sm_);
-    const bool guarded = instruction.guard() != sass::kTrue;
-    Condition condition = guarded ? conditions_[instruction.guard()] : latest_;
-    condition.origins |= conditions_[instruction.combined()].origins;
-    if (target > here && guarded) exit_ = {here, target, condition.origins};
-    if (guarded && (condition.origins & kData))
-      divergent_until_ = std::max(divergent_until_, target);
-    // A second branch to the same head belongs to the same loop.
-    if (target < 0 || target >= here || std::exchange(last_head_, target) == target) return;
-    if (exit_.source >= target && exit_.target > here) condition.origins |= exit_.origins;
-    Work body = traits_.per_thread;
-    add_times(body, before_[target], -1);
-    close_loop(body, condition);
-  }
-
-  void close_loop(const Work& body, const Condition& condition) {
-    const auto from = [&](int origins) { return (condition.origins & origins) != 0; };
-    // A grid-stride loop runs once for each element, which is the unit of all these counts.
-    if (from(kGridSize)) return;
-    if (from(kBlockSize) && body.barriers > 0 && !from(kData)) {
-      traits_.tree_barriers += body.barriers;
-    } else if (from(kBlockSize) && from(kThreadIndex) && !from(kBlockIndex | kData)) {
-      const Count items =
-          condition.bound > 0 ? std::min(condition.bound, kMostTrips) : kTypicalItems;
-      traits_.block_items = std::max(traits_.block_items, items);
-      // The compiler unrolls such a loop four times, if at all.
-      const bool unrolled = body.shared_accesses % 4 == 0 && body.memory_accesses % 4 == 0;
-      add_times(traits_.per_block, body, unrolled ? items / 4 : items);
-      add_times(traits_.per_thread, body, -1);
-    } else {
-      const bool varies = from(kData) || (from(kBlockIndex) && from(kThreadIndex));
-      const Count counted = condition.step == 0 ? 0 : std::abs(condition.bound / condition.step);
-      const Count trips =
-          counted == 0 ? kTypicalTrips : std::min(counted, varies ? kMostVaryingTrips : kMostTrips);
-      const bool some_skip =
-          std::ssize(before_) <= divergent_until_ && trips * body.instructions > kLongLoop;
-      traits_.uneven |= varies || some_skip;
-      add_times(traits_.per_thread, body, trips - 1);
-    }
-  }
-
-  struct ForwardBranch {
-    Count source = -1;
-    Count target = -1;
-    std::uint8_t origins = 0;
+  // Code that a conditional branch or exit skips.
+  struct Detour {
+    Count start = -1;
+    Count end = -1;
+    Condition condition;
   };
 
+  Work work_since(Count start) const {
+    Work work = traits_.per_thread;
+    add_times(work, before_[start], -1);
+    return work;
+  }
+
+  static bool is_for_first_warp(const Condition& condition) {
+    return condition.origins == (kThreadIndex | kPlainIndex) && condition.bound <= 32;
+  }
+
+  void open_detour(Detour detour) {
+    last_detour_ = detour;
+    if (!detour.condition.from(kData) && !is_for_first_warp(detour.condition)) return;
+    if (!detours_.empty()) detour.end = std::min(detour.end, detours_.back().end);
+    detours_.push_back(detour);
+  }
+
+  void close_detour() {
+    const Detour detour = detours_.back();
+    detours_.pop_back();
+    const Work body = work_since(detour.start);
+    if (!is_for_first_warp(detour.condition)) {
+      traits_.uneven |= body.instructions > kLongDetour;
+    } else if (body.barriers == 0) {
+      add_times(traits_.first_warp, body, 1);
+      add_times(traits_.per_thread, body, -1);
+      if (peer_loop_ > detour.start) traits_.peer_instructions = 0;
+    }
+  }
+
+  void close_loop(Count head, Condition condition) {
+    // A branch out of the loop is its `break`.
+    if (last_detour_.start >= head && last_detour_.end >= std::ssize(before_))
+      condition.origins |= last_detour_.condition.origins;
+    // A grid-stride loop runs once for each element, which is the unit of all these counts.
+    if (condition.from(kGridSize)) return;
+    const Work body = work_since(head);
+    const bool by_block_size = condition.from(kBlockSize) && !condition.from(kData);
+    if (by_block_size && body.barriers > 0) {
+      close_barrier_loop(head, body);
+    } else if (by_block_size && condition.from(kThreadIndex) && !condition.from(kBlockIndex)) {
+      share_out(body, condition.bound > 0 ? std::min(condition.bound, kMostTrips) : kTypicalItems);
+    } else if (condition.origins == kBlockSize && condition.step != 0) {
+      // Any later one only finishes what the first, unrolled one left.
+      if (traits_.peer_instructions > 0) return;
+      traits_.peer_instructions = std::max<Count>(1, body.instructions / std::abs(condition.step));
+      peer_loop_ = head;
+    } else {
+      repeat(body, condition);
+    }
+  }
+
+  // With a loop over the block inside it, it walks through tiles, whose sum no block size changes.
+  void close_barrier_loop(Count head, const Work& body) {
+    if (peer_loop_ < head) {
+      traits_.tree_barriers += body.barriers;
+      return;
+    }
+    add_times(traits_.per_thread, {.instructions = std::exchange(traits_.peer_instructions, 0)},
+              kTypicalItems);
+    share_out(body, kTypicalItems);
+  }
+
+  void share_out(const Work& body, Count items) {
+    traits_.block_items = std::max(traits_.block_items, items);
+    // The compiler unrolls such a loop four times, if at all.
+    const bool unrolled = body.shared_accesses % 4 == 0 && body.memory_accesses % 4 == 0;
+    add_times(traits_.per_block, body, unrolled ? items / 4 : items);
+    add_times(traits_.per_thread, body, -1);
+  }
+
+  void repeat(const Work& body, const Condition& condition) {
+    const bool varies =
+        condition.from(kData) || (condition.from(kBlockIndex) && condition.from(kThreadIndex));
+    const Count counted =
+        condition.step == 0 ? 0 : (condition.bound - condition.start) / condition.step;
+    const Count trips =
+        counted <= 0 ? kTypicalTrips : std::min(counted, varies ? kMostVaryingTrips : kMostTrips);
+    traits_.uneven |= varies;
+    add_times(traits_.per_thread, body, trips - 1);
+  }
+
   int sm_;
+  Flow flow_;
   CodeTraits traits_;
   // The work done before each instruction.
   std::vector<Work> before_;
-  std::array<Value, sass::kRegisters> values_{};
-  std::array<Condition, sass::kPredicates> conditions_{};
-  Condition latest_;
-  // The last conditional branch ahead, which may be a loop's `break`.
-  ForwardBranch exit_;
-  // Up to here, a branch on data lets some threads skip the code.
-  Count divergent_until_ = 0;
+  // The open ones that matter, innermost last; and the last of any kind.
+  std::vector<Detour> detours_;
+  Detour last_detour_;
   Count last_head_ = -1;
-  std::uint32_t waits_ = 0;
-  bool synchronized_ = false;
+  Count peer_loop_ = -1;
 };
 
 }  // namespace
@@ -252,9 +166,9 @@ class Analysis {
 std::optional<CodeTraits> read_traits(std::string_view code, int sm) {
   if (sm < 70) return std::nullopt;
   const auto at = [&](std::size_t index) {
-    return Instruction(code.data() + index * sass::kInstructionBytes);
+    return Instruction(code.data() + index * kInstructionBytes);
   };
-  const std::size_t length = code.size() / sass::kInstructionBytes;
+  const std::size_t length = code.size() / kInstructionBytes;
   // What follows the last EXIT is padding, and subroutines for rare cases.
   std::size_t end = length;
   while (end > 0 && at(end - 1).op() != Op::kExit) --end;
@@ -262,7 +176,7 @@ std::optional<CodeTraits> read_traits(std::string_view code, int sm) {
 
   Analysis analysis(sm, end);
   for (std::size_t i = 0; i < end; ++i) analysis.read(at(i));
-  CodeTraits traits = analysis.traits();
+  CodeTraits traits = std::move(analysis).finish();
   traits.instructions = static_cast<Count>(length);
   return traits;
 }

@@ -16,29 +16,34 @@ constexpr Count kTypicalMultiprocessors = 64;
 
 // A multiprocessor starts one block in this time. Part of the first wave's starting hides nothing.
 constexpr double kBlockStart = 80;
-constexpr double kExposedStart = 0.74;
+constexpr double kExposedStart = 0.23;
 // Atomics on one cache line run one after another. Those on a table's words overlap.
 constexpr double kContendedAtomic = 1.8;
-constexpr double kTableAtomicsAtOnce = 19;
+constexpr double kTableAtomicsAtOnce = 24;
 
 // A multiprocessor issues one warp's instruction in this time. Some instructions count for more.
 constexpr double kIssueSlot = 0.14;
-constexpr double kMemorySlots = 7;
-constexpr double kSharedSlots = 1.2;
-constexpr double kSlowMathSlots = 1;
-constexpr double kTreeRoundSlots = 16;
+constexpr double kMemorySlots = 6.3;
+constexpr double kSharedSlots = 1.3;
+constexpr double kSlowMathSlots = 1.1;
+constexpr double kTreeRoundSlots = 24;
+// Where data decides the work, most warps do only this share of it.
+constexpr double kUnevenShare = 0.11;
 // While a block's last warps finish, its other warps' places stand empty.
-constexpr double kDrain = 0.44;
+constexpr double kDrain = 0.95;
 
 // What one block takes when it has the multiprocessor to itself.
-constexpr double kBlockLatency = 590;
-constexpr double kWarpLatency = 11;
-constexpr double kInstructionLatency = 1.8;
-constexpr double kLoadLatency = 230;
-constexpr double kBarrierLatencyPerWarp = 0.57;
-constexpr double kTreeRoundLatency = 26;
+constexpr double kBlockLatency = 650;
+constexpr double kWarpLatency = 9.7;
+constexpr double kInstructionLatency = 1.4;
+constexpr double kLoadLatency = 135;
+constexpr double kBarrierLatencyPerWarp = 0.94;
+constexpr double kTreeRoundLatency = 48;
 // With uneven loops a block lasts as long as its slowest warp.
-constexpr double kStragglePerWarp = 0.0075;
+constexpr double kStragglePerWarp = 0.013;
+
+// The counts are estimates, and a wrong one costs most with a block of few warps.
+constexpr double kSmallBlockRisk = 0.24;
 
 double slots(const Work& work) {
   return work.instructions + kMemorySlots * work.memory_accesses +
@@ -73,16 +78,21 @@ double estimate_time(const Profile& gpu, const Kernel& kernel, const Candidate& 
   const double waves = std::max(most_blocks / resident, 1.0);
   const double tree_rounds =
       double(code.tree_barriers) * std::bit_width(std::uint64_t(candidate.block) - 1);
+  const double peer_instructions = threads * code.peer_instructions;
 
   const double starting = mean_blocks * kBlockStart;
 
   // A block flushes only the entries that its threads have touched.
   const double table_atomics = std::min<double>(code.per_block.block_atomics, 4 * threads);
-  const double atomics = blocks * kContendedAtomic *
-                         (code.per_thread.block_atomics + table_atomics / kTableAtomicsAtOnce);
+  const double single_atomics =
+      double(code.per_thread.block_atomics) + code.first_warp.block_atomics;
+  const double atomics =
+      blocks * kContendedAtomic * (single_atomics + table_atomics / kTableAtomicsAtOnce);
 
-  const double block_slots = warps * (slots(code.per_thread) + tree_rounds * kTreeRoundSlots) +
-                             slots(code.per_block) / kWarpSize;
+  const double warp_slots = slots(code.per_thread) * (code.uneven ? kUnevenShare : 1) +
+                            tree_rounds * kTreeRoundSlots + peer_instructions;
+  const double block_slots =
+      warps * warp_slots + slots(code.first_warp) + slots(code.per_block) / kWarpSize;
   const double issuing =
       kIssueSlot * block_slots * (most_blocks + (waves > 1 ? kDrain * waves : 0));
 
@@ -90,13 +100,16 @@ double estimate_time(const Profile& gpu, const Kernel& kernel, const Candidate& 
   const double lifetime =
       kBlockLatency + kWarpLatency * warps +
       latency(code.per_thread) * (code.uneven ? 1 + kStragglePerWarp * warps : 1) +
+      latency(code.first_warp) + kInstructionLatency * peer_instructions +
       latency(code.per_block) * std::ceil(items / threads) / items +
       (code.per_thread.barriers + tree_rounds) * kBarrierLatencyPerWarp * warps +
       tree_rounds * kTreeRoundLatency;
 
   // The four limits overlap: the largest counts in full, and the others a little.
+  const double overlapped =
+      std::sqrt(square(starting) + square(atomics) + square(issuing) + square(waves * lifetime));
   return kExposedStart * kBlockStart * std::min(mean_blocks, resident) +
-         std::sqrt(square(starting) + square(atomics) + square(issuing) + square(waves * lifetime));
+         overlapped * (1 + kSmallBlockRisk / warps);
 }
 
 }  // namespace gpuprobe

@@ -32,9 +32,14 @@ struct CodeTraits {
   Count block_items = 0;
   // Barriers in loops that take a round for each doubling of the block, as a tree reduction does.
   Count tree_barriers = 0;
-  // Some loop runs for as long as the thread's own data says.
+  // A thread's own data decides how much it does.
   bool uneven = false;
+  // What only a block's first thread or warp does.
+  Work first_warp;
+  // What a thread does for each other thread of its block.
+  Count peer_instructions = 0;
 };
-GPUPROBE_FIELDS(CodeTraits, instructions, per_thread, per_block, block_items, tree_barriers, uneven)
+GPUPROBE_FIELDS(CodeTraits, instructions, per_thread, per_block, block_items, tree_barriers, uneven,
+                first_warp, peer_instructions)
 
 }  // namespace gpuprobe

@@ -1,0 +1,26 @@
+if(NOT GPUPROBE_NVCC)
+  return()
+endif()
+
+set(cubins)
+foreach(name first fitted_1 fitted_2 fitted_3 held_out)
+  list(APPEND cubins ${GPUPROBE_TEST_KERNELS}/model/${name}.cubin)
+  gpuprobe_nvcc(${GPUPROBE_TEST_KERNELS}/model/${name}.cubin ../fixtures/model/${name}.cu
+                FLAGS -arch=sm_90 -cubin)
+endforeach()
+foreach(sm 86 120)
+  list(APPEND cubins ${GPUPROBE_TEST_KERNELS}/model/first_sm${sm}.cubin)
+  gpuprobe_nvcc(${GPUPROBE_TEST_KERNELS}/model/first_sm${sm}.cubin ../fixtures/model/first.cu
+                FLAGS -arch=sm_${sm} -cubin)
+endforeach()
+add_custom_target(model_kernels DEPENDS ${cubins})
+
+# The stand-in driver again, with launches.
+add_library(launching_driver SHARED stand_in_launches.cpp $<TARGET_OBJECTS:stand_in_driver>)
+target_link_libraries(launching_driver PRIVATE gpuprobe_io gpuprobe_cuda_headers)
+target_compile_options(launching_driver PRIVATE -O0)
+set_target_properties(launching_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in-launches)
+
+gpuprobe_test(tuning DEPENDS model_kernels launching_driver gpuprobe_cli)
+target_sources(tuning_test PRIVATE ../../cli/tune/numbers.cpp ../../cli/tune/nvrtc.cpp)

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "core/base/try.hpp"
+#include "core/spec/compiled.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -61,16 +64,26 @@ const Json& field(const Json& object, const std::string& name) {
 
 std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
 
+// Numbers may be written in quotes.
+std::optional<double> number_of(const Json& value) {
+  if (value.is_number()) return value.get<double>();
+  if (value.is_boolean()) return value.get<bool>() ? 1 : 0;
+  const std::string text(trim(text_of(value)));
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool whole_text = error == std::errc{} && end == text.data() + text.size();
+  return whole_text && std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
+
 Level level_of(const Json& value) {
   if (value.is_number_integer() && value.get<double>() < kLargestExact)
     return {cat(value.get<std::int64_t>()), value.get<double>()};
-  if (value.is_number()) return {value.dump(), value.get<double>()};
-  if (value.is_boolean()) return {value.dump(), value.get<bool>() ? 1 : 0};
-  return {value.dump()};
+  return {value.dump(), number_of(value)};
 }
 
 Outcome outcome_of(const Json& time, double to_ms) {
-  if (time.is_number() && time > 0 && time < kFailureTime) return {time.get<double>() * to_ms};
+  const double number = number_of(time).value_or(0);
+  if (number > 0 && number < kFailureTime) return {number * to_ms};
   return {.failure = time.is_string() ? text_of(time) : "no valid time"};
 }
 
@@ -131,9 +144,13 @@ Result<double> milliseconds_in(const std::string& unit) {
 
 Result<Outcome> t4_outcome(const Json& result, const std::string& file_unit) {
   const std::string invalidity = text_of(field(result, "invalidity"));
+  for (const char* failure : {"compile", "runtime", "timeout", "correctness"}) {
+    if (invalidity == failure) return Outcome{.failure = cat(failure, " failure")};
+  }
   if (!invalidity.empty() && invalidity != "correct")
-    return Outcome{.failure = cat(invalidity, " failure")};
-  if (field(result, "correctness") == 0) return Outcome{.failure = "correctness failure"};
+    return invalid("unknown invalidity ", gpuprobe::quoted(invalidity));
+  if (number_of(field(result, "correctness")) == 0)
+    return Outcome{.failure = "correctness failure"};
   for (const Json& measurement : field(result, "measurements")) {
     if (text_of(field(measurement, "name")) != "time") continue;
     const std::string unit = text_of(field(measurement, "unit"));
@@ -142,7 +159,7 @@ Result<Outcome> t4_outcome(const Json& result, const std::string& file_unit) {
   }
   const Json& runs = field(field(result, "times"), "runtimes");
   double mean = 0;
-  for (const Json& run : runs) mean += run.is_number() ? run.get<double>() / runs.size() : NAN;
+  for (const Json& run : runs) mean += number_of(run).value_or(NAN) / runs.size();
   return outcome_of(mean, GPUPROBE_TRY(milliseconds_in(file_unit)));
 }
 
@@ -225,6 +242,21 @@ Result<std::vector<Record>> read_tuner_records(std::string_view text) {
     records[i].choice = std::move(choice);
   }
   return records;
+}
+
+std::optional<Spec> implied_spec(std::span<const Record> choices) {
+  std::map<std::string, std::set<std::int64_t>> seen;
+  for (const Record& record : choices) {
+    for (const auto& [name, value] : record.choice->values) seen[name].insert(value);
+  }
+  Spec spec{.name = choices.front().choice->spec};
+  for (const auto& [name, values] : seen)
+    spec.parameters.push_back({name, {values.begin(), values.end()}});
+  if (seen.contains("block_size_x")) {
+    for (const char* side : {"block_size_x", "block_size_y", "block_size_z"})
+      spec.launch.block.emplace_back(seen.contains(side) ? side : "1");
+  }
+  return CompiledSpec::of(spec) ? std::optional(spec) : std::nullopt;
 }
 
 }  // namespace gpuprobe

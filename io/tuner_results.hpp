@@ -37,4 +37,8 @@ Result<TunerResults> read_tuner_results(std::string_view text);
 // other value becomes its position among the parameter's values, and is spelled out in the note.
 Result<std::vector<Record>> read_tuner_records(std::string_view text);
 
+// A spec that allows the values of those records, so that they can be served where the user has
+// stored none. Absent if their names or their number are beyond a spec.
+std::optional<Spec> implied_spec(std::span<const Record> choices);
+
 }  // namespace gpuprobe

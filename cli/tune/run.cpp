@@ -132,8 +132,19 @@ class Run {
       std::ranges::move(GPUPROBE_TRY(stored_choices(session_, kernel->id)),
                         std::back_inserter(stored_));
     }
-    const PutRequest request{
+    PutRequest request{
         GPUPROBE_TRY(result_records(job_, spec_, candidates_, gpu_, tuner_->tried()))};
+    // A user's ban keeps its own note, or a later run would take it for a mark that it may lift.
+    for (const Record& old : stored_) {
+      const Choice& ban = *old.choice;
+      if (ban.kind != ChoiceKind::kBad || ban.size_class || !is_for(ban, gpu_) ||
+          is_from_earlier_run(ban, job_, gpu_))
+        continue;
+      std::erase_if(request.records, [&](const Record& record) {
+        return record.choice && record.choice->kernel == ban.kernel &&
+               record.choice->values == ban.values;
+      });
+    }
     const PutResponse put = GPUPROBE_TRY(session_.call(request));
     const std::set<std::string> written(put.keys.begin(), put.keys.end());
     DeleteRequest removal{superseded(stored_, request.records, job_, gpu_)};

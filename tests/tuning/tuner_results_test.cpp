@@ -51,6 +51,20 @@ TEST(TunerResults, T4TimesAreInTheFilesUnitAndWrongResultsHaveNone) {
   EXPECT_EQ(results.outcomes[3].failure, "compile failure");
 }
 
+TEST(TunerResults, NumbersInQuotesAreNumbers) {
+  const auto records = must(read_tuner_records(
+      R"({"tune_params_keys": ["x"], "cache": {"8": {"x": "8", "time": "0.5"}}})"));
+  EXPECT_EQ(records.at(0).choice->values, (Values{{"x", 8}}));
+  EXPECT_EQ(records.at(0).choice->time_ms, 0.5);
+}
+
+TEST(TunerResults, ImplyASpecThatAllowsTheirValues) {
+  const Spec spec = implied_spec(must(read_tuner_records(fixture("cache.json")))).value();
+  EXPECT_EQ(spec.name, "scale");
+  EXPECT_THAT(spec.parameters.at(0).values, ::testing::ElementsAre(64, 128, 256));
+  EXPECT_THAT(spec.launch.block, ::testing::ElementsAre("block_size_x", "1", "1"));
+}
+
 TEST(TunerResults, OtherFilesAreRefusedWithTheCause) {
   const auto error = [](const std::string& text) { return error_of(read_tuner_results(text)); };
   const std::string t4 = fixture("t4.json");

@@ -2,6 +2,8 @@
 #include <cstdio>
 
 #include "cli/command.hpp"
+#include "cli/own_records.hpp"
+#include "cli/reference/pages.hpp"
 #include "cli/render/table.hpp"
 #include "core/base/try.hpp"
 #include "io/file.hpp"
@@ -19,23 +21,19 @@ std::string overview(std::string_view prefix) {
     if (std::string_view(info.name).starts_with(prefix))
       table.add({cat("  ", info.name), info.summary});
   }
-  return cat("gpuprobe checks and chooses CUDA launch parameters for any GPU.\n\n",
-             "Usage: gpuprobe COMMAND [OPTIONS]\n\nCommands:\n", table.text(),
-             "\nExamples:\n"
-             "  gpuprobe check ./app --gpu sm_75+\n"
-             "  gpuprobe suggest ./app saxpy --elements 1e6\n"
-             "  gpuprobe run -- python train.py\n"
+  const Usage usage = program_usage();
+  std::string examples;
+  for (const std::string_view line : split(usage.examples, '\n')) examples += cat("  ", line, '\n');
+  return cat("gpuprobe ", usage.summary, ".\n\nUsage: gpuprobe COMMAND [OPTIONS]\n\nCommands:\n",
+             table.text(), "\nExamples:\n", examples,
              "\nEvery command takes --json, and has more examples under --help.\n"
              "Exit status: 0 clean, 1 findings, 2 could not run.\n");
 }
 
 Result<int> run_command(Session& session, const CommandInfo& info, Arguments arguments) {
   const std::unique_ptr<Command> command = info.make();
-  Options options;
-  command->declare(options);
-  options.flag("--json", session.json, "Print JSON");
-  const Usage usage{cat("gpuprobe ", info.name), info.summary, info.examples};
-  const std::optional<std::string> help = GPUPROBE_TRY(parse(usage, options, arguments));
+  const Options options = options_of(*command, session);
+  const std::optional<std::string> help = GPUPROBE_TRY(parse(usage_of(info), options, arguments));
   if (!help) return command->run(session);
   session.print(*help);
   return kExitClean;
@@ -87,6 +85,8 @@ int main(int argc, char** argv) {
   Result<int> status = kExitCouldNotRun;
   try {
     status = dispatch(session, {argv + 1, argv + argc});
+    // After a failure too, since a record that seems to be gone is when the user needs this.
+    if (status || status.error().kind != ErrorKind::kUnavailable) mention_own_records(session);
   } catch (const std::exception& error) {
     status = Error{ErrorKind::kInternal, error.what()};
   }

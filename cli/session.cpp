@@ -5,14 +5,13 @@
 #include <cstdio>
 
 #include "cli/render/table.hpp"
-#include "client/connect.hpp"
 #include "core/base/try.hpp"
 #include "io/file.hpp"
 
 namespace gpuprobe {
 
 Api& Session::api() {
-  if (!api_) api_ = connect();
+  if (!api_) api_ = connect(connection);
   return *api_;
 }
 

@@ -3,6 +3,7 @@
 #include <gpuprobe/types/device.hpp>
 
 #include "cli/arguments/options.hpp"
+#include "client/connect.hpp"
 #include "io/json.hpp"
 #include "service/api.hpp"
 
@@ -13,8 +14,11 @@ class Session {
  public:
   // --json was given.
   bool json = false;
+  // Read by the first api().
+  ConnectOptions connection;
 
   Api& api();
+  bool is_connected() const { return api_ != nullptr; }
 
   template <class Request>
   Result<typename Request::Response> call(const Request& request) {

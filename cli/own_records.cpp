@@ -1,0 +1,126 @@
+#include "cli/own_records.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/base/try.hpp"
+#include "io/file.hpp"
+#include "io/locations.hpp"
+#include "io/records_file.hpp"
+#include "service/store/sql/sql_store.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// Changes whenever the file is written; absent if there is none.
+std::optional<std::string> database_version() {
+  struct stat status {};
+  if (stat(database_path().c_str(), &status) != 0) return std::nullopt;
+  return cat(status.st_ino, ' ', status.st_size, ' ', status.st_mtim.tv_sec, ' ',
+             status.st_mtim.tv_nsec, '\n');
+}
+
+// Holds the version of which the machine's daemon has everything. It spares later commands the
+// comparison, and lets the user delete from the daemon without being told to copy again.
+std::string mark_path() { return state_path("migrated"); }
+
+bool is_machine_daemon(std::string_view store) { return store.ends_with(kSystemSocket); }
+
+// The user's own record overrides a published one, but not one that they have stored since.
+bool stands_in_for(const Record& served, const Record& own, bool administrator) {
+  const bool is_the_users = administrator || !served.owner.empty();
+  return (is_the_users && served.updated_at >= own.updated_at) ||
+         write_records({&served, 1}) == write_records({&own, 1});
+}
+
+// Newest first. It stops early once it has `enough`.
+Result<std::vector<Record>> lacking_records(Session& session, const StatusResponse& status,
+                                            Count enough) {
+  constexpr Count kFirstPage = 16;
+  constexpr Count kLargestPage = 1024;
+  SqlStore own(sqlite_database(database_path(), session.connection.deadline));
+  std::vector<Record> lacking;
+  for (Query query{.newest_first = true, .limit = kFirstPage}; std::ssize(lacking) < enough;) {
+    std::vector<Record> page = GPUPROBE_TRY(own.find(query));
+    if (page.empty()) break;
+    query.before_revision = page.back().revision;
+    query.limit = std::min(*query.limit * 4, kLargestPage);
+    // A key can have a published record and one of the caller's.
+    ListRequest request{.page_size = 2 * kLargestPage};
+    for (const Record& record : page) request.keys.push_back(record.key);
+    std::map<std::string, Record> served;
+    for (Record& record : GPUPROBE_TRY(session.call(request)).records) {
+      if (!record.owner.empty() || !served.contains(record.key)) served[record.key] = record;
+    }
+    for (Record& record : page) {
+      const auto found = served.find(record.key);
+      if (found == served.end() ||
+          !stands_in_for(found->second, record, status.role == "administrator")) {
+        lacking.push_back(std::move(record));
+      }
+    }
+  }
+  return lacking;
+}
+
+// A Put takes all or nothing, so a pin that its spec has outgrown must not hold the rest back.
+Result<> copy(Session& session, std::span<const Record> records, Migration& migration) {
+  constexpr std::size_t kLargestPut = 10'000;
+  if (records.empty()) return {};
+  if (records.size() <= kLargestPut) {
+    const Result<PutResponse> put = session.call(PutRequest{{records.begin(), records.end()}});
+    if (put) {
+      migration.copied += std::ssize(records);
+      return {};
+    }
+    const Error& error = put.error();
+    if (error.kind != ErrorKind::kInvalid && error.kind != ErrorKind::kNotFound) return error;
+    if (records.size() == 1) {
+      migration.refused.push_back(cat(records[0].key, ": ", error.message));
+      return {};
+    }
+  }
+  GPUPROBE_TRY(copy(session, records.first(records.size() / 2), migration));
+  return copy(session, records.subspan(records.size() / 2), migration);
+}
+
+Result<> mention(Session& session) {
+  if (!session.is_connected() || environment("GPUPROBE_HOME") || access(kSystemSocket, F_OK) != 0) {
+    return {};
+  }
+  const std::optional<std::string> version = database_version();
+  if (!version) return {};
+  if (const auto mark = read_file(mark_path(), kKiB); mark && *mark == version) return {};
+  const StatusResponse status = GPUPROBE_TRY(session.call(StatusRequest{}));
+  if (!is_machine_daemon(status.store)) return {};
+  if (GPUPROBE_TRY(lacking_records(session, status, 1)).empty()) {
+    return write_file(mark_path(), *version);
+  }
+  session.tell(cat(database_path(), " holds records that this machine's daemon lacks; to ",
+                   status.role == "administrator" ? "publish them for every user" : "copy them",
+                   ", run: gpuprobe migrate"));
+  return {};
+}
+
+}  // namespace
+
+Result<Migration> migrate_own_records(Session& session) {
+  const std::optional<std::string> version = database_version();
+  const StatusResponse status = GPUPROBE_TRY(session.call(StatusRequest{}));
+  Migration migration{.from = database_path(), .store = status.store};
+  if (!version) return migration;
+  std::vector<Record> records = GPUPROBE_TRY(lacking_records(session, status, kUnbounded));
+  // Oldest first, except that a choice is judged by its spec, kernel and GPU.
+  std::reverse(records.begin(), records.end());
+  std::stable_partition(records.begin(), records.end(),
+                        [](const Record& record) { return !record.choice; });
+  GPUPROBE_TRY(copy(session, records, migration));
+  if (is_machine_daemon(status.store)) std::ignore = write_file(mark_path(), *version);
+  return migration;
+}
+
+void mention_own_records(Session& session) { std::ignore = mention(session); }
+
+}  // namespace gpuprobe

@@ -1,0 +1,64 @@
+"""What the pytest suites share. CTest loads it as a plugin, and names the build folder."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.pop("GPUPROBE_BUILD", SOURCE / "build"))
+CUBIN = BUILD / "test-kernels/h100.cubin"
+HVM = SOURCE / "examples/hvm.toml"
+
+for name in [name for name in os.environ if name.startswith(("GPUPROBE_", "XDG_"))]:
+    del os.environ[name]
+
+Word = str | Path
+
+
+def run(
+    *command: Word, status: int = 0, stdin: str = "", **variables: Word
+) -> subprocess.CompletedProcess[str]:
+    """Runs a command outside the checkout, and asserts its exit status."""
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    done = subprocess.run(
+        command, env=environment, input=stdin, capture_output=True, text=True, cwd="/"
+    )
+    assert done.returncode == status, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done
+
+
+def tool(name: str) -> str:
+    return shutil.which(name) or pytest.skip(f"{name} is not on the PATH")
+
+
+def package(kind: str, folder: Path) -> Path:
+    made = run(SOURCE / "scripts/package", kind, GPUPROBE_BUILD=BUILD, GPUPROBE_PACKAGES=folder)
+    return Path(made.stdout.strip())
+
+
+@contextmanager
+def serving(socket: Path, *command: Word) -> Iterator[None]:
+    with subprocess.Popen(command) as daemon:
+        try:
+            deadline = time.monotonic() + 30
+            while not socket.exists():
+                assert daemon.poll() is None and time.monotonic() < deadline
+                time.sleep(0.01)
+            yield
+        finally:
+            daemon.terminate()
+
+
+@pytest.fixture(autouse=True)
+def home(monkeypatch: pytest.MonkeyPatch) -> Iterator[Path]:
+    """A GPUPROBE_HOME for each test. Pytest's own folders are too long for a socket's path."""
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setenv("GPUPROBE_HOME", folder)
+        yield Path(folder)

@@ -1,0 +1,1 @@
+gpuprobe_pytest(TwoUsersShareADaemon test_shared_daemon.py)

@@ -1,0 +1,22 @@
+find_package(Python3 3.10 COMPONENTS Interpreter Development.Module)
+if(NOT Python3_FOUND)
+  message(STATUS "Python's headers were not found, so the wheel is not built")
+  return()
+endif()
+
+# The C ABI is linked in and stays private, so the module can share a process with any libgpuprobe.
+gpuprobe_sources(sources native/*.cpp)
+add_library(gpuprobe_python MODULE ${sources} $<TARGET_OBJECTS:gpuprobe_client>)
+target_include_directories(gpuprobe_python PRIVATE ../include)
+target_compile_definitions(gpuprobe_python PRIVATE Py_LIMITED_API=0x030a0000)
+target_link_libraries(gpuprobe_python PRIVATE gpuprobe_service Python3::Module)
+target_link_options(gpuprobe_python PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map LINKER:-z,nodelete)
+set_target_properties(gpuprobe_python PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# A conda Python loads its own C++ library, which may be older than ours. The guard has the same
+# need, and its options link ours statically.
+get_target_property(options gpuprobe_guard LINK_OPTIONS)
+list(FILTER options INCLUDE REGEX "^-(L|static-)")
+target_link_options(gpuprobe_python PRIVATE ${options})

@@ -1,0 +1,24 @@
+"""Runs the programs that the wheel brings."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from ._service import PREFIX
+
+
+def main(name: str = "gpuprobe") -> NoReturn:
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    program = str(PREFIX / "bin" / name)
+    os.execv(program, [program, *sys.argv[1:]])
+
+
+def daemon() -> NoReturn:
+    main("gpuprobed")
+
+
+if __name__ == "__main__":
+    main()

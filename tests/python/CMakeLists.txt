@@ -1,0 +1,2 @@
+gpuprobe_pytest(TheWheelChecksAndConfiguresKernels test_wheel.py)
+gpuprobe_pytest(ThePythonPackagePassesRuffAndMypy test_lint.py)

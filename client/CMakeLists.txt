@@ -15,6 +15,9 @@ function(gpuprobe_client_library target alias)
   # It is never unloaded, since its threads and fork handlers would outlive it.
   target_link_options(${target} PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+  if(NOT GPUPROBE_SANITIZE)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${alias} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endfunction()
@@ -25,4 +28,8 @@ target_sources(gpuprobe_offline PRIVATE offline/connect.cpp)
 if(NOT GPUPROBE_OFFLINE_ONLY)
   gpuprobe_library(remote SOURCES remote/*.cpp LINK gpuprobe_store gpuprobe_proto)
   gpuprobe_client_library(gpuprobe gpuprobe gpuprobe_remote gpuprobe_grpc_shared)
+endif()
+
+if(GPUPROBE_PROGRAMS AND NOT GPUPROBE_SANITIZE)
+  add_subdirectory(python)
 endif()

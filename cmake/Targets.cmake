@@ -11,7 +11,6 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-find_package(Boost 1.81 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(gpuprobe_settings INTERFACE)
@@ -21,7 +20,7 @@ target_compile_definitions(gpuprobe_settings INTERFACE GPUPROBE_BUILD)
 target_compile_options(gpuprobe_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 target_link_options(gpuprobe_settings INTERFACE LINKER:--gc-sections LINKER:--as-needed)
-target_link_libraries(gpuprobe_settings INTERFACE Boost::headers Threads::Threads)
+target_link_libraries(gpuprobe_settings INTERFACE gpuprobe_headers Threads::Threads)
 if(GPUPROBE_SANITIZE)
   target_compile_options(gpuprobe_settings INTERFACE
     -fsanitize=${GPUPROBE_SANITIZE} -fno-sanitize-recover=all -g1)

@@ -1,0 +1,4 @@
+gpuprobe_pytest(PackagesWorkOutsideTheCheckout test_packages.py)
+gpuprobe_pytest(FetchContentBuildsTheOfflineLibrary test_fetch_content.py)
+gpuprobe_pytest(ManPagesAndCompletionsFollowTheHelp test_reference.py)
+gpuprobe_pytest(StockGrpcClientsNeedOnlyTheProtoFiles test_stock_clients.py)

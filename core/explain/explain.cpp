@@ -35,8 +35,11 @@ void weigh_error(const SeenError& seen, Ranking& ranking) {
 
 void weigh_sign(const SeenSign& seen, Ranking& ranking) {
   const Strength strength = seen.sign->strength;
-  int weight = strength == Strength::kPoints ? kStrong : kDecisive;
-  if (seen.place.is_warning()) weight = kLikeliest - (strength == Strength::kPoints ? 10 : 5);
+  int weight = strength == Strength::kSuggests ? kLikeliest + 5
+               : strength == Strength::kPoints ? kStrong
+                                               : kDecisive;
+  // Just under an error's own first cause.
+  if (seen.place.is_warning()) weight = kLikeliest - (weight == kDecisive ? 5 : 10);
   ranking.support(*seen.sign->theory, weight, seen.place.line);
 }
 

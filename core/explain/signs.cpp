@@ -9,7 +9,8 @@ using enum Measure;
 
 constexpr std::string_view kTooMuch =
     "exceed|too large|too much|too many|too big|insufficient|not enough|out of resource|"
-    "larger than|greater than|more than|over the limit";
+    "larger than|greater than|more than|over the limit|only has|has only|only supports|"
+    "only allows|does not fit";
 
 // clang-format off
 constexpr Sign kSigns[] = {
@@ -21,8 +22,8 @@ constexpr Sign kSigns[] = {
      "exceeds available shared memory|exceeds max_smem|out of shared memory|"
      "requested too much scratch memory on level 0|excessive allocation of local memory|"
      "exceeds the available shared memory|exceeds the maximum shared memory", "", kDynamicBytes},
-    {&kSharedTooLarge, kDecides, "out of resource", "reducing block sizes or num_stages",
-     kDynamicBytes},
+    {&kSharedTooLarge, kDecides, "out of resource: triton", "hardware limit", kDynamicBytes},
+    {&kSharedTooLarge, kSuggests, "out of resource", "hardware limit"},
     {&kSharedTooLarge, kPoints, "shared memory|shared mem|smem|shmem|scratch memory|scratch size",
      kTooMuch},
     {&kStaticShared, kDecides, "too much shared data", "", kStaticBytes},
@@ -31,7 +32,7 @@ constexpr Sign kSigns[] = {
      "FuncSetAttribute|KernelSetAttribute|set the allowed dynamic shared|set shared memory size",
      "error|fail|invalid"},
     {&kSharedOptIn, kHint, "dynamic shared|flash_fwd|flash_bwd|cutlass"},
-    {&kSharedOverrun, kPoints, "invalid __shared__|out-of-range shared|warp out-of-range address"},
+    {&kSharedOverrun, kPoints, "invalid __shared__|out-of-range shared|out-of-range address"},
 
     {&kRegisters, kDecides,
      "exceeded the number of registers|out of resource: registers|insufficient registers|"
@@ -44,7 +45,7 @@ constexpr Sign kSigns[] = {
     {&kRegisters, kPoints,
      "requested too large team size|could not find a valid team size|"
      "could not find a valid execution configuration|could not find a valid tile size"},
-    {&kRegisters, kPoints, "ERROR_OUT_OF_RESOURCES"},
+    {&kRegisters, kSuggests, "ERROR_OUT_OF_RESOURCES"},
 
     {&kGridTooLarge, kDecides,
      "number of blocks in x-dimension exceeds|number of blocks in y-dimension exceeds|"
@@ -70,7 +71,7 @@ constexpr Sign kSigns[] = {
      "work-items in each dimension of a work-group cannot exceed|block dimension exceeds"},
     {&kBlock, kPoints, "threads per block|block dimension|blockdim|work-group size|launch bounds",
      kTooMuch},
-    {&kBlock, kPoints, "INVALID_WORK_ITEM_SIZE|INVALID_WORK_GROUP_SIZE"},
+    {&kBlock, kSuggests, "INVALID_WORK_ITEM_SIZE|INVALID_WORK_GROUP_SIZE"},
 
     {&kCluster, kPoints, "cluster size|cluster dimension|cluster dimensions|cluster shape|cluster launch",
      "invalid|exceed|unsupported|not supported|fail|divisible"},
@@ -144,10 +145,10 @@ constexpr Sign kSigns[] = {
      "internal compiler error|PassManager::run failed|NVVM_ERROR_COMPILATION|died due to signal|"
      "segmentation fault in ptxas|broken module found"},
     {&kCompilerFault, kDecides, "LLVM error", "cannot|broken|unsupported|invalid|failed|undefined"},
-    {&kCompilerFault, kPoints,
+    {&kCompilerFault, kSuggests,
      "LLVM error|ptxas fatal|ptxas error|nvcc fatal|nvlink error|nvlink fatal|ptxas exited with|"
      "NVRTC_ERROR_COMPILATION|InvalidIRError|internal Triton PTX codegen error|"
-     "failed to compile PTX"},
+     "failed to compile PTX|nvrtc error|nvcc error|detected in the compilation of"},
     {&kUnknownTarget, kDecides,
      "is not defined for option 'gpu-name'|is not defined for option 'gpu-architecture'|"
      "unsupported gpu architecture|invalid value for --gpu-architecture|unknown CUDA arch|"
@@ -175,8 +176,8 @@ constexpr Sign kSigns[] = {
      "invalid argument|invalid value|InvalidValue"},
     {&kWrongArguments, kHint, "pycuda|jcuda|managedCuda"},
     // Libraries pass on a kernel's fault, or their own, under one name.
-    {&kOutOfBounds, kPoints, "STATUS_EXECUTION_FAILED|STATUS_INTERNAL_ERROR|STATUS_MAPPING_ERROR"},
-    {&kOutOfMemory, kPoints, "STATUS_NOT_INITIALIZED"},
+    {&kOutOfBounds, kSuggests, "STATUS_EXECUTION_FAILED|STATUS_INTERNAL_ERROR|STATUS_MAPPING_ERROR"},
+    {&kOutOfMemory, kSuggests, "STATUS_NOT_INITIALIZED"},
 };
 // clang-format on
 

@@ -9,6 +9,8 @@ namespace gpuprobe {
 enum class Strength {
   // Makes a kind likelier, if the log's error can be of that kind.
   kHint,
+  // General wording, which anything more particular outweighs.
+  kSuggests,
   // Points to a kind, without settling it.
   kPoints,
   // A program found out why, and says so.

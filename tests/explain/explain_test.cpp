@@ -97,6 +97,12 @@ TEST(Explain, WordsThatOnlyPointToAKindRankItFirst) {
       {"registers", "ERROR: Number of threads per block exceeds kernel limit (1024 > 640)."},
       {"toolchain",
        "ptxas k.ptx, line 40; error   : Feature '.bf16' requires .target sm_80 or higher"},
+      {"shared-memory",
+       "No valid triton configs. OutOfMemoryError: out of resource: triton_mm Required: 131072 "
+       "Hardware limit:101376"},
+      {"shared-memory",
+       "this kernel needs 66560 bytes of shared memory, and the device only has 65536"},
+      {"stack", "ptxas error : Entry function 'k' uses too much local data"},
       {"grid", "Triton Error [CUDA]: invalid argument"},
       {"registers",
        "pycuda._driver.LaunchError: cuLaunchKernel failed: too many resources requested for "

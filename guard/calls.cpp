@@ -30,7 +30,6 @@ constexpr Hooks kOnSuccess = hooks_of<kFunction>(kFunction);
 
 void loaded(Guard& guard, const Call&, void** handle, const void* image) {
   guard.code.load(*handle, image);
-  guard.hears_runtime_launches = true;
 }
 void loaded_file(Guard& guard, const Call&, void** handle, const char* path) {
   guard.code.load_file(*handle, path);

@@ -122,8 +122,8 @@ Function& Context::function(void* handle, const char* name, const CodeIndex& ind
   KnownKernel& known = *(function.kernel = &entry->second);
   if (!is_new) return function;
   known.loaded = std::move(kernel);
-  known.built_in = code == nullptr || !code->library().empty();
-  known.library = code != nullptr && known.built_in ? code->library() : calling_library();
+
+  known.library = code != nullptr && !code->library().empty() ? code->library() : calling_library();
   if (code != nullptr) known.no_image = code->image_for(gpu).missing;
   choose_judge(known, code, reports);
   return function;

@@ -49,8 +49,6 @@ struct KnownKernel {
   Kernel judged;
   const Profile* judged_on = nullptr;
   std::string library;
-  // Compiled into that library, as far as is known, and not loaded from a file or made at run time.
-  bool built_in = false;
   // Its module holds nothing that this GPU runs.
   std::optional<Finding> no_image;
   // 0 until the journal has it.

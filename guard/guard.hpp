@@ -24,8 +24,7 @@ struct CallState {
 
   // The launch under way. Of a repeat, only the counter is set.
   Count* repeated = nullptr;
-  // It needs nothing more if it succeeds.
-  bool settled = true;
+
   std::shared_ptr<Watched> watched;
   KnownKernel* kernel = nullptr;
   LaunchCall launch;
@@ -41,6 +40,9 @@ struct CallState {
   // The kernel that the driver last had no image for. The runtime does not name it.
   std::string unloadable;
   Repeats repeats;
+
+  // A launch that succeeds needs nothing more.
+  bool settled() const { return !verdict && !lap; }
 };
 
 // All that the guard knows of its process. Not thread-safe.
@@ -52,10 +54,6 @@ struct Guard {
   Count attributes_set = 0;
   // Stream captures under way, during which many calls are forbidden.
   Count captures = 0;
-  // Runtimes before CUDA 13 refuse some launches themselves, and any does when it cannot load the
-  // code. Hearing of its launches costs time, so that stops once neither can happen.
-  bool hears_runtime_launches = true;
-  bool has_old_runtime = false;
   std::unordered_map<CUcontext, std::shared_ptr<Watched>> contexts;
 
   // The call's context, or null when it has none that can be read.

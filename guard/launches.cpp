@@ -82,7 +82,6 @@ void time_if_due(Guard& guard, CallState& state, Count earlier_launches) {
   state.watched->stopwatch.collect(guard.journal);
   state.lap =
       state.watched->stopwatch.start(*state.kernel, state.launch.shape, state.launch.stream);
-  state.settled = false;
 }
 
 bool foresees_refusal(const CheckResult& verdict) {
@@ -120,11 +119,7 @@ void settle(Guard& guard, CallState& state, CheckResult verdict, bool lasts) {
     if (lasts) known.findings.push_back(&counter);
   }
   const std::size_t room = kMostShapesOfKernel * (has_error(verdict) ? 2 : 1);
-  if (state.counted) return;
-  if (!guard.journal.has_room_for_launch() || kernel.shapes.size() >= room) {
-    ++guard.journal[kLaunchesUnrecorded];
-    return;
-  }
+  if (state.counted || !guard.journal.has_room_for_launch() || kernel.shapes.size() >= room) return;
   if (kernel.number == 0) kernel.number = guard.journal.add_kernel(kernel.loaded);
   if (state.repair) verdict.findings.push_back(*state.repair);
   known.launches =
@@ -135,6 +130,7 @@ void settle(Guard& guard, CallState& state, CheckResult verdict, bool lasts) {
                                                 .repaired = state.repair.has_value(),
                                                 .findings = std::move(verdict.findings)});
   ++*known.launches;
+  --guard.journal[kLaunchesUnrecorded];
   kernel.shapes.emplace(state.launch.shape, std::move(known));
 }
 
@@ -151,8 +147,7 @@ void count_again(Guard& guard, CallState& state, const LaunchCall& launch,
   time_if_due(guard, state, add_to(*known.launches));
   guard.journal[kLaunchesUnjudged] += known.unjudged;
   for (Count* finding : known.findings) ++*finding;
-  if (state.runtime_function != nullptr && !guard.has_old_runtime)
-    guard.hears_runtime_launches = false;
+
   const bool plain =
       known.findings.empty() && !known.unjudged && launch.handle != nullptr && !launch.graph_node;
   if (plain && guard.captures == 0 && !expects_null(context)) {
@@ -174,8 +169,6 @@ void before_launch(Guard& guard, const cupti::Call& call, CallState& state,
   state.launch = launch;
   LaunchShape& shape = state.launch.shape;
 
-  if (kernel.built_in && kernel.loaded.toolkit < 13000)
-    guard.hears_runtime_launches = guard.has_old_runtime = true;
   state.earlier_tick = kernel.tick;
   context.launched(kernel, launch.stream);
   kernel.in_graph |= launch.graph_node || guard.captures > 0;
@@ -185,8 +178,10 @@ void before_launch(Guard& guard, const cupti::Call& call, CallState& state,
   if (function.function != nullptr) check_pointers(guard, context, function, launch);
 
   const auto known = kernel.shapes.find(shape);
-  state.counted = state.settled = known != kernel.shapes.end();
+  state.counted = known != kernel.shapes.end();
   if (state.counted) return count_again(guard, state, launch, known->second);
+  // Until it is recorded, so that the total holds even if the call never returns.
+  ++guard.journal[kLaunchesUnrecorded];
   state.verdict = judge(kernel, *kernel.judged_on, shape);
   context.largest_stack = std::max(context.largest_stack, kernel.judged.stack.value_or(0));
   time_if_due(guard, state, 0);

@@ -56,7 +56,7 @@ Result<> GuardSession::start() {
   listener_->enable([&](cupti::Domain domain, std::uint32_t id, std::string_view name) {
     const std::optional<Hooks> hooks = hooks_for(name, guard_.settings);
     if (hooks) hooks_[domain - 1][id] = *hooks;
-    if (hooks && hooks->is_launch && domain == cupti::kRuntime) runtime_launch_ids_.push_back(id);
+
     return hooks.has_value();
   });
   outlet_.send({});
@@ -85,7 +85,7 @@ void GuardSession::on_call(void*, cupti::Domain domain, std::uint32_t id,
     if (hooks.read_launch != nullptr) session.enter_launch(hooks, *call, state);
     return;
   }
-  const bool nothing_to_do = hooks.after == nullptr || (hooks.is_launch && state.settled);
+  const bool nothing_to_do = hooks.after == nullptr || (hooks.is_launch && state.settled());
   if (!call->succeeded() || !nothing_to_do) session.leave(hooks, domain, *call, state);
   if (domain == cupti::kRuntime) state.runtime_function = nullptr;
 } catch (const std::exception&) {
@@ -94,15 +94,14 @@ void GuardSession::on_call(void*, cupti::Domain domain, std::uint32_t id,
 }
 
 void GuardSession::enter_launch(const Hooks& hooks, const cupti::Call& call, CallState& state) {
-  state.launch_seen = state.settled = true;
+  state.launch_seen = true;
   state.kernel = nullptr;
+  state.verdict.reset();
   const std::optional<LaunchCall> launch = hooks.read_launch(call);
   state.repeated = launch ? state.repeats.count(*launch, call.context_id) : nullptr;
   if (launch && state.repeated == nullptr) {
     exclusively(call, [&] { before_launch(guard_, call, state, *launch); });
   }
-  // The exit from the runtime's launch is not heard once that has been turned off.
-  if (!hears_runtime_launches_.load(std::memory_order_relaxed)) state.runtime_function = nullptr;
 }
 
 void GuardSession::leave(const Hooks& hooks, cupti::Domain domain, const cupti::Call& call,
@@ -115,7 +114,6 @@ void GuardSession::leave(const Hooks& hooks, cupti::Domain domain, const cupti::
     }
     if (hooks.after != nullptr) hooks.after(guard_, call, state);
     if (!call.succeeded()) after_failure(guard_, domain, call, state);
-    state.settled = true;
   });
 }
 
@@ -131,11 +129,6 @@ void GuardSession::exclusively(const cupti::Call& call, const std::function<void
   if (const char* fault = run_shielded(work)) {
     stop(cat("the guard met ", fault, " in ", call.function, ", and turned itself off"));
     return;
-  }
-  if (const bool hear = guard_.hears_runtime_launches;
-      hears_runtime_launches_.exchange(hear) != hear) {
-    for (const std::uint32_t id : runtime_launch_ids_)
-      listener_->set_enabled(cupti::kRuntime, id, hear);
   }
   if (guard_.journal.has_news()) {
     std::vector<GuardEvent> news = guard_.journal.take_news();

@@ -35,9 +35,9 @@ class GuardSession {
   Outlet outlet_;
   std::atomic<bool> active_ = false;
   std::atomic<bool> subscribed_ = false;
-  std::atomic<bool> hears_runtime_launches_ = true;
+
   std::optional<cupti::Listener> listener_;
-  std::vector<std::uint32_t> runtime_launch_ids_;
+
   std::array<std::array<Hooks, cupti::kMostCallbackIds>, 2> hooks_;
   std::timed_mutex mutex_;
   Guard guard_;

@@ -40,11 +40,6 @@ std::string_view plain_name(std::string_view function) {
   return function.substr(0, function.find('_'));
 }
 
-Listener::Listener(void* library, Subscriber subscriber)
-    : library_(library),
-      subscriber_(subscriber),
-      enable_(symbol<EnableCallback>(library, "cuptiEnableCallback")) {}
-
 Result<Listener> Listener::subscribe(Callback callback, void (*make_way)()) {
   int version = 0;
   if (GPUPROBE_CU(cuDriverGetVersion)(&version) != CUDA_SUCCESS) {
@@ -73,20 +68,16 @@ Result<Listener> Listener::subscribe(Callback callback, void (*make_way)()) {
 
 void Listener::enable(const Filter& wanted) const {
   const auto name_of = symbol<GetCallbackName>(library_, "cuptiGetCallbackName");
-
+  const auto enable = symbol<EnableCallback>(library_, "cuptiEnableCallback");
   for (const Domain domain : {kDriver, kRuntime}) {
     for (std::uint32_t id = 1; id < kMostCallbackIds; ++id) {
       const char* name = nullptr;
       if (name_of(domain, id, &name) != kSuccess || name == nullptr) continue;
-      if (wanted(domain, id, name)) set_enabled(domain, id, true);
+      if (wanted(domain, id, name)) enable(1, subscriber_, domain, id);
     }
   }
   // Asking past the last id left an error that the program's own CUPTI calls would find.
   if (const auto clear = symbol<Status (*)()>(library_, "cuptiGetLastError")) clear();
-}
-
-void Listener::set_enabled(Domain domain, std::uint32_t id, bool on) const {
-  enable_(on ? 1 : 0, subscriber_, domain, id);
 }
 
 void Listener::unsubscribe() const {

@@ -19,15 +19,13 @@ class Listener {
   static Result<Listener> subscribe(Callback callback, void (*make_way)());
 
   void enable(const Filter& wanted) const;
-  void set_enabled(Domain domain, std::uint32_t id, bool on) const;
   void unsubscribe() const;
 
  private:
-  Listener(void* library, Subscriber subscriber);
+  Listener(void* library, Subscriber subscriber) : library_(library), subscriber_(subscriber) {}
 
   void* library_;
   Subscriber subscriber_;
-  EnableCallback enable_;
 };
 
 // "cuLaunchKernel" for "cuLaunchKernel_ptsz", and "cudaMalloc" for "cudaMalloc_v3020".

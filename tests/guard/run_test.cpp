@@ -137,6 +137,12 @@ TEST_F(Run, ALaunchThatHasOftenPassedIsStillChecked) {
   }
 }
 
+TEST_F(Run, ACallInsideALaunchDoesNotHideIt) {
+  EXPECT_THAT(guard({"launch reverse nested=1", "launch deep nested=1"}),
+              ElementsAre("stack/unbounded"));
+  EXPECT_EQ(summary.launches, 2);
+}
+
 TEST_F(Run, AFaultIsBlamedOnlyOnWhatWasInFlight) {
   EXPECT_THAT(
       guard({"alloc 1G returns=2", "alloc 1G", "launch deep", "sync", "launch reverse pointer=0",

@@ -51,7 +51,11 @@ int traced(const char* function, const Parameters& parameters, const std::functi
 }
 
 std::function<int()> answer(const Step& step) {
-  return [result = static_cast<int>(step.number("returns"))] { return result; };
+  return [result = static_cast<int>(step.number("returns")),
+          nested = step.options.contains("nested")] {
+    if (nested) traced("cuCtxSynchronize", 0, [] { return 0; });
+    return result;
+  };
 }
 
 const std::string& mangled(const Step& step) {

@@ -39,9 +39,9 @@ endif()
 target_include_directories(gpuprobe_headers SYSTEM INTERFACE
   ${GPUPROBE_JSON_INCLUDE} ${GPUPROBE_XXHASH_INCLUDE})
 
-# Declares the target `name`. It is linked statically where that can be done, so that the libraries
-# that go into other people's programs bring no dependency with them.
-function(gpuprobe_decompressor name repository tag commit)
+# Declares the target `name`. It is linked statically if the function `entry` can go into a shared
+# library, so that what goes into other people's programs brings no dependency with it.
+function(gpuprobe_decompressor name entry repository tag commit)
   if(TARGET ${name})
     return()
   endif()
@@ -53,7 +53,7 @@ function(gpuprobe_decompressor name repository tag commit)
     set(hide -Wl,--exclude-libs,lib${name}.a)
     execute_process(OUTPUT_QUIET ERROR_QUIET RESULT_VARIABLE is_not_pic
       COMMAND ${CMAKE_C_COMPILER} -shared -o ${PROJECT_BINARY_DIR}/CMakeFiles/pic.so ${hide}
-              -Wl,--whole-archive ${library} -Wl,--no-whole-archive)
+              -u ${entry} ${library})
     if(is_not_pic)
       set(library -l${name})
     endif()
@@ -72,6 +72,7 @@ function(gpuprobe_decompressor name repository tag commit)
   target_link_libraries(${name} INTERFACE gpuprobe_${name})
 endfunction()
 
-gpuprobe_decompressor(zstd facebook/zstd v1.5.6 794ea1b0afca0f020f4e57b6732332231fb23c70
-  common/*.c decompress/*.c)
-gpuprobe_decompressor(lz4 lz4/lz4 v1.10.0 ebb370ca83af193212df4dcbadcc5d87bc0de2f0 lz4.c)
+gpuprobe_decompressor(zstd ZSTD_decompressStream
+  facebook/zstd v1.5.6 794ea1b0afca0f020f4e57b6732332231fb23c70 common/*.c decompress/*.c)
+gpuprobe_decompressor(lz4 LZ4_decompress_safe
+  lz4/lz4 v1.10.0 ebb370ca83af193212df4dcbadcc5d87bc0de2f0 lz4.c)

@@ -29,14 +29,15 @@ if(NOT CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES 75)
 endif()
 enable_language(CUDA)
+enable_testing()
 
-foreach(example launch hvm)
-  add_executable(${example} ${example}.cu)
+file(GLOB sources *.cu)
+foreach(source ${sources})
+  cmake_path(GET source STEM example)
+  add_executable(${example} ${source})
   target_link_libraries(${example} PRIVATE ${library})
+  # This needs the gpuprobe command, which FetchContent does not build.
+  if(NOT GPUPROBE_GIT)
+    gpuprobe_add_check(${example} GPUS sm_75+)
+  endif()
 endforeach()
-
-# This needs the gpuprobe command, which FetchContent does not build.
-if(NOT GPUPROBE_GIT)
-  enable_testing()
-  gpuprobe_add_check(launch GPUS sm_75+)
-endif()

@@ -87,7 +87,7 @@ def test_the_cuda_examples_build_from_the_tarball_and_pass_their_check(
     examples = from_tarball / "share/gpuprobe/examples"
     build(examples, home / "build", f"-DCMAKE_PREFIX_PATH={from_tarball}", CUDACXX=tool("nvcc"))
     assert_judges_launches(home / "build/will_it_run")
-    assert "out of 1" in run("ctest", "--test-dir", home / "build").stdout
+    assert "gpuprobe.hvm" in run("ctest", "--test-dir", home / "build").stdout
 
 
 def test_the_tarball_needs_only_openssl_and_zlib_from_the_machine(from_tarball: Path) -> None:

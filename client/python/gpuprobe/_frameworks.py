@@ -22,15 +22,13 @@ class Loaded(NamedTuple):
     shared: int = 0
     # Triton launches each program as a cluster of this many blocks.
     blocks_per_program: int = 1
+    # For a framework that keeps its own note of the opt-in.
+    note_opt_in: Callable[[int], None] | None = None
 
 
 # Only these are trusted, since the driver crashes on an address that is no kernel's.
 _HANDLES = {("cuda", "CUfunction"), ("cuda", "CUkernel")}
-_HANDLE_ATTRIBUTES = {
-    ("torch", "_CudaKernel"): "func",
-    ("cupy", "Function"): "ptr",
-    ("cuda", "Kernel"): "handle",
-}
+_HANDLE_ATTRIBUTES = {("cupy", "Function"): "ptr", ("cuda", "Kernel"): "handle"}
 _recording = threading.Lock()
 
 
@@ -94,6 +92,14 @@ def _from_numba(dispatcher: Any, args: Sequence[object] | None) -> Loaded:
     return Loaded(_address(function.handle), function, image, kernel.cooperative)
 
 
+def _from_torch(kernel: Any) -> Loaded:
+    def note_opt_in(shared: int) -> None:
+        # Its own setter would lower the driver's opt-in as readily as raise it.
+        kernel._max_shared_mem_bytes = max(shared, getattr(kernel, "_max_shared_mem_bytes", 0))
+
+    return Loaded(_address(kernel.func), kernel, note_opt_in=note_opt_in)
+
+
 def _from_triton(compiled: Any) -> Loaded:
     owner = compiled
     try:
@@ -130,6 +136,8 @@ def find_loaded(kernel: Any, args: Sequence[object] | None = None) -> Loaded:
     if hasattr(kernel, "warmup"):
         raise TypeError("pass the compiled kernel, which a Triton launch or warmup() returns")
     maker = type(kernel).__module__.partition(".")[0], type(kernel).__name__
+    if maker == ("torch", "_CudaKernel"):
+        return _from_torch(kernel)
     if attribute := _HANDLE_ATTRIBUTES.get(maker):
         return Loaded(_address(getattr(kernel, attribute)), kernel)
     if type(kernel) in (int, ctypes.c_void_p) or maker in _HANDLES:

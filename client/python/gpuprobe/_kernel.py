@@ -85,6 +85,8 @@ class Kernel:
             cooperative or loaded.cooperative,
             any_block_size,
         )
+        if launch[2] and loaded.note_opt_in:
+            loaded.note_opt_in(launch[2])
         return tuple.__new__(Config, launch)
 
     def refresh(self) -> None:

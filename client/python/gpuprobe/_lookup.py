@@ -40,6 +40,8 @@ class SafeValues(Mapping[str, int]):
         """Raises the kernel's opt-ins to what the launch needs, or Error if it could not run it."""
         loaded = loaded_of(kernel, args)
         _native.apply(self._native, loaded.handle)
+        if loaded.note_opt_in:
+            loaded.note_opt_in(self.shared)
 
 
 def lookup(name: str, elements: int | None = None) -> SafeValues:

@@ -63,9 +63,7 @@ def test_check_agrees_with_the_launch(framework: str) -> None:
 @pytest.mark.parametrize("framework", ["cupy", "numba", "torch"])
 def test_a_configured_launch_covers_every_element(framework: str) -> None:
     kernel, launch, x = make(framework)
-    # PyTorch refuses more itself, until its own set_shared_memory_config() is called.
-    shared = 40_000 if framework == "torch" else 100_000
-    launch(*gpuprobe.configure(kernel, N, shared_per_block=shared)[:3])
+    launch(*gpuprobe.configure(kernel, N, shared_per_block=100_000)[:3])
     torch.cuda.synchronize()
     assert x.sum().item() == N
 

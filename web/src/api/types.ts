@@ -87,6 +87,8 @@ export interface CodeTraits {
   block_items: number;
   tree_barriers: number;
   uneven: boolean;
+  first_warp: Work;
+  peer_instructions: number;
 }
 
 export interface DeleteRequest {

@@ -123,6 +123,18 @@ await scenario("a cell of the heat map opens its findings, and has a URL", async
   await page.waitForURL(/portability\?q=saxpy$/);
 });
 
+await scenario("a binary's heat map ignores other builds of its kernels", async (page, go) => {
+  const binary = { id: "hopper", name: "hopper-only", kernels: ["saxpy@sm_90"] };
+  await daemon.call("Put", { records: [{ binary }] });
+  await go("portability?q=saxpy");
+  await page.getByRole("button", { name: "Runs: saxpy on GTX 1080 Ti" }).waitFor();
+  await page.getByRole("link", { name: "Judge one binary" }).click();
+  const row = page.getByRole("row", { name: "hopper-only" });
+  await row.getByRole("link", { name: "Where it runs" }).click();
+  await page.getByRole("button", { name: "Fails: saxpy on GTX 1080 Ti" }).waitFor();
+  await page.getByRole("button", { name: "Runs: saxpy on H100" }).first().waitFor();
+});
+
 await scenario("refused and repaired launches appear as they happen", async (page, go) => {
   await go("activity");
   await shows(page.getByRole("main"), "No launch was refused", "Live");

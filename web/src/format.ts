@@ -4,6 +4,7 @@ export const UNKNOWN = "unknown";
 
 const digits = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
 const significant = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
+const short = new Intl.NumberFormat("en-US", { notation: "compact" });
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export const count = (value: number | null) => (value === null ? UNKNOWN : digits.format(value));
@@ -53,6 +54,5 @@ export function launchText(launch: Launch): string {
 
 export function sizeClass(bits: number | null): string {
   if (bits === null) return "any size";
-  const short = new Intl.NumberFormat("en-US", { notation: "compact" });
   return `${short.format(Math.floor(2 ** (bits - 1)))}–${short.format(2 ** bits - 1)} elements`;
 }

@@ -1,5 +1,5 @@
-import { bodies, call } from "./client";
-import type { Kernel } from "./types";
+import { bodies, call, listAll } from "./client";
+import type { Binary, Kernel } from "./types";
 
 export interface KernelQuery {
   search: string;
@@ -13,7 +13,7 @@ export interface KernelPage {
   kernels: Kernel[];
   total: number;
   next: number | null;
-  binaryName?: string;
+  binary?: Binary;
 }
 
 export async function loadKernels(query: KernelQuery, signal: AbortSignal): Promise<KernelPage> {
@@ -28,12 +28,21 @@ export async function loadKernels(query: KernelQuery, signal: AbortSignal): Prom
   }
   const [file] = bodies((await call("List", { keys: [binary] }, signal)).records, "binary");
   if (file === undefined) throw new Error("that binary is not stored");
+  const ids = [...new Set(file.kernels)];
   const end = Number(cursor) + pageSize;
-  const keys = file.kernels.slice(Number(cursor), end).map((id) => `kernel/${id}`);
+  const keys = ids.slice(Number(cursor), end).map((id) => `kernel/${id}`);
   const records = keys.length === 0 ? [] : (await call("List", { keys }, signal)).records;
-  const total = file.kernels.length;
+  const total = ids.length;
   const next = end < total ? end : null;
-  return { kernels: bodies(records, "kernel"), total, next, binaryName: file.name };
+  return { kernels: bodies(records, "kernel"), total, next, binary: file };
+}
+
+/** These kernels as one binary holds them. The store may have more images under their names. */
+export async function imagesIn(binary: Binary, kernels: Kernel[], signal: AbortSignal) {
+  const ids = new Set(binary.kernels);
+  const lists = kernels.map(({ name }) => listAll({ kind: "kernel", subject: name }, signal));
+  const own = bodies((await Promise.all(lists)).flat(), "kernel").filter(({ id }) => ids.has(id));
+  return [...new Map(own.map((image) => [image.id, image])).values()];
 }
 
 /** The first image of each name. */

@@ -3,7 +3,13 @@ import { useEffect, useRef } from "preact/hooks";
 import { useLoad } from "../api/answer";
 import { call, type Input } from "../api/client";
 import { referenceTo, type Gpu } from "../api/fleet";
-import { distinctKernels, loadKernels, readableName, type KernelQuery } from "../api/kernels";
+import {
+  distinctKernels,
+  imagesIn,
+  loadKernels,
+  readableName,
+  type KernelQuery,
+} from "../api/kernels";
 import type { CheckResult, Kernel, Launch } from "../api/types";
 import { Field, Search, typed } from "../parts/controls";
 import { Findings, Terms, Verdict } from "../parts/findings";
@@ -43,7 +49,9 @@ async function loadMap({ query, launch, gpus }: Question, signal: AbortSignal) {
   const page = await loadKernels(query, signal);
   const kernels = distinctKernels(page.kernels);
   const launches = kernels.map(({ name }) => ({ ...launch, kernel: name }));
-  const { results } = await call("Check", { gpus: gpus.map(referenceTo), launches }, signal);
+  const images = page.binary && (await imagesIn(page.binary, kernels, signal));
+  const request = { gpus: gpus.map(referenceTo), kernels: images, launches };
+  const { results } = await call("Check", request, signal);
   const rows = kernels.map((kernel, row) => ({
     kernel,
     cells: gpus.flatMap((gpu, column): Cell[] => {
@@ -158,6 +166,11 @@ function Legend() {
         </span>
       ))}
       {typed("block") && <span>Numbers are blocks per SM.</span>}
+      {param("binary") === "" && (
+        <span>
+          Every stored build of a name counts. <a href={link("binaries")}>Judge one binary</a>
+        </span>
+      )}
     </div>
   );
 }
@@ -171,7 +184,7 @@ function Portability({ gpus }: { gpus: Gpu[] }) {
     <Card>
       <div class="toolbar">
         {param("binary") ? (
-          <BinaryFilter name={answer.value?.binaryName} />
+          <BinaryFilter name={answer.value?.binary?.name} />
         ) : (
           <Search label="Search by name" />
         )}

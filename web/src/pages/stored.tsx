@@ -90,7 +90,9 @@ export function KernelsPage() {
     cell: (it) => <NameLink name={readableName(it)} href={link("kernel", { name: it.name })} />,
   };
   return (
-    <Shelf filter={param("binary") ? <BinaryFilter name={answer.value?.binaryName} /> : undefined}>
+    <Shelf
+      filter={param("binary") ? <BinaryFilter name={answer.value?.binary?.name} /> : undefined}
+    >
       <Await answer={answer}>
         {({ kernels, total, next }) =>
           total === 0 ? (
@@ -149,7 +151,7 @@ export function BinariesPage() {
           cell: (it) => <NameLink name={it.name} href={into("kernels", it)} />,
         },
         { title: "Targets", cell: (it) => <code>{it.images.join(" ")}</code> },
-        { title: "Kernel images", kind: "number", cell: (it) => count(it.kernels.length) },
+        { title: "Kernel images", kind: "number", cell: (it) => count(new Set(it.kernels).size) },
         { title: "Portability", cell: (it) => <a href={into("portability", it)}>Where it runs</a> },
       ]}
       empty={<NoKernels />}

@@ -10,7 +10,7 @@ export type StoredChoice = Choice & Pick<Stored, "origin" | "updated_at">;
 
 export function choicesIn(records: Stored[]): StoredChoice[] {
   return records.flatMap(({ choice, origin, updated_at }) =>
-    choice === null ? [] : { ...choice, origin, updated_at },
+    choice === null ? [] : Object.assign(choice, { origin, updated_at }),
   );
 }
 

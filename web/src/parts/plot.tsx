@@ -20,6 +20,7 @@ export interface PlotData {
   xSteps: number[];
   xRange?: [number, number];
   yTicks?: number[];
+  logarithmic?: boolean;
 }
 
 const HEIGHT = 220;
@@ -42,11 +43,18 @@ function optionsFor(data: PlotData, host: HTMLElement, onCursor: (index?: number
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     scales: {
       x: { time: false, ...(xRange && { range: xRange }) },
-      y: { range: (_plot, _least, most) => [0, (yTicks?.at(-1) ?? most) * 1.04 || 1] },
+      y: data.logarithmic
+        ? { distr: 3, log: 2 }
+        : { range: (_plot, _least, most) => [0, (yTicks?.at(-1) ?? most) * 1.04 || 1] },
     },
     axes: [
       { ...axis, size: 28, space: 56, incrs: data.xSteps, values: (_, at) => at.map(data.xText) },
-      { ...axis, size: yTicks ? 42 : 60, splits: yTicks, values: (_, at) => at.map(data.yText) },
+      {
+        ...axis,
+        size: yTicks ? 42 : 60,
+        splits: yTicks,
+        values: (_, at) => at.map((y: number | null) => (y === null ? "" : data.yText(y))),
+      },
     ],
     series: [{}, ...data.series.map((it) => styleOf(it, data, color(`series-${it.color}`)))],
     hooks: { setCursor: [(plot) => onCursor(plot.cursor.idx ?? undefined)] },

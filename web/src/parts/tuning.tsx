@@ -6,6 +6,8 @@ import { param, setParams } from "../route";
 import { Card } from "./layout";
 import { Plot, type PlotData } from "./plot";
 
+const DOT_SPACING = 1.02;
+
 interface Trial {
   values: Choice["values"];
   time: number;
@@ -26,12 +28,17 @@ function runsIn(measured: Choice[]): Map<string, Trial[]> {
 
 /** The values are spaced evenly, since they are often powers of two. */
 function plotOf(trials: Trial[], parameter: string): PlotData {
+  // A large search has thousands of dots that would hide each other.
+  const last = new Map<number, number>();
   const points = trials
     .flatMap(({ values, time }) => {
       const value = values[parameter];
-      return value === undefined ? [] : { value, time };
+      if (value === undefined || time < (last.get(value) ?? -Infinity) * DOT_SPACING) return [];
+      last.set(value, time);
+      return { value, time };
     })
-    .sort((a, b) => a.value - b.value || a.time - b.time);
+    .sort((a, b) => a.value - b.value);
+  const [least = 0, most = 0] = [trials[0]?.time, trials.at(-1)?.time];
   const levels = [...new Set(points.map(({ value }) => value))];
   const places = new Map(levels.map((value, place) => [value, place]));
   const fastest = points.map((it, i) => (it.value === points[i - 1]?.value ? null : it.time));
@@ -43,6 +50,7 @@ function plotOf(trials: Trial[], parameter: string): PlotData {
     ],
     xText: (place) => (place in levels ? count(levels[place] ?? null) : ""),
     yText: milliseconds,
+    logarithmic: least > 0 && most > 8 * least,
     xSteps: [1, 2, 4, 8, 16, 64, 256, 1024, 8192],
     xRange: [-0.4, levels.length - 0.6],
   };

@@ -53,11 +53,11 @@ def main() -> None:
     compare("CuPy", raw, lambda: raw((256,), (128,), arguments))
     launch = kernels.in_triton[(256,)]
     compare("Triton", launch(x, N, 128), lambda: launch(x, N, 128))
-    jitted, array = kernels.in_numba(), cuda.to_device(numpy.zeros(N, numpy.float32))
-    compare("Numba", jitted, lambda: jitted[256, 128](array, N))
     print(f"PyTorch's x.add_(1): {microseconds(lambda: x.add_(1)):.2f}")
     inline = kernels.in_torch()
     compare("PyTorch", inline, lambda: inline((256, 1, 1), (128, 1, 1), [x, N]))
+    jitted, array = kernels.in_numba(), cuda.to_device(numpy.zeros(N, numpy.float32))
+    compare("Numba", jitted, lambda: jitted[256, 128](array, N))
 
 
 if __name__ == "__main__":

@@ -46,7 +46,8 @@ def _cupy_image(kernel: Any) -> bytes | None:
         plain = cupy.cuda.function.Module
 
         def load(module: Any, cubin: bytes) -> None:
-            module.image = cubin
+            # CuPy cuts the last byte, a zero, off what NVRTC gives it.
+            module.image = cubin + b"\0" if cubin.startswith(b"\x7fELF") else cubin
             plain.load(module, cubin)
 
         cupy.cuda.function.Module = type("Module", (plain,), {"load": load})

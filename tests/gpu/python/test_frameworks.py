@@ -119,18 +119,23 @@ def test_looked_up_values_launch() -> None:
     launch(values.grid, values.block, values.shared)
 
 
-def test_the_guard_names_the_line_in_each_framework() -> None:
-    launchers = [make(framework)[1] for framework in ("cupy", "numba")]
+@pytest.mark.parametrize("framework", ["cupy", "numba", "torch"])
+def test_the_guard_names_the_users_line(framework: str) -> None:
+    _, launch, _ = make(framework)
+    with gpuprobe.guard.on():
+        assert not accepted(launch, (1, 70000, 1), (32, 1, 1), 0)
+    (report,) = gpuprobe.guard.reports()
+    assert report.place.startswith(__file__) and "lambda grid, block" in report.place
+
+
+def test_the_guard_names_a_triton_launch_and_follows_backward() -> None:
     x = torch.zeros(N, device="cuda")
     with gpuprobe.guard.on():
-        assert not accepted(launchers[0], (1, 70000), (32,), 0)
-        assert not accepted(launchers[1], 1, 2048, 0)
         with pytest.raises(RuntimeError):
             kernels.in_triton[(1, 70000)](x, N, 256)
         torch.ones(8, device="cuda", requires_grad=True).sin().sum().backward()
-    places = [report.place for report in gpuprobe.guard.reports()]
-    assert len(places) == 3 and all(place.startswith(__file__) for place in places), places
-    assert places[2].endswith("kernels.in_triton[(1, 70000)](x, N, 256)")
+    (report,) = gpuprobe.guard.reports()
+    assert report.place.endswith("kernels.in_triton[(1, 70000)](x, N, 256)")
 
 
 def test_no_grpc_or_protobuf_was_loaded() -> None:

@@ -126,14 +126,15 @@ def test_a_user_cannot_read_anothers_records(machine: Machine) -> None:
 def test_a_user_cannot_fill_the_disk(machine: Machine) -> None:
     def put(block: int, status: int) -> str:
         choice = {"kernel": "k", "gpu": "sm_86", "kind": "bad", "values": {"block": block}}
-        request = json.dumps({"records": [{"choice": choice | {"note": "x" * (15 << 20)}}]})
+        # A name is stored twice, for searching, so each of these takes 30 MiB.
+        request = json.dumps({"records": [{"choice": choice | {"kernel_name": "x" * (15 << 20)}}]})
         return str(machine.gpuprobe(ALICE, "call", "Put", "-", stdin=request, status=status).stderr)
 
     with machine.daemon():
-        for block in range(1, 18):
+        for block in range(1, 9):
             put(block, 0)
-        assert "each user may store 256 MiB" in put(18, 2)
-        assert machine.path("/var/lib/gpuprobe/gpuprobe.db").stat().st_size < 260 << 20
+        assert "each user may store 256 MiB" in put(9, 2)
+        assert machine.path("/var/lib/gpuprobe/gpuprobe.db").stat().st_size < 256 << 20
         machine.add_spec(BOB)
 
 

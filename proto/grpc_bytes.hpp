@@ -9,7 +9,7 @@
 namespace gpuprobe {
 
 // Indexed by ErrorKind.
-constexpr std::array kStatusCodes{grpc::INVALID_ARGUMENT,    grpc::NOT_FOUND,
+inline constexpr std::array kStatusCodes{grpc::INVALID_ARGUMENT,    grpc::NOT_FOUND,
                                   grpc::PERMISSION_DENIED,   grpc::RESOURCE_EXHAUSTED,
                                   grpc::FAILED_PRECONDITION, grpc::INTERNAL};
 

@@ -1,0 +1,10 @@
+# docs/benchmarks.md says how to run each.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_custom_target(benchmarks)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE gpuprobe_remote gpuprobe_grpc_static)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+  add_dependencies(benchmarks ${name})
+endforeach()

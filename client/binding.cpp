@@ -17,6 +17,11 @@ dim3 to_dim3(const Dim3& size) {
           static_cast<unsigned>(size.z)};
 }
 
+LaunchConfig to_config(const Plan& plan) {
+  return {to_dim3(plan.grid), to_dim3(plan.block), static_cast<std::size_t>(plan.dynamic_shared),
+          plan.basis};
+}
+
 // A stack that the context has not reserved yet must fit in what is free.
 std::optional<Bytes> memory_for_stack(const Kernel& kernel) {
   std::size_t reserved = 0;
@@ -53,6 +58,9 @@ Result<std::shared_ptr<Binding>> Binding::make(const KernelRef& kernel) {
   binding->gpu_ = GPUPROBE_TRY(read_current_device());
   const Kernel loaded = GPUPROBE_TRY(read_function(binding->function_, binding->gpu_));
   binding->kernel_ = identify(origin, loaded).value_or(loaded);
+  if (binding->kernel_.id.empty())
+    binding->kernel_.required_block =
+        GPUPROBE_TRY(probe_required_block(binding->function_, loaded));
   binding->gpu_.free_memory = memory_for_stack(loaded);
   if (const Result<> asked = binding->refresh(); !asked) {
     binding->store_ = cat("none: ", asked.error().message);
@@ -104,7 +112,19 @@ Error Binding::stale() const {
                  " was bound in another context, or before a reset: bind it again");
 }
 
+Result<> Binding::make_room(Bytes dynamic_shared) const {
+  return context_id(context_) == context_id_ ? raise_opt_in(function_, dynamic_shared) : stale();
+}
+
 Result<LaunchConfig> Binding::configure(const Workload& work) const {
+  const Result<Planner>& planner = *planner_.load(std::memory_order_acquire);
+  Plan plan;
+  if (!planner || !planner->shortcuts().plan(work, plan)) return configure_slowly(work);
+  if (plan.dynamic_shared > 0) GPUPROBE_TRY(make_room(plan.dynamic_shared));
+  return to_config(plan);
+}
+
+Result<LaunchConfig> Binding::configure_slowly(const Workload& work) const {
   const Result<Planner>& planner = *planner_.load(std::memory_order_acquire);
   if (!planner) return planner.error();
   const Problem problem{work.elements,          work.multiple_of,      work.max_block,
@@ -114,12 +134,16 @@ Result<LaunchConfig> Binding::configure(const Workload& work) const {
   if (const Obstacle obstacle = planner->plan(problem, plan); obstacle != Obstacle::kNone) {
     return Error{ErrorKind::kInvalid, describe(obstacle)};
   }
-  if (plan.dynamic_shared > 0) {
-    if (context_id(context_) != context_id_) return stale();
-    GPUPROBE_TRY(raise_opt_in(function_, plan.dynamic_shared));
+  if (plan.dynamic_shared > 0 || work.cooperative) GPUPROBE_TRY(make_room(plan.dynamic_shared));
+  if (work.cooperative) {
+    // A preferred carve-out, which the program can change at any time, leaves room for fewer
+    // blocks.
+    const Count resident = driver_blocks_per_sm(function_, volume(plan.block), plan.dynamic_shared)
+                               .value_or(plan.blocks_per_sm);
+    if (planner->fit_grid(problem, resident, plan) != Obstacle::kNone)
+      return invalid(describe(Obstacle::kNotResident));
   }
-  return LaunchConfig{to_dim3(plan.grid), to_dim3(plan.block),
-                      static_cast<std::size_t>(plan.dynamic_shared), plan.basis};
+  return to_config(plan);
 }
 
 LaunchVerdict Binding::check(const Proposal& proposal) const {
@@ -135,8 +159,9 @@ LaunchVerdict Binding::check(const Proposal& proposal) const {
     return unknown_because(stale());
   read_function_state(function_, gpu_, kernel_, launch);
   LaunchVerdict result{check_launch(gpu_, kernel_, launch, {runtime_version_, false})};
-  if (result.findings.empty() && result) return result;
-  return {check_launch(gpu_, kernel_, launch, {runtime_version_})};
+  if (!result || !result.findings.empty())
+    result = {check_launch(gpu_, kernel_, launch, {runtime_version_})};
+  return result;
 }
 
 std::string LaunchVerdict::text() const {

@@ -29,6 +29,9 @@ class Binding {
 
  private:
   Error stale() const;
+  // Opts into this much, unless the function's context is gone.
+  Result<> make_room(Bytes dynamic_shared) const;
+  Result<LaunchConfig> configure_slowly(const Workload& work) const;
 
   const void* host_function_ = nullptr;
   std::optional<Count> runtime_version_;

@@ -22,19 +22,38 @@ std::optional<Bytes> parameter_bytes(CUfunction function) {
   return total;
 }
 
+std::optional<Count> preferred_carveout(CUfunction function) {
+  const auto percent =
+      function_attribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+  return percent >= 0 ? percent : std::nullopt;
+}
+
 // No attribute counts a kernel's barriers, but the driver's occupancy shows when they are the
 // limit.
 std::optional<Count> limiting_barriers(CUfunction function, const Multiprocessor& sm,
                                        const Kernel& kernel) {
-  int blocks = 0;
-  if (sm.limits.barriers_per_sm == 0 ||
-      GPUPROBE_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, function, kWarpSize, 0) !=
-          CUDA_SUCCESS ||
-      blocks == 0 ||
-      blocks >= sm.blocks(kWarpSize, *kernel.registers, *kernel.static_shared, 1).least()) {
+  if (sm.limits.barriers_per_sm == 0) return std::nullopt;
+  const Count blocks = driver_blocks_per_sm(function, kWarpSize, 0).value_or(0);
+  const std::optional<Count> carveout = preferred_carveout(function);
+  if (blocks == 0 ||
+      blocks >=
+          sm.blocks(kWarpSize, *kernel.registers, *kernel.static_shared, 1, carveout).least()) {
     return std::nullopt;
   }
   return sm.limits.barriers_per_sm / blocks;
+}
+
+// cudaFuncSetCacheConfig stands for a carve-out of 50 or 0, and shows only in the driver's
+// occupancy.
+void read_carveout(CUfunction function, const Profile& gpu, const Kernel& kernel, Launch& launch) {
+  launch.carveout = preferred_carveout(function);
+  if (launch.carveout || volume(*launch.block) == 0) return;
+  const std::optional<Count> actual =
+      driver_blocks_per_sm(function, volume(*launch.block), launch.dynamic_shared);
+  const std::optional<Multiprocessor> sm = Multiprocessor::of(gpu);
+  for (const Count percent : {50, 0}) {
+    if (actual && actual < blocks_per_sm({gpu, sm, kernel, launch})) launch.carveout = percent;
+  }
 }
 
 }  // namespace
@@ -55,6 +74,46 @@ const char* function_name([[maybe_unused]] CUfunction function) {
   GPUPROBE_CU(cuFuncGetName)(&name, function);
 #endif
   return name == nullptr ? "" : name;
+}
+
+std::optional<Count> driver_blocks_per_sm(CUfunction function, Threads block,
+                                          Bytes dynamic_shared) {
+  int blocks = 0;
+  if (block > kMaxThreadsPerBlock ||
+      GPUPROBE_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor)(
+          &blocks, function, static_cast<int>(block), dynamic_shared) != CUDA_SUCCESS) {
+    return std::nullopt;
+  }
+  return blocks;
+}
+
+Result<std::optional<Dim3>> probe_required_block(CUfunction function, const Kernel& kernel) {
+  CUgraph graph = nullptr;
+  if (GPUPROBE_CU(cuGraphCreate)(&graph, 0) != CUDA_SUCCESS) return std::optional<Dim3>();
+  // Every parameter can be read from one buffer of zeros, since nothing is launched.
+  constexpr std::size_t kMostParameterBytes = 32764;
+  std::vector<char> zeros(kMostParameterBytes);
+  std::vector<void*> parameters(kernel.parameter_bytes.value_or(kMostParameterBytes), zeros.data());
+  const Dim3 grid = kernel.cluster.value_or(Dim3{});
+  const auto refuses = [&](unsigned threads) {
+    CUgraphNode node = nullptr;
+    const CUDA_KERNEL_NODE_PARAMS launch{
+        function, unsigned(grid.x), unsigned(grid.y), unsigned(grid.z), threads, 1, 1,
+        0,        parameters.data()};
+    return GPUPROBE_CU(cuGraphAddKernelNode)(&node, graph, nullptr, 0, &launch) ==
+           CUDA_ERROR_INVALID_VALUE;
+  };
+  Result<std::optional<Dim3>> found = std::optional<Dim3>();
+  if (kernel.max_threads > 1 && refuses(2)) {
+    found =
+        invalid("the kernel requires a block that the driver does not tell: bind it with its file");
+    for (unsigned threads = kWarpSize; !found && threads <= kMaxThreadsPerBlock;
+         threads += kWarpSize) {
+      if (!refuses(threads)) found = std::optional(Dim3{threads});
+    }
+  }
+  GPUPROBE_CU(cuGraphDestroy)(graph);
+  return found;
 }
 
 Result<Kernel> read_function(CUfunction function, const Profile& gpu) {
@@ -93,6 +152,7 @@ void read_function_state(CUfunction function, const Profile& gpu, const Kernel& 
     launch.opt_in = function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
     if (launch.opt_in == default_dynamic_shared(gpu, kernel)) launch.opt_in.reset();
   }
+  if (launch.cooperative && launch.block) read_carveout(function, gpu, kernel, launch);
   if (volume(launch.cluster.value_or(kernel.cluster.value_or(Dim3{}))) > kPortableClusterSize) {
     launch.non_portable_cluster =
         function_attribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) > 0;

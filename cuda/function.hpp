@@ -24,8 +24,13 @@ const char* function_name(CUfunction function);
 // What the driver tells of a kernel. It has no id, since the driver does not show the code.
 Result<Kernel> read_function(CUfunction function, const Profile& gpu);
 
-// Sets the launch's `opt_in` and `non_portable_cluster` from the function's present attributes,
-// where the launch depends on them.
+// No attribute tells of .reqntid, which Triton uses, so this asks a graph to take trial launches.
+Result<std::optional<Dim3>> probe_required_block(CUfunction function, const Kernel& kernel);
+
+std::optional<Count> driver_blocks_per_sm(CUfunction function, Threads block, Bytes dynamic_shared);
+
+// Sets the launch's `opt_in`, `carveout` and `non_portable_cluster` from the function's present
+// attributes, where the launch depends on them.
 void read_function_state(CUfunction function, const Profile& gpu, const Kernel& kernel,
                          Launch& launch);
 

@@ -14,7 +14,8 @@ __global__ void staged_sum(const float* x, float* total, size_t n) {
   extern __shared__ float stage[];
   const size_t i = blockIdx.x * size_t{blockDim.x} + threadIdx.x;
   float sum = 0;
-  for (int k = 0; k < kStaged; ++k) stage[k * blockDim.x + threadIdx.x] = i < n ? x[i] / kStaged : 0;
+  for (int k = 0; k < kStaged; ++k)
+    stage[k * blockDim.x + threadIdx.x] = i < n ? x[i] / kStaged : 0;
   for (int k = 0; k < kStaged; ++k) sum += stage[k * blockDim.x + threadIdx.x];
   atomicAdd(total, sum);
 }
@@ -48,7 +49,8 @@ int main() {
   const auto verdict = kernel->check({.grid = 977, .block = 1024, .shared = 98304});
   if (!verdict) std::printf("the hard-coded launch would fail:\n%s", verdict.text().c_str());
 
-  const auto safe = kernel->configure({.elements = n, .shared_per_thread = kStaged * sizeof(float)});
+  const auto safe =
+      kernel->configure({.elements = n, .shared_per_thread = kStaged * sizeof(float)});
   if (!safe) return fail(safe.error().message);
   staged_sum<<<safe->grid, safe->block, safe->shared>>>(y, total, n);
   if (const cudaError_t error = cudaGetLastError()) return fail(cudaGetErrorString(error));
@@ -56,6 +58,7 @@ int main() {
   cudaMemcpy(&sum, total, sizeof sum, cudaMemcpyDeviceToHost);
   std::printf("staged_sum: %u blocks of %u threads, %zu shared bytes; the sum is %.0f\n",
               safe->grid.x, safe->block.x, safe->shared, sum);
-  std::printf("on %s; stored values from %s\n", kernel->gpu().name.c_str(), kernel->store().c_str());
+  std::printf("on %s; stored values from %s\n", kernel->gpu().name.c_str(),
+              kernel->store().c_str());
   return sum > 1.9e6f && sum < 2.1e6f ? 0 : fail("the sum is wrong");
 }

@@ -10,8 +10,8 @@ namespace gpuprobe {
 
 // Indexed by ErrorKind.
 inline constexpr std::array kStatusCodes{grpc::INVALID_ARGUMENT,    grpc::NOT_FOUND,
-                                  grpc::PERMISSION_DENIED,   grpc::RESOURCE_EXHAUSTED,
-                                  grpc::FAILED_PRECONDITION, grpc::INTERNAL};
+                                         grpc::PERMISSION_DENIED,   grpc::RESOURCE_EXHAUSTED,
+                                         grpc::FAILED_PRECONDITION, grpc::INTERNAL};
 
 inline grpc::ByteBuffer to_buffer(const Shape& shape, const void* value) {
   auto* bytes = new std::string(encode_proto(shape, value));

@@ -67,6 +67,8 @@ Result<> validate(const Launch& launch) {
   GPUPROBE_NOT_NEGATIVE(launch, opt_in);
   GPUPROBE_NOT_NEGATIVE(launch, cluster);
   GPUPROBE_NOT_NEGATIVE(launch, global_memory);
+  if (negative(launch.carveout) || launch.carveout > 100)
+    return invalid("carveout is from 0 to 100");
   if (launch.dynamic_shared < 0) return invalid("dynamic_shared is negative");
   return {};
 }

@@ -18,11 +18,17 @@ Finding too_large(const char* code, std::string message, Count size, Count limit
 }
 
 void check_size(const Subject& subject, Count size, Judgement& judgement) {
-  if (size > subject.kernel.max_cluster_size.value_or(kUnbounded)) {
+  const Kernel& kernel = subject.kernel;
+  if (size > kernel.max_cluster_size.value_or(kUnbounded)) {
     judgement.refuse(Stage::kClusterShape,
                      too_large("cluster/over-launch-bounds",
                                "the cluster is larger than the kernel's launch bounds", size,
-                               *subject.kernel.max_cluster_size));
+                               *kernel.max_cluster_size));
+  }
+  // A loaded function has a target and no id, and the driver does not tell this bound.
+  if (size > 1 && !kernel.cluster && kernel.id.empty() && kernel.image == ImageKind::kDescribed &&
+      !kernel.arch.empty()) {
+    judgement.doubt("cluster size: the kernel's launch bounds are known only from its file");
   }
   if (size <= kPortableClusterSize) return;
   const Count largest = subject.sm ? subject.sm->limits.max_cluster_size : 0;
@@ -72,6 +78,7 @@ void check_cluster(const Subject& subject, Judgement& judgement) {
   }
   if (!gpu.cluster_launch) judgement.doubt("clusters: the GPU's support is unknown");
   if (volume(*cluster) == 0) {
+    if (judgement.refused()) judgement.doubt("which error comes first", Stage::kDimensions);
     return judgement.refuse(Stage::kClusterShape,
                             {.code = "cluster/empty",
                              .message = cat("a ", to_text(*cluster), " cluster has no blocks"),

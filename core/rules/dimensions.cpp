@@ -14,7 +14,12 @@ std::string block_fix(const Subject& subject) {
 
 void check_kernel_bounds(const Subject& subject, const Dim3& block, Judgement& judgement) {
   const Kernel& kernel = subject.kernel;
-  if (kernel.required_block && block != *kernel.required_block) {
+  if (kernel.required_block && block != *kernel.required_block && block == Dim3{}) {
+    // The driver of CUDA 13 takes a block of one thread to mean the required block.
+    if (subject.gpu.cuda_version < 13000 || subject.launch.cooperative) {
+      judgement.doubt("block size: only newer drivers put the required block in the place of 1");
+    }
+  } else if (kernel.required_block && block != *kernel.required_block) {
     judgement.refuse(Stage::kLaunchBounds,
                      {.code = "block/not-the-required-size",
                       .message = cat("the kernel was compiled for a block of exactly ",

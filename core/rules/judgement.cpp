@@ -51,8 +51,8 @@ void Judgement::note(Finding finding) {
   result_.findings.push_back(std::move(finding));
 }
 
-void Judgement::doubt(std::string what) {
-  doubted_ = true;
+void Judgement::doubt(std::string what, Stage stage) {
+  first_doubt_ = std::min(stage, first_doubt_.value_or(stage));
   skip(std::move(what));
 }
 
@@ -64,9 +64,9 @@ void Judgement::skip(std::string what) {
 }
 
 CheckResult Judgement::conclude(std::optional<Count> runtime_version) && {
-  result_.verdict = refused() ? Verdict::kFails : doubted_ ? Verdict::kUnknown : Verdict::kOk;
+  result_.verdict = refused() ? Verdict::kFails : first_doubt_ ? Verdict::kUnknown : Verdict::kOk;
   const Stage stage = first_refusal_.value_or(Stage::kAccepted);
-  if (stage != Stage::kAccepted || !doubted_) {
+  if (!first_doubt_ || stage < *first_doubt_) {
     result_.cuda_error = error_name(stage, runtime_version.value_or(13000) < 13000);
   }
   return std::move(result_);

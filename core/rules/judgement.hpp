@@ -41,8 +41,9 @@ class Judgement {
   void refuse(Stage stage, Finding finding);
   void warn(Finding finding);
   void note(Finding finding);
-  // The answer depends on something unknown, so the verdict cannot be "ok".
-  void doubt(std::string what);
+  // The answer depends on something unknown, so the verdict cannot be "ok". A refusal that comes
+  // after `stage` still fails, but may not be the one that names the error.
+  void doubt(std::string what, Stage stage = Stage::kAccepted);
   // Something was not asked about, and is left out of the verdict.
   void skip(std::string what);
 
@@ -54,7 +55,7 @@ class Judgement {
  private:
   CheckResult result_;
   std::optional<Stage> first_refusal_;
-  bool doubted_ = false;
+  std::optional<Stage> first_doubt_;
 };
 
 }  // namespace gpuprobe

@@ -6,7 +6,9 @@ namespace gpuprobe {
 namespace {
 
 constexpr Bytes kDefaultStack = kKiB;
-constexpr Bytes kLargestStack = 512 * kKiB;
+// The documents say 512 KiB. An H100 refuses that, and takes 1 KiB less.
+constexpr Bytes kRefusedStack = 512 * kKiB;
+constexpr Bytes kLargestStack = 511 * kKiB;
 // Every card since Fermi has more memory than this for each resident thread.
 constexpr Bytes kStackThatAlwaysFits = 16 * kKiB;
 // The driver pads each thread's stack by up to this much.
@@ -96,7 +98,7 @@ void check_stack(const Subject& subject, Judgement& judgement) {
     judgement.skip("stack depth");
   }
   const Bytes stack = kernel.stack.value_or(0);
-  if (stack > kLargestStack) {
+  if (stack >= kRefusedStack) {
     judgement.refuse(Stage::kArguments,
                      {.code = "stack/too-large",
                       .message = "the kernel needs more local memory than a thread can have",
@@ -105,6 +107,8 @@ void check_stack(const Subject& subject, Judgement& judgement) {
                       .fix = "move large local arrays to global memory",
                       .unit = "bytes"});
   } else if (stack > kDefaultStack) {
+    if (stack > kLargestStack)
+      judgement.doubt("stack: it is within 1 KiB of the limit", Stage::kArguments);
     check_stack_reserve(subject, stack, judgement);
   }
 }

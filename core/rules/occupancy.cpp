@@ -11,12 +11,24 @@ Registers registers_per_warp(const Architecture& limits, Registers per_thread) {
   return (per_thread * kWarpSize + mask) & ~mask;
 }
 
+// The share of L1 that becomes shared memory: the next size on offer that also holds one block.
+Bytes carved_out(const Architecture& limits, Count percent, Bytes block) {
+  if (limits.capability.major < 7) return limits.shared_per_sm;
+  const Bytes smallest = limits.capability == ComputeCapability{7, 5} ? 32 * kKiB : 0;
+  const Bytes wanted = std::max({limits.shared_per_sm * percent / 100, block, smallest});
+  for (const Bytes size : {8, 16, 32, 64, 100, 132, 164, 196}) {
+    if (wanted <= size * kKiB) return std::min(size * kKiB, limits.shared_per_sm);
+  }
+  return limits.shared_per_sm;
+}
+
 }  // namespace
 
 std::optional<Multiprocessor> Multiprocessor::of(const Profile& gpu) {
+  std::optional<Multiprocessor> sm;
   const Architecture* architecture = find_architecture(gpu.compute_capability);
-  if (architecture == nullptr) return std::nullopt;
-  Architecture limits = *architecture;
+  if (architecture == nullptr) return sm;
+  Architecture& limits = sm.emplace(Multiprocessor{*architecture}).limits;
   const auto prefer = [](Count& limit, const std::optional<Count>& fact) {
     limit = fact.value_or(limit);
   };
@@ -27,7 +39,7 @@ std::optional<Multiprocessor> Multiprocessor::of(const Profile& gpu) {
   prefer(limits.shared_per_sm, gpu.shared_per_multiprocessor);
   prefer(limits.shared_per_block_optin, gpu.shared_per_block_optin);
   prefer(limits.reserved_shared_per_block, gpu.reserved_shared_per_block);
-  return Multiprocessor{limits};
+  return sm;
 }
 
 Threads Multiprocessor::max_threads(Registers registers) const {
@@ -40,8 +52,8 @@ Threads Multiprocessor::max_threads(Registers registers) const {
   return std::min(kMaxThreadsPerBlock, (warps & ~(partitions - 1)) * kWarpSize);
 }
 
-BlockLimits Multiprocessor::blocks(Threads block, Registers registers, Bytes shared,
-                                   Count barriers) const {
+BlockLimits Multiprocessor::blocks(Threads block, Registers registers, Bytes shared, Count barriers,
+                                   std::optional<Count> carveout) const {
   const Count warps = divide_up(block, kWarpSize);
   BlockLimits room{.warps = block > kMaxThreadsPerBlock ? 0 : max_warps() / warps,
                    .blocks = limits.max_blocks_per_sm,
@@ -59,7 +71,9 @@ BlockLimits Multiprocessor::blocks(Threads block, Registers registers, Bytes sha
     room.shared_memory = 0;
   } else if (const Bytes charged = shared + limits.reserved_shared_per_block; charged > 0) {
     const Bytes mask = limits.shared_allocation_unit - 1;
-    room.shared_memory = limits.shared_per_sm / ((charged + mask) & ~mask);
+    const Bytes allocated = (charged + mask) & ~mask;
+    room.shared_memory =
+        (carveout ? carved_out(limits, *carveout, allocated) : limits.shared_per_sm) / allocated;
   }
   if (barriers > 0 && limits.barriers_per_sm > 0) room.barriers = limits.barriers_per_sm / barriers;
   return room;

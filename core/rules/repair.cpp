@@ -57,7 +57,12 @@ Launch repair(const Subject& subject) {
   if (launch.cooperative) {
     const Count resident =
         blocks_per_sm({subject.gpu, subject.sm, subject.kernel, launch}).value_or(1);
-    grid = shrunk(grid, resident * subject.gpu.multiprocessors.value_or(1), cluster);
+    const Count multiprocessors = subject.gpu.multiprocessors.value_or(1);
+    const bool clustered = launch.cluster || subject.kernel.cluster;
+    grid = shrunk(grid,
+                  clustered ? sure_clustered_blocks(resident, multiprocessors, volume(cluster))
+                            : resident * multiprocessors,
+                  cluster);
   }
   return launch;
 }

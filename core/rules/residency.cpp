@@ -15,7 +15,7 @@ Count resident_blocks(const Subject& subject, Registers registers) {
   const Bytes shared = saturating_add(kernel.static_shared.value_or(0), launch.dynamic_shared);
   return sm
       ->blocks(volume(*launch.block), kernel.registers.value_or(registers), shared,
-               kernel.barriers.value_or(1))
+               kernel.barriers.value_or(1), launch.carveout)
       .least();
 }
 
@@ -66,14 +66,15 @@ void check_cooperative(const Subject& subject, Judgement& judgement) {
   }
   const Count at_worst = resident_blocks(subject, sm->limits.max_registers_per_thread);
   if (blocks > at_worst * gpu.multiprocessors.value_or(1) || !kernel.static_shared) {
-    judgement.doubt(gpu.multiprocessors
-                        ? "cooperative launch: the kernel's resources are unknown"
-                        : "cooperative launch: the multiprocessor count is unknown");
+    judgement.doubt(gpu.multiprocessors ? "cooperative launch: the kernel's resources are unknown"
+                                        : "cooperative launch: the multiprocessor count is unknown",
+                    Stage::kCooperativeSize);
   }
-  const Count cluster = volume(launch.cluster.value_or(kernel.cluster.value_or(Dim3{})));
-  if (cluster > 1 &&
-      blocks > sure_cooperative_blocks(at_worst * gpu.multiprocessors.value_or(1), cluster)) {
-    judgement.doubt("cooperative launch: ask cudaOccupancyMaxActiveClusters how many clusters fit");
+  const std::optional<Dim3>& cluster = launch.cluster ? launch.cluster : kernel.cluster;
+  if (cluster &&
+      blocks > sure_clustered_blocks(at_worst, gpu.multiprocessors.value_or(1), volume(*cluster))) {
+    judgement.doubt("cooperative launch: ask cudaOccupancyMaxActiveClusters how many clusters fit",
+                    Stage::kCooperativeSize);
   }
 }
 

@@ -24,9 +24,13 @@ std::optional<Bytes> max_dynamic_shared(const Profile& gpu, const Kernel& kernel
 void check_cooperative(const Subject& subject, Judgement& judgement);
 // As cudaOccupancyMaxActiveBlocksPerMultiprocessor; absent where it fails or facts are unknown.
 std::optional<Count> blocks_per_sm(const Subject& subject);
-// Clusters leave some multiprocessors unused, by a layout that no attribute reports.
-constexpr Count sure_cooperative_blocks(Count resident, Count cluster_size) {
-  return cluster_size > 1 ? resident / 2 : resident;
+// How many blocks of a cooperative launch in clusters are sure to fit. A multiprocessor holds at
+// most 8 of them, and some stay unused, by a layout that no attribute reports.
+constexpr Count sure_clustered_blocks(Count blocks_per_sm, Count multiprocessors,
+                                      Count cluster_size) {
+  return cluster_size > kPortableClusterSize
+             ? 0
+             : std::min<Count>(blocks_per_sm, 8) * multiprocessors / 2;
 }
 
 // cluster.cpp

@@ -41,7 +41,9 @@ void check_static(const Subject& subject, Judgement& judgement) {
 }  // namespace
 
 std::optional<Bytes> default_dynamic_shared(const Profile& gpu, const Kernel& kernel) {
-  return less_static(gpu.shared_per_block, kernel);
+  // A kernel that is over the default by its static memory alone is opted in from the start.
+  const bool extended = gpu.shared_per_block && kernel.static_shared > gpu.shared_per_block;
+  return less_static(extended ? gpu.shared_per_block_optin : gpu.shared_per_block, kernel);
 }
 
 std::optional<Bytes> max_dynamic_shared(const Profile& gpu, const Kernel& kernel) {

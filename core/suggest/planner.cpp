@@ -1,13 +1,11 @@
 #include "core/suggest/planner.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/rules/check.hpp"
 #include "core/rules/rules.hpp"
-#include "core/suggest/choices.hpp"
 #include "core/suggest/coverage.hpp"
 #include "core/suggest/model.hpp"
 
@@ -18,24 +16,8 @@ namespace {
 constexpr Count kStrideWaves = 4;
 constexpr Count kTypicalMultiprocessors = 64;
 
-bool is_power_of_two(Count value) { return (value & (value - 1)) == 0; }
-
 bool is_multiple(Count value, Count of) {
   return of == 0 || (is_power_of_two(of) ? value & (of - 1) : value % of) == 0;
-}
-
-std::size_t bucket_of(Count elements, int largest_class) {
-  const Count size_class = size_class_of(elements);
-  if (size_class > largest_class) return 4 * largest_class + 3;
-  return 4 * size_class + ((elements << 3 >> size_class) & 3);
-}
-
-// The largest size in a bucket, and the smallest.
-Count last_of(std::size_t bucket) {
-  return std::max<Count>(1, ((Count(5 + bucket % 4) << (bucket / 4)) - 1) >> 3);
-}
-Count first_of(std::size_t bucket) {
-  return std::max<Count>(1, (Count(4 + bucket % 4) << (bucket / 4)) >> 3);
 }
 
 Bytes shared_for(const Problem& problem, Threads threads) {
@@ -92,47 +74,6 @@ Result<Planner> Planner::make(const Profile& gpu, const Kernel& kernel,
   return planner;
 }
 
-void Planner::learn(std::span<const Choice> choices) {
-  const auto shared_of = [](const Choice& choice) -> std::optional<Bytes> {
-    const auto found = choice.values.find("dynamic_shared");
-    return found == choice.values.end() ? std::nullopt : std::optional(found->second);
-  };
-  for (Count size_class = 1; size_class <= kLargestClass; ++size_class) {
-    SizeClass& known = classes_[size_class];
-    for (const auto& [choice, basis] : rank_choices(choices, gpu_, size_class)) {
-      const Dim3 block = block_of(choice->values);
-      if (std::min({block.x, block.y, block.z}) < 1) continue;
-      known.options.push_back({block, shared_of(*choice).value_or(0), basis});
-    }
-    for (const Choice* ban : bans_for(choices, gpu_, size_class)) {
-      known.bans.push_back({block_of(ban->values), shared_of(*ban)});
-    }
-  }
-}
-
-void Planner::tabulate() {
-  for (std::size_t bucket = 4; bucket < kBuckets; ++bucket) {
-    std::array<double, kBlocks.size()> costs;
-    for (std::size_t i = 0; i < kBlocks.size(); ++i)
-      costs[i] = cost(kBlocks[i], 0, first_of(bucket));
-    Ranking& ranking = rankings_[bucket];
-    std::iota(ranking.begin(), ranking.end(), 0);
-    std::sort(ranking.begin(), ranking.end(), [&](std::uint8_t a, std::uint8_t b) {
-      return std::pair(costs[a], a) < std::pair(costs[b], b);
-    });
-  }
-  for (std::size_t bucket = 4; bucket < kBuckets && cluster_ == Dim3{}; ++bucket) {
-    const Count elements = first_of(bucket);
-    Plan plan;
-    if (search({.elements = {elements}}, plan) != Obstacle::kNone) continue;
-    if (plan.dynamic_shared > 0 || plan.block != Dim3{plan.block.x}) continue;
-    if (!is_power_of_two(plan.block.x)) continue;
-    shortcuts_[bucket] = {std::min(last_of(bucket), max_grid_.x * plan.block.x),
-                          static_cast<std::uint8_t>(size_class_of(plan.block.x) - 1),
-                          static_cast<std::uint8_t>(plan.blocks_per_sm), plan.basis};
-  }
-}
-
 // A lower bound where the kernel's registers are unknown, and a guess where the architecture is.
 Count Planner::resident(Threads threads, Bytes dynamic_shared) const {
   const Count tabulated = resident_[(threads + kWarpSize - 1) / kWarpSize];
@@ -151,22 +92,12 @@ double Planner::cost(Threads threads, Bytes dynamic_shared, Count elements) cons
   return estimate_time(gpu_, kernel_, {threads, resident(threads, dynamic_shared), elements});
 }
 
-Obstacle Planner::plan(const Problem& problem, Plan& plan) const {
-  const Count elements = problem.elements.x;
-  const Shortcut& shortcut = shortcuts_[bucket_of(std::max<Count>(elements, 0), kLargestClass)];
-  const Threads block = Threads{1} << shortcut.shift;
-  const bool plain = ((problem.elements.y ^ 1) | (problem.elements.z ^ 1) | problem.multiple_of |
-                      problem.max_block | problem.shared_per_thread | problem.shared_per_block |
-                      problem.grid_stride | problem.cooperative | problem.any_block_size) == 0;
-  if (!plain || elements < 1 || elements > shortcut.most_elements) return search(problem, plan);
-  plan = {.grid = {(elements + block - 1) >> shortcut.shift},
-          .block = {block},
-          .blocks_per_sm = shortcut.blocks_per_sm,
-          .basis = shortcut.basis};
-  return Obstacle::kNone;
+Count Planner::stride_blocks(Count blocks_per_sm) const {
+  return kStrideWaves * blocks_per_sm * gpu_.multiprocessors.value_or(kTypicalMultiprocessors);
 }
 
-Obstacle Planner::search(const Problem& problem, Plan& plan) const {
+Obstacle Planner::plan(const Problem& problem, Plan& plan) const {
+  if (shortcuts_.plan(problem, plan)) return Obstacle::kNone;
   const Dim3& elements = problem.elements;
   if ((elements.x | elements.y | elements.z | problem.multiple_of | problem.max_block |
        problem.shared_per_thread | problem.shared_per_block) < 0) {
@@ -174,29 +105,18 @@ Obstacle Planner::search(const Problem& problem, Plan& plan) const {
   }
   const Count total = volume(elements);
   if (total == 0) return Obstacle::kEmpty;
-  const std::size_t bucket = bucket_of(total, kLargestClass);
-  const SizeClass& known = classes_[bucket / 4];
+  const SizeClass& known = classes_[bucket_of(total) / 4];
   for (const Option& option : known.options) {
     if (try_option(problem, known, option, plan) == Obstacle::kNone) return Obstacle::kNone;
   }
   if (kernel_.required_block) {
     return try_option(problem, known, {*kernel_.required_block, 0, Basis::kModel}, plan);
   }
-  if ((problem.shared_per_thread | problem.shared_per_block) == 0) {
-    for (const std::uint8_t index : rankings_[bucket]) {
-      const Threads threads = kBlocks[index];
-      if (!problem.any_block_size && !is_power_of_two(threads)) continue;
-      const Option option{shape_block(threads, elements, max_grid_), 0, Basis::kModel};
-      if (try_option(problem, known, option, plan) == Obstacle::kNone) return Obstacle::kNone;
-    }
-  }
-  return search_unranked(problem, known, plan);
+  return search(problem, known, plan);
 }
 
-// For what the rankings do not cover: dynamic shared memory, and multiples such as 96.
-Obstacle Planner::search_unranked(const Problem& problem, const SizeClass& known,
-                                  Plan& plan) const {
-  const Count elements = first_of(bucket_of(volume(problem.elements), kLargestClass));
+Obstacle Planner::search(const Problem& problem, const SizeClass& known, Plan& plan) const {
+  const Count elements = smallest_in(bucket_of(volume(problem.elements)));
   Obstacle furthest = Obstacle::kNoBlock;
   double best = HUGE_VAL;
   const auto consider = [&](Threads threads) {
@@ -211,7 +131,7 @@ Obstacle Planner::search_unranked(const Problem& problem, const SizeClass& known
     plan = candidate;
   };
   const bool odd_multiple = !is_power_of_two(problem.multiple_of);
-  for (const Threads threads : kBlocks) {
+  for (const Threads threads : kBlockSizes) {
     if (threads < kWarpSize && best < HUGE_VAL) break;
     if (problem.any_block_size || is_power_of_two(threads)) consider(threads);
   }
@@ -226,8 +146,8 @@ Obstacle Planner::try_option(const Problem& problem, const SizeClass& known, con
                              Plan& plan) const {
   const Dim3& block = option.block;
   const Threads threads = volume(block);
-  if (threads > block_limit_ || block.x > max_block_.x || block.y > max_block_.y ||
-      block.z > max_block_.z || (problem.max_block > 0 && threads > problem.max_block) ||
+  if (threads > block_limit_ || !fits_within(block, max_block_) ||
+      (problem.max_block > 0 && threads > problem.max_block) ||
       !is_multiple(threads, problem.multiple_of) ||
       block != kernel_.required_block.value_or(block)) {
     return Obstacle::kNoBlock;
@@ -249,20 +169,21 @@ Obstacle Planner::try_option(const Problem& problem, const SizeClass& known, con
 
 Obstacle Planner::fit_grid(const Problem& problem, Count blocks_per_sm, Plan& plan) const {
   Dim3& grid = plan.grid;
-  Count room =
-      kStrideWaves * blocks_per_sm * gpu_.multiprocessors.value_or(kTypicalMultiprocessors);
+  Count room = stride_blocks(blocks_per_sm);
   if (problem.cooperative) {
     if (!exact_residency_ || !gpu_.multiprocessors || gpu_.cooperative_launch != true) {
       return Obstacle::kResidencyUnknown;
     }
-    room = sure_cooperative_blocks(blocks_per_sm * *gpu_.multiprocessors, volume(cluster_));
+    room = kernel_.cluster
+               ? sure_clustered_blocks(blocks_per_sm, *gpu_.multiprocessors, volume(cluster_))
+               : blocks_per_sm * *gpu_.multiprocessors;
   }
-  if (problem.grid_stride && volume(grid) > room) {
-    grid = shrunk(grid, std::min({room, max_grid_.x, max_grid_.y, max_grid_.z}), cluster_);
+  if (problem.grid_stride) {
+    for (int axis = 0; axis < 3; ++axis) grid[axis] = std::min(grid[axis], max_grid_[axis]);
+    grid = shrunk(grid, room, cluster_);
   }
   if (problem.cooperative && volume(grid) > room) return Obstacle::kNotResident;
-  const bool fits = grid.x <= max_grid_.x && grid.y <= max_grid_.y && grid.z <= max_grid_.z;
-  return fits ? Obstacle::kNone : Obstacle::kTooLarge;
+  return fits_within(grid, max_grid_) ? Obstacle::kNone : Obstacle::kTooLarge;
 }
 
 }  // namespace gpuprobe

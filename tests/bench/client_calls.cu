@@ -29,7 +29,8 @@ void measure(const char* name, Call call) {
   for (int pass = 0; pass < 15; ++pass) {
     const auto start = Clock::now();
     for (const long n : sizes) keep(call(n));
-    passes.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count() / sizes.size());
+    passes.push_back(std::chrono::duration<double, std::nano>(Clock::now() - start).count() /
+                     sizes.size());
   }
   std::sort(passes.begin(), passes.end());
   std::printf("%9.1f ns  %s\n", passes[passes.size() / 2], name);
@@ -42,13 +43,15 @@ int main() {
   for (long& n : sizes) n = 1 + random() % (2L << (random() % 32));
   cudaFuncAttributes attributes;
   cudaDeviceProp properties;
-  if (cudaFuncGetAttributes(&attributes, saxpy) || cudaGetDeviceProperties(&properties, 0)) return 1;
+  if (cudaFuncGetAttributes(&attributes, saxpy) || cudaGetDeviceProperties(&properties, 0))
+    return 1;
 
   const auto start = Clock::now();
   const auto kernel = gpuprobe::bind(saxpy);
   if (!kernel) return 1;
   std::printf("%9.2f ms  the first bind, from %s\n",
-              std::chrono::duration<double, std::milli>(Clock::now() - start).count(), kernel->store().c_str());
+              std::chrono::duration<double, std::milli>(Clock::now() - start).count(),
+              kernel->store().c_str());
 
   cudaOccDeviceProp device(properties);
   cudaOccFuncAttributes function(attributes);
@@ -61,29 +64,39 @@ int main() {
   keep(function);
 
   measure("bound configure", [&](long n) { return kernel->configure({.elements = n}); });
-  measure("bound configure, 2D", [&](long n) { return kernel->configure({.elements = {n & 0xffff | 1, n >> 16 | 1}}); });
-  measure("bound configure, max_block", [&](long n) { return kernel->configure({.elements = n, .max_block = 256}); });
-  measure("bound configure, grid-stride", [&](long n) { return kernel->configure({.elements = n, .grid_stride = true}); });
+  measure("bound configure, 2D", [&](long n) {
+    return kernel->configure({.elements = {n & 0xffff | 1, n >> 16 | 1}});
+  });
+  measure("bound configure, max_block",
+          [&](long n) { return kernel->configure({.elements = n, .max_block = 256}); });
+  measure("bound configure, grid-stride",
+          [&](long n) { return kernel->configure({.elements = n, .grid_stride = true}); });
   measure("  cuda_occupancy.h", [&](long n) {
     cudaOccMaxPotentialOccupancyBlockSize(&grid, &block, &device, &function, &state, size_t{0});
     return (n + block - 1) / block;
   });
-  measure("bound configure, shared per thread", [&](long n) { return kernel->configure({.elements = n, .shared_per_thread = 16}); });
+  measure("bound configure, shared per thread",
+          [&](long n) { return kernel->configure({.elements = n, .shared_per_thread = 16}); });
   measure("  cuda_occupancy.h, variable shared", [&](long n) {
-    cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(&grid, &block, &device, &function, &state, per_thread);
+    cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(&grid, &block, &device, &function, &state,
+                                                      per_thread);
     return (n + block - 1) / block;
   });
-  measure("configure by pointer", [&](long n) { return gpuprobe::configure(saxpy, {.elements = n}); });
+  measure("configure by pointer",
+          [&](long n) { return gpuprobe::configure(saxpy, {.elements = n}); });
   measure("  cudaOccupancyMaxPotentialBlockSize", [&](long n) {
     cudaOccupancyMaxPotentialBlockSize(&grid, &block, saxpy);
     return (n + block - 1) / block;
   });
-  measure("configure by pointer, shared per thread", [&](long n) { return gpuprobe::configure(saxpy, {.elements = n, .shared_per_thread = 16}); });
+  measure("configure by pointer, shared per thread", [&](long n) {
+    return gpuprobe::configure(saxpy, {.elements = n, .shared_per_thread = 16});
+  });
   measure("  cudaOccupancyMaxPotentialBlockSizeVariableSMem", [&](long n) {
     cudaOccupancyMaxPotentialBlockSizeVariableSMem(&grid, &block, saxpy, per_thread);
     return (n + block - 1) / block;
   });
-  measure("bound check", [&](long n) { return kernel->check({.grid = n % 9999 + 1, .block = n % 1024 + 1}); });
+  measure("bound check",
+          [&](long n) { return kernel->check({.grid = n % 9999 + 1, .block = n % 1024 + 1}); });
   measure("  cudaOccupancyMaxActiveBlocksPerMultiprocessor", [&](long n) {
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(&grid, saxpy, n % 1024 + 1, 0);
   });

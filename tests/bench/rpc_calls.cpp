@@ -38,16 +38,20 @@ void run(const std::string& address, const std::string& gpu) {
     const grpc::Slice nothing(std::string{});
     grpc::ByteBuffer answer;
     return grpc::internal::BlockingUnaryCall<grpc::ByteBuffer, grpc::ByteBuffer>(
-               channel.get(), {"/grpc.health.v1.Health/Check", grpc::internal::RpcMethod::NORMAL_RPC},
-               &context, grpc::ByteBuffer(&nothing, 1), &answer).ok();
+               channel.get(),
+               {"/grpc.health.v1.Health/Check", grpc::internal::RpcMethod::NORMAL_RPC}, &context,
+               grpc::ByteBuffer(&nothing, 1), &answer)
+        .ok();
   };
   std::mt19937 random(1);
   const auto any_launch = [&](bool refused) {
-    return Launch{.kernel = "k", .grid = Dim3{Count(1 + random() % 99999)},
+    return Launch{.kernel = "k",
+                  .grid = Dim3{Count(1 + random() % 99999)},
                   .block = Dim3{Count(1 + random() % 768)},
                   .dynamic_shared = Count(random() % 40000) + (refused ? 60000 : 0)};
   };
-  CheckRequest request{.gpus = {{.name = gpu}}, .kernels = {{.name = "k", .registers = 78, .static_shared = 100}}};
+  CheckRequest request{.gpus = {{.name = gpu}},
+                       .kernels = {{.name = "k", .registers = 78, .static_shared = 100}}};
   const auto check = [&] { return static_cast<bool>(api->call(request)); };
 
   std::vector<double> empty;
@@ -57,15 +61,18 @@ void run(const std::string& address, const std::string& gpu) {
     empty.push_back(microseconds(empty_call));
     single.push_back(microseconds(check));
   }
-  std::printf("empty call %.1f us, Check %.1f us: %.3fx\n", median(empty), median(single), median(single) / median(empty));
+  std::printf("empty call %.1f us, Check %.1f us: %.3fx\n", median(empty), median(single),
+              median(single) / median(empty));
 
   constexpr int kBatch = 1000;
   for (const int percent_refused : {0, 10, 100}) {
     request.launches.clear();
-    for (int i = 0; i < kBatch; ++i) request.launches.push_back(any_launch(i % 100 < percent_refused));
+    for (int i = 0; i < kBatch; ++i)
+      request.launches.push_back(any_launch(i % 100 < percent_refused));
     std::vector<double> batches;
     for (int i = 0; i < 200; ++i) batches.push_back(microseconds(check));
-    std::printf("batches of %d, %d%% refused: %.0f checks a second\n", kBatch, percent_refused, kBatch * 1e6 / median(batches));
+    std::printf("batches of %d, %d%% refused: %.0f checks a second\n", kBatch, percent_refused,
+                kBatch * 1e6 / median(batches));
   }
 }
 

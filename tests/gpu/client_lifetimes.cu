@@ -35,7 +35,8 @@ void works_in_a_child_forked_after_connecting() {
   if (child == 0) {
     skip_without_gpu();
     const auto bound = gpuprobe::bind(fill);
-    _exit(bound && bound->store().find("none") != 0 && launches(bound->configure(kNeedsOptIn)) ? 0 : 1);
+    _exit(bound && bound->store().find("none") != 0 && launches(bound->configure(kNeedsOptIn)) ? 0
+                                                                                               : 1);
   }
   int status = 0;
   waitpid(child, &status, 0);
@@ -48,7 +49,8 @@ void serves_a_pin_at_the_next_refresh() {
   const auto client = gpuprobe::Client::connect();
   if (!EXPECT(bound && client)) return;
   gpuprobe::Record pin;
-  pin.choice = gpuprobe::Choice{.kernel = bound->kernel().id, .gpu = bound->gpu().name, .values = {{"block", 96}}};
+  pin.choice = gpuprobe::Choice{
+      .kernel = bound->kernel().id, .gpu = bound->gpu().name, .values = {{"block", 96}}};
   const auto stored = client->call(gpuprobe::PutRequest{{pin}});
   // gpuprobe::offline stores nothing.
   if (!stored) return void(EXPECT(stored.error().kind == gpuprobe::ErrorKind::kDenied));
@@ -84,7 +86,8 @@ void works_during_capture() {
   cudaStreamCreate(&stream);
   cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
   const auto launch = gpuprobe::configure(first_used_in_capture, kNeedsOptIn);
-  if (EXPECT(launch)) first_used_in_capture<<<launch->grid, launch->block, launch->shared, stream>>>();
+  if (EXPECT(launch))
+    first_used_in_capture<<<launch->grid, launch->block, launch->shared, stream>>>();
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;
   EXPECT(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
@@ -98,7 +101,8 @@ void threads_never_lower_each_others_opt_in() {
   for (int t = 0; t < 16; ++t) {
     threads.emplace_back([t] {
       for (int i = 0; i < 200; ++i) {
-        EXPECT(launches(gpuprobe::configure(fill, {.elements = 1 + i, .shared_per_block = (t * 7919 + i * 331) % 65000})));
+        EXPECT(launches(gpuprobe::configure(
+            fill, {.elements = 1 + i, .shared_per_block = (t * 7919 + i * 331) % 65000})));
       }
     });
   }
@@ -124,8 +128,21 @@ void follows_modules_that_are_unloaded(const char* cubin) {
   const auto launch = gpuprobe::configure(kernel, kNeedsOptIn);
   float* nothing = nullptr;
   void* arguments[] = {&nothing};
-  EXPECT(launch && cuLaunchKernel(reinterpret_cast<CUfunction>(kernel), launch->grid.x, 1, 1, launch->block.x, 1, 1,
-                                  launch->shared, nullptr, arguments, nullptr) == CUDA_SUCCESS);
+  EXPECT(launch &&
+         cuLaunchKernel(reinterpret_cast<CUfunction>(kernel), launch->grid.x, 1, 1, launch->block.x,
+                        1, 1, launch->shared, nullptr, arguments, nullptr) == CUDA_SUCCESS);
+}
+
+void finds_a_required_block_without_the_file() {
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
+  cuModuleLoadData(&module,
+                   ".version 8.0\n.target sm_75\n.address_size 64\n"
+                   ".visible .entry k(.param .u64 p) .reqntid 128 { ret; }");
+  cuModuleGetFunction(&function, module, "k");
+  EXPECT(gpuprobe::check(function, {.block = 128}) && !gpuprobe::check(function, {.block = 256}));
+  const auto launch = gpuprobe::configure(function, {.elements = 1 << 24});
+  EXPECT(launch && launch->block.x == 128);
 }
 
 }  // namespace
@@ -138,5 +155,6 @@ int main(int, char** argv) {
   works_during_capture();
   threads_never_lower_each_others_opt_in();
   follows_modules_that_are_unloaded(argv[1]);
+  finds_a_required_block_without_the_file();
   return conclude();
 }

@@ -1,7 +1,7 @@
 // Makes seeded launches near every limit, and compares gpuprobe's answer with the driver's.
 // usage: compare_launches [SEED [LAUNCHES]]
-#include <gpuprobe/gpuprobe.hpp>
 #include <algorithm>
+#include <gpuprobe/gpuprobe.hpp>
 #include <random>
 #include <set>
 
@@ -20,10 +20,9 @@ using gpuprobe::Dim3;
 using KernelPointer = void (*)(float*);
 
 constexpr KernelPointer kKernels[] = {
-    plain,        regs_a,     regs_b,      regs_c,          regs_d,     regs_e,
-    shared_100,   shared_16k, shared_48k,  regs_and_shared, bounds_128, bounds_200,
-    bounds_384_2, cluster_2,  cluster_2x2, cluster_max_4,   barriers_5, barriers_16,
-    stack_8k,     cluster_any};
+    plain,       regs_a,        regs_b,          regs_c,      regs_d,     regs_e,       shared_100,
+    shared_16k,  shared_48k,    regs_and_shared, bounds_128,  bounds_200, bounds_384_2, cluster_2,
+    cluster_2x2, cluster_max_4, barriers_5,      barriers_16, stack_8k,   cluster_any};
 
 std::mt19937_64 generator;
 Count up_to(Count most) { return static_cast<Count>(generator() % (most + 1)); }
@@ -47,19 +46,28 @@ Trial invent(const gpuprobe::BoundKernel& bound) {
   const Count threads = *kernel.max_threads;
   Trial trial;
   gpuprobe::Proposal& launch = trial.launch;
-  launch.block = one_in(8) ? any_of<Dim3>({{0}, {1025}, {1, 1, 65}, {2, 8, 64}, {1, 1024}, {33, 32}})
-                           : Dim3{any_of<Count>({threads, threads + 1, 1 + up_to(threads - 1), 32, 64, 1024})};
-  launch.shared = one_in(2) ? 0 : any_of<Count>({by_default, by_default + 1, at_most, at_most + 1, up_to(at_most), up_to(8192)});
-  trial.opt_in = std::clamp<Count>(any_of<Count>({by_default, launch.shared, launch.shared, launch.shared - 1, at_most}), 0, at_most);
+  launch.block =
+      one_in(8) ? any_of<Dim3>({{0}, {1025}, {1, 1, 65}, {2, 8, 64}, {1, 1024}, {33, 32}})
+                : Dim3{any_of<Count>({threads, threads + 1, 1 + up_to(threads - 1), 32, 64, 1024})};
+  launch.shared = one_in(2) ? 0
+                            : any_of<Count>({by_default, by_default + 1, at_most, at_most + 1,
+                                             up_to(at_most), up_to(8192)});
+  trial.opt_in = std::clamp<Count>(
+      any_of<Count>({by_default, launch.shared, launch.shared, launch.shared - 1, at_most}), 0,
+      at_most);
   if (one_in(4)) {
-    launch.cluster = any_of<Dim3>({{1}, {2}, {2, 2}, {3}, {4}, {8}, {2, 2, 2}, {9}, {16}, {4, 4}, {17}, {0, 1}});
+    launch.cluster =
+        any_of<Dim3>({{1}, {2}, {2, 2}, {3}, {4}, {8}, {2, 2, 2}, {9}, {16}, {4, 4}, {17}, {0, 1}});
   }
   trial.non_portable = one_in(2);
   launch.cooperative = one_in(4);
   if (one_in(10)) trial.carveout = any_of<Count>({0, 25, 50, 100});
   const Count wave = *bound.gpu().multiprocessors * (1 + up_to(one_in(2) ? 3 : 32));
-  launch.grid = one_in(12) ? any_of<Dim3>({{0}, {2, 65536}, {2, 2, 65536}, {2, 65534}, {2147483648}})
-                           : any_of<Dim3>({{wave}, {wave + 1}, {wave / 2, 2}, {144, 4, 2}, {16, 4, 2}, {1 + up_to(99)}});
+  launch.grid =
+      one_in(12)
+          ? any_of<Dim3>({{0}, {2, 65536}, {2, 2, 65536}, {2, 65534}, {2147483648}})
+          : any_of<Dim3>(
+                {{wave}, {wave + 1}, {wave / 2, 2}, {144, 4, 2}, {16, 4, 2}, {1 + up_to(99)}});
   return trial;
 }
 
@@ -67,7 +75,12 @@ dim3 to_dim3(const Dim3& size) { return dim3(size.x, size.y, size.z); }
 
 cudaError_t launch_it(KernelPointer kernel, const gpuprobe::Proposal& launch) {
   cudaLaunchAttribute attributes[2] = {};
-  cudaLaunchConfig_t config{to_dim3(launch.grid), to_dim3(launch.block), static_cast<size_t>(launch.shared), nullptr, attributes, 0};
+  cudaLaunchConfig_t config{to_dim3(launch.grid),
+                            to_dim3(launch.block),
+                            static_cast<size_t>(launch.shared),
+                            nullptr,
+                            attributes,
+                            0};
   if (launch.cluster) {
     cudaLaunchAttribute& attribute = attributes[config.numAttrs++];
     attribute.id = cudaLaunchAttributeClusterDimension;
@@ -85,16 +98,24 @@ cudaError_t launch_it(KernelPointer kernel, const gpuprobe::Proposal& launch) {
   return error;
 }
 
-void report(const gpuprobe::BoundKernel& bound, const Trial& trial, const gpuprobe::LaunchVerdict& ours, const char* error, int blocks) {
-  std::string kind = std::string(error) + (ours.cuda_error == error ? " occupancy" : " not " + ours.cuda_error.value_or("unknown"));
+void report(const gpuprobe::BoundKernel& bound, const Trial& trial,
+            const gpuprobe::LaunchVerdict& ours, const char* error, int blocks) {
+  std::string kind =
+      std::string(error) +
+      (ours.cuda_error == error ? " occupancy" : " not " + ours.cuda_error.value_or("unknown"));
   for (const gpuprobe::Finding& finding : ours.findings) kind += " " + finding.code;
+  kind += trial.carveout < 0 ? "" : " with a carve-out";
+  kind += trial.launch.cluster ? " in clusters" : "";
   static std::set<std::string> seen;
   if (!seen.insert(kind).second) return;
   const gpuprobe::Proposal& l = trial.launch;
   const Dim3 c = l.cluster.value_or(Dim3{0, 0, 0});
-  std::printf("%s\n  %s grid %ld,%ld,%ld block %ld,%ld,%ld shared %ld opt-in %ld cluster %ld,%ld,%ld non-portable %d cooperative %d carveout %d blocks %d, ours %ld\n",
-              kind.c_str(), bound.kernel().name.c_str(), l.grid.x, l.grid.y, l.grid.z, l.block.x, l.block.y, l.block.z,
-              Count{l.shared}, trial.opt_in, c.x, c.y, c.z, trial.non_portable, l.cooperative, trial.carveout, blocks, ours.blocks_per_sm.value_or(-1));
+  std::printf(
+      "%s\n  %s grid %ld,%ld,%ld block %ld,%ld,%ld shared %ld opt-in %ld cluster %ld,%ld,%ld "
+      "non-portable %d cooperative %d carveout %d blocks %d, ours %ld\n",
+      kind.c_str(), bound.kernel().name.c_str(), l.grid.x, l.grid.y, l.grid.z, l.block.x, l.block.y,
+      l.block.z, Count{l.shared}, trial.opt_in, c.x, c.y, c.z, trial.non_portable, l.cooperative,
+      trial.carveout, blocks, ours.blocks_per_sm.value_or(-1));
 }
 
 // Returns whether gpuprobe gave a verdict.
@@ -107,15 +128,18 @@ bool compare(KernelPointer kernel, const gpuprobe::BoundKernel& bound) {
   const gpuprobe::LaunchVerdict ours = bound.check(launch);
   const char* error = cudaGetErrorName(launch_it(kernel, launch));
   int blocks = -1;
-  // A preferred carve-out is a hint, which the driver's occupancy follows and ours does not.
-  const bool comparable = ours.blocks_per_sm && trial.carveout < 0;
+  // The client reads the carve-out only where it decides the verdict.
+  const bool comparable = ours.blocks_per_sm && (trial.carveout < 0 || launch.cooperative);
   if (comparable) {
-    cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, launch.block.x * launch.block.y * launch.block.z, launch.shared);
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, kernel, launch.block.x * launch.block.y * launch.block.z, launch.shared);
     cudaGetLastError();
   }
   const bool decided = ours.verdict != gpuprobe::Verdict::kUnknown;
   ++expectations;
-  if ((decided && ours.cuda_error != error) || (comparable && ours.blocks_per_sm != blocks)) {
+  if ((decided && (ours.cuda_error.value_or(error) != error ||
+                   bool{ours} != (error == std::string("cudaSuccess")))) ||
+      (comparable && ours.blocks_per_sm != blocks)) {
     ++failures;
     report(bound, trial, ours, error, blocks);
   }
@@ -124,13 +148,17 @@ bool compare(KernelPointer kernel, const gpuprobe::BoundKernel& bound) {
 
 void launch_a_suggestion(KernelPointer kernel, const gpuprobe::BoundKernel& bound) {
   const bool cooperative = one_in(3);
-  const auto config = bound.configure({.elements = any_of<Dim3>({{1 + up_to(1 << 20)}, {1 + up_to(999), 1 + up_to(999)}, {9, 1 + up_to(99), 70}}),
-                                       .multiple_of = any_of<Count>({0, 0, 32, 96}),
-                                       .shared_per_thread = any_of<Count>({0, 0, 8, 200, 2000}),
-                                       .grid_stride = one_in(2),
-                                       .cooperative = cooperative,
-                                       .any_block_size = one_in(2)});
-  if (config) EXPECT(launch_it(kernel, {config->grid, config->block, config->shared, std::nullopt, cooperative}) == cudaSuccess);
+  const auto config = bound.configure(
+      {.elements = any_of<Dim3>(
+           {{1 + up_to(1 << 20)}, {1 + up_to(999), 1 + up_to(999)}, {9, 1 + up_to(99), 70}}),
+       .multiple_of = any_of<Count>({0, 0, 32, 96}),
+       .shared_per_thread = any_of<Count>({0, 0, 8, 200, 2000}),
+       .grid_stride = one_in(2),
+       .cooperative = cooperative,
+       .any_block_size = one_in(2)});
+  if (config)
+    EXPECT(launch_it(kernel, {config->grid, config->block, config->shared, std::nullopt,
+                              cooperative}) == cudaSuccess);
 }
 
 }  // namespace
@@ -150,6 +178,7 @@ int main(int argc, char** argv) {
     }
     EXPECT(cudaDeviceSynchronize() == cudaSuccess);
   }
-  std::printf("seed %lu, CUDA %d: %d launches, %d of them unknown\n", seed, CUDART_VERSION, launches, undecided);
+  std::printf("seed %lu, CUDA %d: %d launches, %d of them unknown\n", seed, CUDART_VERSION,
+              launches, undecided);
   return conclude();
 }

@@ -10,10 +10,11 @@
 inline std::atomic<int> expectations;
 inline std::atomic<int> failures;
 
-#define EXPECT(condition)                                                                  \
-  (++expectations, (condition) ? true                                                      \
-                               : (std::printf("%s:%d: failed: %s\n", __FILE__, __LINE__, #condition), \
-                                  ++failures, false))
+#define EXPECT(condition) \
+  (++expectations,        \
+   (condition)            \
+       ? true             \
+       : (std::printf("%s:%d: failed: %s\n", __FILE__, __LINE__, #condition), ++failures, false))
 
 inline void skip_without_gpu() {
   constexpr int kSkipped = 77;

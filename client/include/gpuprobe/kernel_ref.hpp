@@ -21,10 +21,14 @@ class KernelRef {
   KernelRef(Function* kernel) {
     function_.host_function = reinterpret_cast<const void*>(kernel);
     function_.runtime_version = CUDART_VERSION;
-    const bool had_error = cudaPeekAtLastError() != cudaSuccess;
+    // Looking at the last error costs a quarter of the lookup, and a repeated lookup does not fail.
+    static thread_local const void* last_found = nullptr;
+    const bool had_error =
+        last_found != function_.host_function && cudaPeekAtLastError() != cudaSuccess;
     cudaFunction_t handle = nullptr;
     const cudaError_t error = cudaGetFuncBySymbol(&handle, function_.host_function);
     function_.handle = handle;
+    last_found = error == cudaSuccess ? function_.host_function : nullptr;
     if (error == cudaSuccess) return;
     failure_ = cudaGetErrorString(error);
     if (!had_error) cudaGetLastError();

@@ -21,9 +21,11 @@ struct Launch {
   // Global memory that the program allocates for the launch.
   std::optional<Bytes> global_memory;
   std::vector<Pointer> pointers;
+  // cudaFuncAttributePreferredSharedMemoryCarveout, in percent.
+  std::optional<Count> carveout;
 };
 GPUPROBE_FIELDS(Launch, kernel, grid, block, dynamic_shared, opt_in, cluster, non_portable_cluster,
-                cooperative, global_memory, pointers)
+                cooperative, global_memory, pointers, carveout)
 
 enum class Severity { kError, kWarning, kNote };
 constexpr auto words_of(Severity) { return std::array{"error", "warning", "note"}; }

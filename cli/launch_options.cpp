@@ -1,5 +1,8 @@
 #include "cli/launch_options.hpp"
 
+#include "core/base/try.hpp"
+#include "core/rules/alignment.hpp"
+
 namespace gpuprobe {
 
 void LaunchOptions::declare(Options& options) {
@@ -13,12 +16,21 @@ void LaunchOptions::declare(Options& options) {
                "The program allows clusters of more than 8");
   options.flag("--cooperative", launch_.cooperative, "It is a cooperative launch");
   options.size("--global-memory", launch_.global_memory, "What the program allocates");
+  options.count("--carveout", launch_.carveout,
+                "The kernel's preferred shared-memory carve-out, in percent");
+  const auto add_pointer = [this](const std::string& text) -> Result<> {
+    launch_.pointers.push_back(GPUPROBE_TRY(parse_pointer(text)));
+    return {};
+  };
+  options.add({"--pointer", "TYPE@ADDRESS",
+               "An argument to check for alignment, such as float4@0x7f0004,pitch=4096. Repeats",
+               add_pointer, true});
 }
 
 bool LaunchOptions::given() const {
   return launch_.grid || launch_.block || shared_ || launch_.opt_in || launch_.cluster ||
          launch_.non_portable_cluster || launch_.cooperative || launch_.global_memory ||
-         !launch_.pointers.empty();
+         launch_.carveout || !launch_.pointers.empty();
 }
 
 Launch LaunchOptions::launch(std::string kernel) const {

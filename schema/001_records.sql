@@ -16,4 +16,11 @@ CREATE UNIQUE INDEX records_by_revision ON records (revision);
 CREATE INDEX records_by_kind ON records (kind, deleted, revision, owner);
 CREATE INDEX records_by_subject ON records (subject, kind);
 
-INSERT INTO counters (name, value) VALUES ('revision', 0);
+CREATE TABLE nodes (
+  name      TEXT   NOT NULL PRIMARY KEY,
+  version   TEXT   NOT NULL,
+  last_seen BIGINT NOT NULL
+);
+
+INSERT INTO counters (name, value)
+VALUES ('revision', 0), ('parameters', 0), ('pairing', 0), ('sent', 0), ('received', 0);

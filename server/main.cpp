@@ -12,6 +12,8 @@
 #include "server/probe/child.hpp"
 #include "server/probe/prober.hpp"
 #include "server/settings.hpp"
+#include "server/sync/postgres.hpp"
+#include "server/sync/syncer.hpp"
 #include "service/store/sql/sql_store.hpp"
 #include "version.hpp"
 
@@ -36,32 +38,73 @@ void allow_many_connections() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+// Until the result is destroyed.
+Result<std::vector<std::shared_ptr<void>>> serve_ports(const Settings& settings,
+                                                       const Network& network,
+                                                       const std::shared_ptr<Service>& service) {
+  std::vector<std::shared_ptr<void>> servers;
+  if (settings.listen)
+    servers.push_back(GPUPROBE_TRY(serve_grpc_on_tcp(*settings.listen, network, service)));
+  if (settings.serves_http())
+    servers.push_back(GPUPROBE_TRY(serve_http(settings.http, network, service)));
+  return servers;
+}
+
+void wait_for_stop(const sigset_t& signals, const std::function<void()>& on_hangup) {
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) on_hangup();
+  log_info("stopping");
+}
+
+Result<> serve_node(const Settings& settings, const Network& network, const sigset_t& signals) {
+  const std::string path = settings.socket.value_or(socket_path());
+  ListeningSocket socket = GPUPROBE_TRY(ListeningSocket::claim(path, settings.shared));
+  const auto store = std::make_shared<SqlStore>(sqlite_database(database_path()));
+  GPUPROBE_TRY(store->revision());
+  const auto prober = std::make_shared<Prober>(
+      store, Prober::Plan{std::chrono::seconds(settings.probe_every.value_or(300)),
+                          std::chrono::seconds(settings.probe_timeout.value_or(60)),
+                          settings.labels_file});
+  const auto service = std::make_shared<Service>(cat("gpuprobed at unix:", path), store, prober);
+  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, service));
+  const SocketServer server(std::move(socket), service);
+  std::optional<Syncer> syncer;
+  if (!settings.sync_to.empty()) {
+    syncer.emplace(*store, *prober, settings.sync_to,
+                   Endpoint{.token_file = settings.sync_token_file,
+                            .authority_file = settings.sync_authority_file});
+  }
+  log_info("gpuprobed ", kVersion, " serves unix:", path, " from ", database_path());
+  wait_for_stop(signals, [&] { prober->probe_now(); });
+  store->stop_waiting();
+  prober->stop();
+  return {};
+}
+
+Result<> serve_hub(const Settings& settings, const Network& network, const sigset_t& signals) {
+  struct NoGpus : LocalGpus {
+    std::shared_ptr<const ProbeOutcome> latest() override {
+      return ProbeOutcome::of(unavailable("this is a hub, whose fleet is --gpu stored"));
+    }
+  };
+  const Database database =
+      GPUPROBE_TRY(postgres_database(environment("GPUPROBE_POSTGRES").value_or("")));
+  const auto store = std::make_shared<SqlStore>(database);
+  // The database may come up later than the hub.
+  if (const Result<Written> made = store->put({}, {}); !made) log_warning(made.error().message);
+  const auto service = std::make_shared<Service>(cat("the hub on ", database.name), store,
+                                                 std::make_shared<NoGpus>());
+  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, service));
+  log_info("gpuprobed ", kVersion, " serves a fleet from ", database.name);
+  wait_for_stop(signals, [] {});
+  store->stop_waiting();
+  return {};
+}
+
 Result<> serve(const Settings& settings) {
   const Network network = GPUPROBE_TRY(settings.network());
   const sigset_t signals = block_signals();
   allow_many_connections();
-  const std::string path = settings.socket.value_or(socket_path());
-  ListeningSocket socket = GPUPROBE_TRY(ListeningSocket::claim(path, settings.shared));
-
-  const auto store = std::make_shared<SqlStore>(sqlite_database(database_path()));
-  GPUPROBE_TRY(store->revision());
-  const auto prober =
-      std::make_shared<Prober>(store, std::chrono::seconds(settings.probe_every.value_or(300)),
-                               std::chrono::seconds(settings.probe_timeout.value_or(60)));
-  const auto service = std::make_shared<Service>(cat("gpuprobed at unix:", path), store, prober);
-
-  std::shared_ptr<void> tcp;
-  std::shared_ptr<void> http;
-  if (settings.listen) tcp = GPUPROBE_TRY(serve_grpc_on_tcp(*settings.listen, network, service));
-  if (settings.serves_http()) http = GPUPROBE_TRY(serve_http(settings.http, network, service));
-  const SocketServer server(std::move(socket), service);
-  log_info("gpuprobed ", kVersion, " serves unix:", path, " from ", database_path());
-
-  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) prober->probe_now();
-  log_info("stopping");
-  store->stop_waiting();
-  prober->stop();
-  return {};
+  return (settings.hub ? serve_hub : serve_node)(settings, network, signals);
 }
 
 Result<> run(std::span<const std::string> arguments) {

@@ -12,7 +12,10 @@ const Usage& daemon_usage() {
                            "Probes this machine's GPUs, and serves gpuprobe over gRPC and HTTP",
                            "gpuprobed\n"
                            "gpuprobed --http 127.0.0.1:8750\n"
-                           "gpuprobed --shared --socket /run/gpuprobe/gpuprobe.sock"};
+                           "gpuprobed --shared --socket /run/gpuprobe/gpuprobe.sock\n"
+                           "gpuprobed --hub --listen 0.0.0.0:7447 --tls-cert hub.crt --tls-key "
+                           "hub.key --write-token-file token\n"
+                           "gpuprobed --sync-to hub.example:7447 --sync-token-file token"};
   return usage;
 }
 
@@ -28,6 +31,13 @@ void Settings::declare(Options& options) {
   options.text("--write-token-file", "FILE", write_token_file, "Holds the read-write credential");
   options.count("--probe-every", probe_every, "Seconds between probes (300); SIGHUP probes now");
   options.count("--probe-timeout", probe_timeout, "Seconds to wait for the driver (60)");
+  options.text("--labels-file", "FILE", labels_file, "Keep labels for Node Feature Discovery here");
+  options.flag("--hub", hub,
+               "Serve a fleet from PostgreSQL, named by GPUPROBE_POSTGRES or the PG variables");
+  options.texts("--sync-to", "HOST:PORT", sync_to,
+                "Exchange records with this hub. Repeat it for spares");
+  options.text("--sync-token-file", "FILE", sync_token_file, "Holds the credential for the hub");
+  options.text("--sync-ca", "FILE", sync_authority_file, "The certificates to trust for the hub");
   options.flag("--probe-once", probe_once, "Print what the driver says as JSON, and exit");
   options.flag("--version", version, "Print the version");
 }
@@ -40,6 +50,13 @@ Result<Network> Settings::network() const {
   if (certificate_file.has_value() != key_file.has_value()) {
     return invalid("--tls-cert and --tls-key go together");
   }
+  if (hub && !listen) return invalid("--hub needs --listen");
+  if (hub && (!sync_to.empty() || socket || shared || labels_file))
+    return invalid("a hub has no socket, GPUs or hub of its own");
+  if (sync_to.empty() == sync_token_file.has_value())
+    return invalid("--sync-to and --sync-token-file go together");
+  if (sync_token_file) GPUPROBE_TRY(read_token(*sync_token_file));
+  if (sync_authority_file) GPUPROBE_TRY(read_text(*sync_authority_file, kMiB));
   Network network;
   if (certificate_file) {
     network.certificate = GPUPROBE_TRY(read_text(*certificate_file, kMiB));

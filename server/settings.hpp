@@ -17,6 +17,11 @@ struct Settings {
   std::optional<std::string> write_token_file;
   std::optional<Count> probe_every;
   std::optional<Count> probe_timeout;
+  std::optional<std::string> labels_file;
+  bool hub = false;
+  std::vector<std::string> sync_to;
+  std::optional<std::string> sync_token_file;
+  std::optional<std::string> sync_authority_file;
   bool probe_once = false;
   bool version = false;
 

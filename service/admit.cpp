@@ -18,6 +18,7 @@ Result<> normalise(Record& record) {
   const int bodies = !!record.device + !!record.kernel + !!record.binary + !!record.spec +
                      !!record.choice + !!record.launch;
   if (bodies != 1) return invalid("a record needs exactly one body, and this has ", bodies);
+  record.deleted = false;
   if (record.device) {
     record.device->free_memory.reset();
     fill_from_architecture(*record.device);
@@ -79,6 +80,20 @@ Result<std::optional<Record>> find_record(const Call& call, const Batch& batch,
     return std::optional(*given->second);
   std::vector<Record> stored = GPUPROBE_TRY(call.find({.keys = {key}}));
   return stored.empty() ? std::nullopt : std::optional(std::move(stored.back()));
+}
+
+Result<> admit_merged(std::span<Record> records) {
+  for (Record& record : records) {
+    if (record.deleted) {
+      record = {record.key, "", record.origin, 0, true, record.updated_at};
+      continue;
+    }
+    GPUPROBE_TRY(at(quoted(record.key), normalise(record)));
+    if (!record.key.starts_with(cat(name_of(kind_of(record)), '/'))) {
+      return invalid(quoted(record.key), " is not the key of a ", name_of(kind_of(record)));
+    }
+  }
+  return {};
 }
 
 Result<> admit(const Call& call, std::span<Record> records) {

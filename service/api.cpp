@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::array kMethods{&kCheckMethod,     &kSuggestMethod, &kBindMethod,    &kFitMethod,
                               &kOccupancyMethod, &kExplainMethod, &kDevicesMethod, &kStatusMethod,
-                              &kPutMethod,       &kListMethod,    &kDeleteMethod,  &kWatchMethod};
+                              &kPutMethod,       &kListMethod,    &kDeleteMethod,  &kWatchMethod,
+                              &kSyncMethod};
 
 }  // namespace
 

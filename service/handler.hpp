@@ -9,6 +9,13 @@ namespace gpuprobe {
 // The most results, launches times GPUs, that one request may ask for.
 constexpr Count kMostResults = 1'000'000;
 
+// The end of a wait that a request asks for.
+inline Result<Deadline> deadline_after(Count wait_ms) {
+  constexpr Count kLongestWait = 60'000;
+  if (wait_ms < 0 || wait_ms > kLongestWait) return invalid("wait_ms is from 0 to ", kLongestWait);
+  return Deadline::clock::now() + std::chrono::milliseconds(wait_ms);
+}
+
 // Makes the table's row for a handler.
 template <class Request,
           Result<typename Request::Response> (*kHandler)(const Call&, const Request&)>
@@ -32,6 +39,6 @@ constexpr Method method(Role least_role) {
 // Defined in handlers/.
 extern const Method kCheckMethod, kSuggestMethod, kBindMethod, kFitMethod, kOccupancyMethod,
     kExplainMethod, kDevicesMethod, kStatusMethod, kPutMethod, kListMethod, kDeleteMethod,
-    kWatchMethod;
+    kWatchMethod, kSyncMethod;
 
 }  // namespace gpuprobe

@@ -89,7 +89,10 @@ class TextReport final : public Report {
     std::vector<std::string> gpus;
     std::vector<std::string_view> fixes;
     for (const auto& [gpu, fix] : group.fixes) {
-      gpus.push_back(gpus_[gpu].name);
+      const Profile& profile = gpus_[gpu];
+      std::string name = profile.node && gpus_.size() > 1 ? cat(profile.name, " in ", *profile.node)
+                                                          : profile.name;
+      if (gpus.empty() || gpus.back() != name) gpus.push_back(std::move(name));
       if (std::find(fixes.begin(), fixes.end(), fix) == fixes.end()) fixes.push_back(fix);
     }
     const std::string place =

@@ -15,6 +15,7 @@ constexpr std::array kRules{check_grid,          check_block,   check_registers,
 
 void name(CheckResult& result, const Profile& gpu, const Kernel& kernel) {
   result.gpu = gpu.name;
+  result.node = gpu.node;
   result.kernel = kernel.name;
 }
 

@@ -114,7 +114,7 @@ bool choose_in_module(const Profile& gpu, Images images, std::vector<const Kerne
   for (const std::string& other : image.absent_from) {
     if (rank_of(other, capability) <= best) continue;
     judgement.refuse(
-        Stage::kImage,
+        Stage::kSymbol,
         {.code = "no-kernel-image/left-out",
          .message = cat("the ", other, " image, which this GPU loads, lacks the kernel"),
          .fix = "test __CUDA_ARCH__ inside the kernel's body, not around the kernel"});

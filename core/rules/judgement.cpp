@@ -11,6 +11,8 @@ const char* error_name(Stage stage, bool before_cuda_13) {
       return "cudaErrorUnsupportedPtxVersion";
     case Stage::kImage:
       return "cudaErrorNoKernelImageForDevice";
+    case Stage::kSymbol:
+      return "cudaErrorSymbolNotFound";
     case Stage::kDimensions:
       return before_cuda_13 ? "cudaErrorInvalidConfiguration" : "cudaErrorInvalidValue";
     case Stage::kLaunchBounds:

@@ -12,6 +12,7 @@ enum class Stage {
   kDriver,
   kPtxVersion,
   kImage,
+  kSymbol,
   kDimensions,
   kLaunchBounds,
   kUnsupported,

@@ -63,7 +63,11 @@ std::optional<Bytes> stack_reserve(const Profile& gpu, Bytes stack) {
 
 std::optional<Bytes> available_memory(const Profile& gpu) {
   if (gpu.free_memory || !gpu.global_memory) return gpu.free_memory;
-  return std::max<Bytes>(0, *gpu.global_memory - kLargestContext);
+  // nvidia-smi's total includes what the driver keeps for itself.
+  const auto kept = gpu.attributes.find("reserved_memory");
+  const Bytes reserved =
+      kept == gpu.attributes.end() ? 0 : std::clamp<Bytes>(kept->second, 0, *gpu.global_memory);
+  return std::max<Bytes>(0, *gpu.global_memory - reserved - kLargestContext);
 }
 
 void check_parameters(const Subject& subject, Judgement& judgement) {

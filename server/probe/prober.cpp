@@ -6,14 +6,13 @@
 #include "server/log.hpp"
 #include "server/probe/child.hpp"
 #include "server/probe/history.hpp"
+#include "server/probe/labels.hpp"
 
 namespace gpuprobe {
 
-Prober::Prober(std::shared_ptr<Store> store, std::chrono::seconds interval,
-               std::chrono::seconds timeout)
+Prober::Prober(std::shared_ptr<Store> store, Plan plan)
     : store_(std::move(store)),
-      interval_(interval),
-      timeout_(timeout),
+      plan_(std::move(plan)),
       interrupt_(eventfd(0, EFD_CLOEXEC)),
       thread_([this] { loop(); }) {}
 
@@ -59,9 +58,13 @@ void Prober::loop() {
   while (!stopping_) {
     wanted_ = false;
     lock.unlock();
-    const auto outcome = ProbeOutcome::of(child.probe(timeout_, interrupt_.get()));
+    const auto outcome = ProbeOutcome::of(child.probe(plan_.timeout, interrupt_.get()));
     if (const Result<> kept = record_history(*store_, outcome->gpus); !kept) {
       log_warning("cannot store the GPUs: ", kept.error().message);
+    }
+    if (plan_.labels_file) {
+      const Result<> written = write_labels(*plan_.labels_file, outcome->gpus);
+      if (!written) log_warning("cannot write the labels: ", written.error().message);
     }
     lock.lock();
     if (outcome->error && outcome->error != last_error && !stopping_) {
@@ -71,7 +74,7 @@ void Prober::loop() {
     outcome_ = outcome;
     probed_at_ = Clock::now();
     changed_.notify_all();
-    changed_.wait_for(lock, interval_, [this] { return wanted_ || stopping_; });
+    changed_.wait_for(lock, plan_.interval, [this] { return wanted_ || stopping_; });
   }
 }
 

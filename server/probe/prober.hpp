@@ -13,7 +13,13 @@ namespace gpuprobe {
 // Keeps this machine's GPUs up to date, and each one's history in the store. Thread-safe.
 class Prober : public LocalGpus {
  public:
-  Prober(std::shared_ptr<Store> store, std::chrono::seconds interval, std::chrono::seconds timeout);
+  struct Plan {
+    std::chrono::seconds interval;
+    std::chrono::seconds timeout;
+    std::optional<std::string> labels_file;
+  };
+
+  Prober(std::shared_ptr<Store> store, Plan plan);
   ~Prober() override { stop(); }
 
   // Waits a little for the first probe.
@@ -28,8 +34,7 @@ class Prober : public LocalGpus {
   void loop();
 
   const std::shared_ptr<Store> store_;
-  const std::chrono::seconds interval_;
-  const std::chrono::seconds timeout_;
+  const Plan plan_;
   const Descriptor interrupt_;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -58,12 +58,7 @@ Result<DeleteResponse> remove(const Call& call, const DeleteRequest& request) {
 }
 
 Result<WatchResponse> watch(const Call& call, const WatchRequest& request) {
-  constexpr Count kLongestWait = 60'000;
-  if (request.wait_ms < 0 || request.wait_ms > kLongestWait) {
-    return invalid("wait_ms is from 0 to ", kLongestWait);
-  }
-  const auto deadline =
-      std::chrono::steady_clock::now() + std::chrono::milliseconds(request.wait_ms);
+  const Deadline deadline = GPUPROBE_TRY(deadline_after(request.wait_ms));
   WatchResponse response{.revision = request.after_revision};
   while (response.records.empty()) {
     const Count newest = GPUPROBE_TRY(call.store.wait_for_change(response.revision, deadline));
@@ -87,6 +82,7 @@ Result<StatusResponse> status(const Call& call, const StatusRequest&) {
                           .role = kRoles[static_cast<std::size_t>(call.caller.role)]};
   if (call.caller.role == Role::kAnonymous) return response;
   response.revision = GPUPROBE_TRY(call.store.revision());
+  if (Replica* replica = call.store.replica()) response.nodes = GPUPROBE_TRY(replica->nodes());
   for (std::size_t i = 0; i < words_of(RecordKind{}).size(); ++i) {
     const auto kind = static_cast<RecordKind>(i);
     response.records[name_of(kind)] =

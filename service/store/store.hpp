@@ -38,11 +38,39 @@ struct Written {
   Count revision = 0;
 };
 
+using Deadline = std::chrono::steady_clock::time_point;
+
+// How far a node has got with its hub.
+struct SyncPlace {
+  // Stands for the hub's database and this node's GPU models. With another, both start again.
+  Count pairing = 0;
+  // The last revision here that the hub has, and the last there that this node has.
+  Count sent = 0;
+  Count received = 0;
+};
+
+// What a store adds to take part in a fleet. Thread-safe.
+class Replica {
+ public:
+  virtual ~Replica() = default;
+
+  // Takes published records from another store, where they are newer than its own. A `place` is
+  // saved in the same transaction.
+  virtual Result<Written> merge(std::span<const Record> records,
+                                const std::optional<SyncPlace>& place) = 0;
+  virtual Result<SyncPlace> place() = 0;
+  // Random, and made with the database.
+  virtual Result<Count> identity() = 0;
+  // As wait_for_change, for the revision of the newest published choice or spec.
+  virtual Result<Count> wait_for_parameters(Count seen, Deadline deadline) = 0;
+
+  virtual Result<> note_node(const Node& node) = 0;
+  virtual Result<std::vector<Node>> nodes() = 0;
+};
+
 // Records in order of revision; each change takes the next one. Thread-safe.
 class Store {
  public:
-  using Deadline = std::chrono::steady_clock::time_point;
-
   virtual ~Store() = default;
 
   virtual Result<std::vector<Record>> find(const Query& query) = 0;
@@ -56,6 +84,9 @@ class Store {
   // Each is one durable transaction. The records have their keys.
   virtual Result<Written> put(std::span<const Record> records, const Stamp& stamp) = 0;
   virtual Result<Written> remove(std::span<const std::string> keys, const Stamp& stamp) = 0;
+
+  // Null for a store that cannot be synchronised.
+  virtual Replica* replica() { return nullptr; }
 };
 
 }  // namespace gpuprobe

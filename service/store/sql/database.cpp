@@ -1,6 +1,7 @@
 #include "service/store/sql/database.hpp"
 
 #include <charconv>
+#include <random>
 
 #include "core/base/try.hpp"
 
@@ -43,9 +44,12 @@ Result<bool> migrate(Connection& connection, bool create) {
   // Another process may have got there first.
   version = GPUPROBE_TRY(schema_version(connection));
   if (version == 0) {
-    GPUPROBE_TRY(connection.run_script(
-        "CREATE TABLE counters (name TEXT PRIMARY KEY, value BIGINT NOT NULL);"
-        "INSERT INTO counters (name, value) VALUES ('schema', 0);"));
+    GPUPROBE_TRY(
+        connection.run("CREATE TABLE counters (name TEXT PRIMARY KEY, value BIGINT NOT NULL)"));
+    std::random_device random;
+    const Count identity = Count{random()} << 30 | random() | 1;
+    GPUPROBE_TRY(connection.run(
+        "INSERT INTO counters (name, value) VALUES ('schema', 0), ('identity', $1)", {identity}));
   }
   for (; version < kSchemaVersion; ++version)
     GPUPROBE_TRY(connection.run_script(kMigrations[version]));

@@ -28,6 +28,10 @@ class Connection {
   // Starts a transaction that excludes every other writer.
   virtual Result<> begin() = 0;
   virtual Result<bool> has_table(const std::string& name) = 0;
+  // The name of the collation that compares bytes.
+  virtual const char* byte_order() const = 0;
+  // The server went away, so a new connection may succeed where this one failed.
+  virtual bool lost() const { return false; }
 
   // The first column of the last row, or 0 if there is none.
   Result<Count> number(const std::string& sql, const SqlValues& parameters = {});

@@ -37,7 +37,12 @@ Result<> Pool::lend(const Work& work, bool create) {
 
   Result<> result;
   try {
+    const bool was_idle = connection != nullptr;
     result = use(connection, work, create);
+    if (!result && was_idle && connection->lost()) {
+      connection.reset();
+      result = use(connection, work, create);
+    }
   } catch (const std::exception& error) {
     result = Error{ErrorKind::kInternal, error.what()};
   }

@@ -12,6 +12,7 @@ namespace gpuprobe {
 // Lends migrated connections, opened when first needed. Thread-safe.
 class Pool {
  public:
+  // May be run a second time.
   using Work = std::function<Result<>(Connection&)>;
 
   explicit Pool(Database database) : database_(std::move(database)) {}
@@ -20,6 +21,8 @@ class Pool {
   Result<> read(const Work& work) { return lend(work, false); }
   // Runs `work` in one transaction, which a failure rolls back.
   Result<> write(const Work& work);
+  // For one statement that needs no order among the other writers.
+  Result<> write_alone(const Work& work) { return lend(work, true); }
 
  private:
   Result<> lend(const Work& work, bool create);

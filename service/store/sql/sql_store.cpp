@@ -12,11 +12,11 @@ class Filter {
  public:
   explicit Filter(const Query& query) {
     sql_ = cat(" FROM records WHERE (owner = '' OR owner = ", bind(query.viewer), ')');
-    if (!query.with_deleted) sql_ += " AND deleted = 0";
+    sql_ += query.with_deleted ? " AND deleted IN (0, 1)" : " AND deleted = 0";
     std::vector<std::string> kinds;
     for (const RecordKind kind : query.kinds) kinds.push_back(cat('\'', name_of(kind), '\''));
     // The concatenation keeps SQLite from preferring the index of kinds to a narrower one.
-    const bool narrower = query.subject || !query.keys.empty() || query.with_deleted;
+    const bool narrower = query.subject || !query.keys.empty();
     if (!kinds.empty())
       sql_ += cat(" AND kind", narrower ? " || ''" : "", " IN (", join(kinds, ","), ')');
     if (query.subject) {
@@ -54,6 +54,11 @@ class Filter {
 
 }  // namespace
 
+SqlStore::SqlStore(Database database)
+    : pool_(std::move(database)),
+      any_change_([this] { return counter("revision"); }),
+      parameter_change_([this] { return counter("parameters"); }) {}
+
 Result<std::vector<Record>> SqlStore::find(const Query& query) {
   Filter filter(query);
   const std::string sql = cat("SELECT key, owner, origin, revision, deleted, updated_at, body",
@@ -62,6 +67,8 @@ Result<std::vector<Record>> SqlStore::find(const Query& query) {
   std::vector<Record> records;
   std::vector<std::string> bodies;
   GPUPROBE_TRY(pool_.read([&](Connection& connection) {
+    records.clear();
+    bodies.clear();
     return connection.run(sql, filter.parameters(), [&](Columns row) {
       records.push_back({std::string(row[0]), std::string(row[1]), std::string(row[2]),
                          to_count(row[3]), to_count(row[4]) != 0, to_count(row[5])});
@@ -88,58 +95,32 @@ Result<Count> SqlStore::count(const Query& query) {
   return total;
 }
 
-Result<Count> SqlStore::revision() {
-  Count newest = 0;
+Result<Count> SqlStore::counter(std::string_view name) {
+  Count value = 0;
   GPUPROBE_TRY(pool_.read([&](Connection& connection) -> Result<> {
-    newest = GPUPROBE_TRY(read_counter(connection, "revision"));
+    value = GPUPROBE_TRY(read_counter(connection, name));
     return {};
   }));
-  return newest;
-}
-
-Result<Count> SqlStore::wait_for_change(Count seen, Deadline deadline) {
-  // Other processes write too, and one waiter looks for all.
-  constexpr std::chrono::milliseconds kPollInterval{100};
-  bool must_poll = Deadline::clock::now() >= deadline;
-  std::unique_lock lock(mutex_);
-  while (newest_ <= seen && !stopping_) {
-    const Deadline now = Deadline::clock::now();
-    if (std::exchange(must_poll, false) || now >= next_poll_) {
-      next_poll_ = now + kPollInterval;
-      lock.unlock();
-      announce(GPUPROBE_TRY(revision()));
-      lock.lock();
-    } else if (now >= deadline) {
-      break;
-    } else {
-      changed_.wait_until(lock, std::min(deadline, next_poll_));
-    }
-  }
-  return newest_;
+  return value;
 }
 
 void SqlStore::stop_waiting() {
-  const std::lock_guard lock(mutex_);
-  stopping_ = true;
-  changed_.notify_all();
-}
-
-void SqlStore::announce(Count revision) {
-  const std::lock_guard lock(mutex_);
-  if (revision <= newest_) return;
-  newest_ = revision;
-  changed_.notify_all();
+  any_change_.stop();
+  parameter_change_.stop();
 }
 
 Result<Written> SqlStore::change(const std::function<Result<>(Writer&)>& changes) {
   Written written;
+  Count parameters = 0;
   GPUPROBE_TRY(pool_.write([&](Connection& connection) -> Result<> {
     Writer writer(connection, GPUPROBE_TRY(read_counter(connection, "revision")));
     GPUPROBE_TRY(changes(writer));
     written = GPUPROBE_TRY(writer.finish());
+    parameters = writer.parameters_revision();
     return {};
   }));
-  announce(written.revision);
+  any_change_.announce(written.revision);
+  parameter_change_.announce(parameters);
   return written;
 }
 

@@ -1,33 +1,47 @@
 #pragma once
 
 #include "service/store/sql/pool.hpp"
-#include "service/store/store.hpp"
+#include "service/store/sql/revision_watch.hpp"
 
 namespace gpuprobe {
 
 // The store on SQLite or PostgreSQL. Other processes may use the same database.
-class SqlStore : public Store {
+class SqlStore : public Store, public Replica {
  public:
-  explicit SqlStore(Database database) : pool_(std::move(database)) {}
+  explicit SqlStore(Database database);
 
   Result<std::vector<Record>> find(const Query& query) override;
   Result<Count> count(const Query& query) override;
-  Result<Count> revision() override;
-  Result<Count> wait_for_change(Count seen, Deadline deadline) override;
+  Result<Count> revision() override { return counter("revision"); }
+  Result<Count> wait_for_change(Count seen, Deadline deadline) override {
+    return any_change_.wait(seen, deadline);
+  }
   void stop_waiting() override;
   Result<Written> put(std::span<const Record> records, const Stamp& stamp) override;
   Result<Written> remove(std::span<const std::string> keys, const Stamp& stamp) override;
+  Replica* replica() override { return this; }
+
+  // sql_replica.cpp
+  Result<Written> merge(std::span<const Record> records,
+                        const std::optional<SyncPlace>& place) override;
+  Result<SyncPlace> place() override;
+  Result<Count> identity() override { return counter("identity"); }
+  Result<Count> wait_for_parameters(Count seen, Deadline deadline) override {
+    return parameter_change_.wait(seen, deadline);
+  }
+  Result<> note_node(const Node& node) override;
+  Result<std::vector<Node>> nodes() override;
 
  private:
+  Result<Count> counter(std::string_view name);
   Result<Written> change(const std::function<Result<>(class Writer&)>& changes);
-  void announce(Count revision);
 
   Pool pool_;
+  RevisionWatch any_change_;
+  RevisionWatch parameter_change_;
   std::mutex mutex_;
-  std::condition_variable changed_;
-  Count newest_ = 0;
-  Deadline next_poll_;
-  bool stopping_ = false;
+  // When each node was last written, which is rarer than it reports.
+  std::map<std::string, Count> noted_;
 };
 
 }  // namespace gpuprobe

@@ -58,6 +58,8 @@ class SqliteConnection : public Connection {
 
   Result<> begin() override { return run_script("BEGIN IMMEDIATE"); }
 
+  const char* byte_order() const override { return "BINARY"; }
+
   Result<bool> has_table(const std::string& name) override {
     return GPUPROBE_TRY(number("SELECT count(*) FROM sqlite_master WHERE name = $1", {name})) > 0;
   }

@@ -43,40 +43,67 @@ std::string indexed_text(std::string text) {
 }
 
 Result<> Writer::put(const Record& record, const Stamp& stamp) {
-  const Field& field = *body_field(record.key);
+  // The time never goes back, so that a slow clock cannot lose an edit when stores are merged.
+  constexpr std::string_view kLater =
+      "CASE WHEN $9 > records.updated_at THEN $9 ELSE records.updated_at + 1 END";
+  return upsert(record, stamp,
+                stamp.renew ? std::string(kLater) : cat(kLater, " WHERE records.body <> $10"));
+}
+
+Result<> Writer::merge(const Record& record) {
+  // Ties go by the origin's bytes, which no locale orders differently.
+  return upsert(record, {"", record.origin, record.updated_at},
+                cat("$9 WHERE $9 > records.updated_at OR ($9 = records.updated_at AND $6 COLLATE ",
+                    connection_.byte_order(), " > records.origin)"));
+}
+
+// `on_conflict` is the new time of a record that exists, and when to replace it.
+Result<> Writer::upsert(const Record& record, const Stamp& stamp, std::string_view on_conflict) {
+  const Field* field = body_field(record.key);
+  if (field == nullptr) return invalid(quoted(record.key), " is not a record's key");
   std::string body;
-  write_json(*field.shape, field.in(&record), JsonStyle::kBrief, body);
+  if (!record.deleted) write_json(*field->shape, field->in(&record), JsonStyle::kBrief, body);
   if (std::ssize(body) > kLargestBody || record.key.size() > kLongestIndexed) {
     return too_large(quoted(record.key), " is over the limit of ", size_text(kLargestBody),
                      " for a record, or of ", kLongestIndexed, " characters for its key");
   }
-  // The time never goes back, so that a slow clock cannot lose an edit when stores are merged.
-  static const std::string kUpsert =
-      "INSERT INTO records (owner, key, kind, subject, title, origin, revision, deleted, "
-      "updated_at, body) VALUES ($1, $2, $3, $4, $5, $6, $7, 0, $8, $9) "
-      "ON CONFLICT (key, owner) DO UPDATE SET subject = $4, title = $5, origin = $6, "
-      "revision = $7, deleted = 0, body = $9, updated_at = CASE WHEN $8 > records.updated_at "
-      "THEN $8 ELSE records.updated_at + 1 END WHERE records.body <> $9 OR $10 = 1 RETURNING 1";
-  const std::string subject = indexed_text(subject_of(record));
+  const std::string subject = record.deleted ? "" : indexed_text(subject_of(record));
   const Count changed = GPUPROBE_TRY(connection_.number(
-      kUpsert, {stamp.owner, record.key, field.name, subject, title_of(record), stamp.origin,
-                revision_ + 1, stamp.time, body, Count{stamp.renew}}));
+      cat("INSERT INTO records (owner, key, kind, subject, title, origin, revision, deleted, "
+          "updated_at, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) "
+          "ON CONFLICT (key, owner) DO UPDATE SET subject = $4, title = $5, origin = $6, "
+          "revision = $7, deleted = $8, body = $10, updated_at = ",
+          on_conflict, " RETURNING 1"),
+      {stamp.owner, record.key, field->name, subject, record.deleted ? "" : title_of(record),
+       stamp.origin, revision_ + 1, Count{record.deleted}, stamp.time, body}));
   if (changed == 0) return {};
-  ++revision_;
-  grown_owners_.insert(stamp.owner);
+  count_change(record.key, stamp.owner);
+  (record.deleted ? deleting_owners_ : grown_owners_).insert(stamp.owner);
   if (record.launch) launch_owners_.insert(stamp.owner);
   if (record.device && record.device->uuid) devices_.emplace(stamp.owner, subject);
   return {};
 }
 
 Result<> Writer::remove(const std::string& key, const Stamp& stamp) {
-  revision_ += GPUPROBE_TRY(connection_.number(
+  const Count changed = GPUPROBE_TRY(connection_.number(
       "UPDATE records SET deleted = 1, body = '', title = '', origin = $1, revision = $2, "
       "updated_at = CASE WHEN $3 > updated_at THEN $3 ELSE updated_at + 1 END "
       "WHERE key = $4 AND owner = $5 AND deleted = 0 RETURNING 1",
       {stamp.origin, revision_ + 1, stamp.time, key, stamp.owner}));
+  if (changed == 0) return {};
+  count_change(key, stamp.owner);
   deleting_owners_.insert(stamp.owner);
   return {};
+}
+
+void Writer::count_change(const std::string& key, const std::string& owner) {
+  ++revision_;
+  if (owner.empty() && (key.starts_with("choice/") || key.starts_with("spec/")))
+    parameters_revision_ = revision_;
+}
+
+Result<> Writer::set_counter(std::string_view name, Count value) {
+  return connection_.run("UPDATE counters SET value = $1 WHERE name = $2", {value, name});
 }
 
 Result<Written> Writer::finish() {
@@ -93,8 +120,8 @@ Result<Written> Writer::finish() {
     GPUPROBE_TRY(keep_newest("deleted = 1 AND owner = $1", {owner}, kMostDeletionMarks));
   }
   for (const std::string& owner : grown_owners_) GPUPROBE_TRY(check_quota(owner));
-  GPUPROBE_TRY(
-      connection_.run("UPDATE counters SET value = $1 WHERE name = 'revision'", {revision_}));
+  GPUPROBE_TRY(set_counter("revision", revision_));
+  if (parameters_revision_ > 0) GPUPROBE_TRY(set_counter("parameters", parameters_revision_));
   return Written{revision_ - first_revision_, revision_};
 }
 

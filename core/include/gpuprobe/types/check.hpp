@@ -61,9 +61,11 @@ struct CheckResult {
   std::optional<std::string> arch;
   // A refused launch with every fix applied, where launch values can mend it. It passes the check.
   std::optional<Launch> fixed;
+  // The machine that the GPU is in, where it was probed.
+  std::optional<std::string> node;
 };
 GPUPROBE_FIELDS(CheckResult, gpu, kernel, verdict, cuda_error, blocks_per_sm, findings, unchecked,
-                arch, fixed)
+                arch, fixed, node)
 
 struct CheckResponse {
   // For each launch in order, one result for each GPU.

@@ -131,6 +131,17 @@ struct WatchRequest {
 };
 GPUPROBE_FIELDS(WatchRequest, after_revision, kinds, wait_ms)
 
+// A node daemon that has reported to this hub.
+struct Node {
+  std::string name;
+  // Milliseconds since 1970.
+  Count last_seen = 0;
+  // It has not reported for two minutes.
+  bool stale = false;
+  std::string version;
+};
+GPUPROBE_FIELDS(Node, name, last_seen, stale, version)
+
 struct StatusResponse {
   std::string version;
   std::string node;
@@ -140,8 +151,9 @@ struct StatusResponse {
   std::map<std::string, std::int64_t> records;
   // "anonymous", "reader", "writer" or "administrator".
   std::string role;
+  std::vector<Node> nodes;
 };
-GPUPROBE_FIELDS(StatusResponse, version, node, store, revision, records, role)
+GPUPROBE_FIELDS(StatusResponse, version, node, store, revision, records, role, nodes)
 
 // Who answers, and what does it hold?
 struct StatusRequest {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <gpuprobe/types/records.hpp>
+#include <span>
+
+namespace gpuprobe {
+
+// What an operator should know before trusting an answer about these GPUs: stale nodes and mixed
+// drivers, a line for each.
+std::vector<std::string> fleet_warnings(std::span<const Node> nodes, std::span<const Profile> gpus);
+
+}  // namespace gpuprobe

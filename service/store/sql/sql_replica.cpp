@@ -1,0 +1,65 @@
+// SqlStore's part in a fleet.
+#include "core/base/try.hpp"
+#include "service/store/sql/sql_store.hpp"
+#include "service/store/sql/writer.hpp"
+
+namespace gpuprobe {
+namespace {
+
+constexpr Count kNoteEveryMilliseconds = 30'000;
+constexpr Count kStaleAfterMilliseconds = 120'000;
+constexpr Count kForgetAfterMilliseconds = Count{30} * 24 * 3600 * 1000;
+constexpr std::size_t kMostNodesRemembered = 100'000;
+
+}  // namespace
+
+Result<Written> SqlStore::merge(std::span<const Record> records,
+                                const std::optional<SyncPlace>& place) {
+  return change([&](Writer& writer) -> Result<> {
+    const Count before = writer.revision();
+    for (const Record& record : records) GPUPROBE_TRY(writer.merge(record));
+    if (!place) return {};
+    GPUPROBE_TRY(writer.set_counter("pairing", place->pairing));
+    GPUPROBE_TRY(writer.set_counter("received", place->received));
+    // What came from the hub need not go back, unless it lies behind changes that must.
+    return writer.set_counter("sent", place->sent == before ? writer.revision() : place->sent);
+  });
+}
+
+Result<SyncPlace> SqlStore::place() {
+  return SyncPlace{GPUPROBE_TRY(counter("pairing")), GPUPROBE_TRY(counter("sent")),
+                   GPUPROBE_TRY(counter("received"))};
+}
+
+Result<> SqlStore::note_node(const Node& node) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (noted_.size() >= kMostNodesRemembered) noted_.clear();
+    Count& noted = noted_[node.name];
+    if (node.last_seen - noted < kNoteEveryMilliseconds) return {};
+    noted = node.last_seen;
+  }
+  return pool_.write_alone([&](Connection& connection) {
+    return connection.run(
+        "INSERT INTO nodes (name, version, last_seen) VALUES ($1, $2, $3) "
+        "ON CONFLICT (name) DO UPDATE SET version = $2, last_seen = $3",
+        {node.name, node.version, node.last_seen});
+  });
+}
+
+Result<std::vector<Node>> SqlStore::nodes() {
+  const Count now = stamp_now("").time;
+  std::vector<Node> found;
+  GPUPROBE_TRY(pool_.read([&](Connection& connection) {
+    return connection.run(
+        "SELECT name, last_seen, version FROM nodes WHERE last_seen > $1 ORDER BY name",
+        {now - kForgetAfterMilliseconds}, [&](Columns row) {
+          const Count seen = to_count(row[1]);
+          found.push_back({std::string(row[0]), seen, now - seen > kStaleAfterMilliseconds,
+                           std::string(row[2])});
+        });
+  }));
+  return found;
+}
+
+}  // namespace gpuprobe

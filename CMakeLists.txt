@@ -51,3 +51,8 @@ if(GPUPROBE_TESTS)
   include(cmake/Pytest.cmake)
   add_subdirectory(tests)
 endif()
+
+option(GPUPROBE_UNITY "Compile each folder as one file" ON)
+if(GPUPROBE_UNITY)
+  include(cmake/Unity.cmake)
+endif()

@@ -37,7 +37,7 @@ struct CommandInfo {
 std::span<const CommandInfo> commands();
 bool add_command(const CommandInfo& info);
 
-// Each file in commands/ ends with `const bool kRegistered = register_command<Its>({...})`.
+// Each file in commands/ ends with `const bool kItsRegistered = register_command<Its>({...})`.
 template <class Concrete>
 bool register_command(CommandInfo info) {
   info.make = []() -> std::unique_ptr<Command> { return std::make_unique<Concrete>(); };

@@ -1,8 +1,10 @@
 #include "cli/fleet.hpp"
 
+#include <algorithm>
 #include <set>
 
-#include "core/base/text.hpp"
+#include "core/base/try.hpp"
+#include "service/local_gpus.hpp"
 
 namespace gpuprobe {
 
@@ -29,6 +31,17 @@ std::vector<std::string> fleet_warnings(std::span<const Node> nodes,
     drivers.push_back(cat(driver, " on ", counted(std::ssize(names), "node")));
   if (drivers.size() > 1) warnings.push_back(cat("mixed drivers: ", join(drivers, ", ")));
   return warnings;
+}
+
+Result<> warn_of_fleet(Session& session, std::span<const Profile> gpus) {
+  const auto is_elsewhere = [here = node_name()](const Profile& gpu) {
+    return gpu.node.value_or(here) != here;
+  };
+  if (std::none_of(gpus.begin(), gpus.end(), is_elsewhere)) return {};
+  for (const std::string& warning :
+       fleet_warnings(GPUPROBE_TRY(session.call(StatusRequest{})).nodes, gpus))
+    session.tell(warning);
+  return {};
 }
 
 }  // namespace gpuprobe

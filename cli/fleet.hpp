@@ -3,10 +3,15 @@
 #include <gpuprobe/types/records.hpp>
 #include <span>
 
+#include "cli/session.hpp"
+
 namespace gpuprobe {
 
 // What an operator should know before trusting an answer about these GPUs: stale nodes and mixed
 // drivers, a line for each.
 std::vector<std::string> fleet_warnings(std::span<const Node> nodes, std::span<const Profile> gpus);
+
+// Tells them, where the GPUs are in other machines.
+Result<> warn_of_fleet(Session& session, std::span<const Profile> gpus);
 
 }  // namespace gpuprobe

@@ -6,11 +6,18 @@ foreach(name archive bz2 lzma nettle z)
   list(APPEND archive_libraries ${GPUPROBE_STATIC_${name}})
 endforeach()
 if(archive_libraries MATCHES NOTFOUND)
-  set(archive_libraries archive)
+  set(archive_libraries archive z)
 endif()
 
 gpuprobe_library(io SOURCES *.cpp LINK gpuprobe_core ${archive_libraries} zstd lz4)
 
+# Only the command line uses these, and the shared libraries must not take them in with the rest.
+set_source_files_properties(archive.cpp folder.cpp gzip.cpp scan.cpp spec_file.cpp
+  triton.cpp tuner_results.cpp PROPERTIES UNITY_GROUP for_programs)
+
 # For core/kernel/demangle.cpp. The shared C++ library comes first, so that nothing else is taken.
 target_link_libraries(gpuprobe_io PUBLIC stdc++ supc++)
 target_link_options(gpuprobe_io INTERFACE LINKER:-u,__gcclibcxx_demangle_callback)
+
+# It turns on the implementation in a header that others include without.
+set_source_files_properties(toml_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -3,9 +3,11 @@ find_package(PostgreSQL REQUIRED)
 
 add_subdirectory(http)
 
+gpuprobe_library(postgres SOURCES sync/postgres.cpp LINK gpuprobe_store PostgreSQL::PostgreSQL)
+
 gpuprobe_sources(sources *.cpp)
-list(FILTER sources EXCLUDE REGEX "/server/http/")
+list(FILTER sources EXCLUDE REGEX "/server/(http/|sync/postgres)")
 add_executable(gpuprobed ${sources})
+# Of two copies of an inline function the linker keeps the first, so unoptimised code goes last.
 target_link_libraries(gpuprobed PRIVATE
-  gpuprobe_http gpuprobe_arguments gpuprobe_remote gpuprobe_grpc_static spdlog::spdlog
-  PostgreSQL::PostgreSQL)
+  gpuprobe_remote gpuprobe_postgres gpuprobe_http gpuprobe_arguments gpuprobe_grpc_static spdlog::spdlog)

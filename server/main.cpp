@@ -46,7 +46,9 @@ Result<std::vector<std::shared_ptr<void>>> serve_ports(const Settings& settings,
   if (settings.listen)
     servers.push_back(GPUPROBE_TRY(serve_grpc_on_tcp(*settings.listen, network, service)));
   if (settings.serves_http())
-    servers.push_back(GPUPROBE_TRY(serve_http(settings.http, network, service)));
+    servers.push_back(
+        GPUPROBE_TRY(serve_http(settings.http, network, service,
+                                settings.shared ? settings.socket.value_or(socket_path()) : "")));
   return servers;
 }
 
@@ -66,7 +68,7 @@ Result<> serve_node(const Settings& settings, const Network& network, const sigs
                           settings.labels_file});
   const auto service = std::make_shared<Service>(cat("gpuprobed at unix:", path), store, prober);
   const auto ports = GPUPROBE_TRY(serve_ports(settings, network, service));
-  const SocketServer server(std::move(socket), service);
+  const SocketServer server(std::move(socket), service, !settings.no_administrators);
   std::optional<Syncer> syncer;
   if (!settings.sync_to.empty()) {
     syncer.emplace(*store, *prober, settings.sync_to,

@@ -22,6 +22,8 @@ const Usage& daemon_usage() {
 void Settings::declare(Options& options) {
   options.text("--socket", "PATH", socket, "The Unix socket for gRPC");
   options.flag("--shared", shared, "Serve every user of the machine, each with their own records");
+  options.flag("--no-administrators", no_administrators,
+               "Give even root only its own records, as for pods");
   options.text("--http", "HOST:PORT", http,
                "The dashboard's address, or off; by default a free port on loopback");
   options.text("--listen", "HOST:PORT", listen, "Serve gRPC on TCP too");

@@ -9,6 +9,7 @@ namespace gpuprobe {
 struct Settings {
   std::optional<std::string> socket;
   bool shared = false;
+  bool no_administrators = false;
   std::string http = "127.0.0.1:0";
   std::optional<std::string> listen;
   std::optional<std::string> certificate_file;

@@ -15,6 +15,7 @@ namespace {
 
 using Gpus = std::vector<Gpu>;
 constexpr std::size_t kMostGpus = 200'000;
+constexpr std::size_t kMostGpusOfAnyone = 10'000;
 
 Gpu share(Profile profile) { return std::make_shared<const Profile>(std::move(profile)); }
 Gpu borrow(const Profile& lasting) { return {Gpu{}, &lasting}; }
@@ -168,7 +169,8 @@ Result<Gpus> resolve_gpus(const Call& call, std::span<const GpuRef> references) 
       }
       all.push_back(std::move(gpu));
     }
-    if (all.size() > kMostGpus) return too_large("a request may name at most ", kMostGpus, " GPUs");
+    const std::size_t most = call.caller.role == Role::kAnonymous ? kMostGpusOfAnyone : kMostGpus;
+    if (all.size() > most) return too_large("a request may name at most ", most, " GPUs");
   }
   return all;
 }
@@ -176,7 +178,8 @@ Result<Gpus> resolve_gpus(const Call& call, std::span<const GpuRef> references) 
 Result<Gpus> stored_gpus(const Call& call) {
   std::map<std::string, std::size_t> places;
   Gpus gpus;
-  for (Record& record : GPUPROBE_TRY(call.find({.kinds = {RecordKind::kDevice}}))) {
+  for (Record& record :
+       GPUPROBE_TRY(call.find({.kinds = {RecordKind::kDevice}, .without_history = true}))) {
     const auto [place, added] = places.emplace(subject_of(record), gpus.size());
     if (added) gpus.emplace_back();
     gpus[place->second] = share(std::move(*record.device));

@@ -4,6 +4,29 @@
 #include "core/rules/check.hpp"
 
 namespace gpuprobe {
+namespace {
+
+// An older build's images must not make a rebuilt kernel look portable.
+Result<KernelIndex::Group> of_newest_binary(const Call& call, KernelIndex::Group images) {
+  Query query{.kinds = {RecordKind::kBinary},
+              .viewer = call.caller.owner,
+              .newest_first = true,
+              .limit = 1};
+  while (images.size() > 1) {
+    const std::vector<Record> next = GPUPROBE_TRY(call.store.find(query));
+    if (next.empty()) break;
+    const std::vector<std::string>& ids = next[0].binary->kernels;
+    KernelIndex::Group built;
+    std::copy_if(images.begin(), images.end(), std::back_inserter(built), [&](const Kernel* image) {
+      return std::find(ids.begin(), ids.end(), image->id) != ids.end();
+    });
+    if (!built.empty()) return built;
+    query.before_revision = next[0].revision;
+  }
+  return images;
+}
+
+}  // namespace
 
 Result<Images> KernelFinder::find(const std::string& name) {
   auto entry = found_.find(name);
@@ -42,7 +65,7 @@ Result<KernelIndex::Group> KernelFinder::look_up_stored(const std::string& name)
     if (!kernels.empty()) break;
   }
   const KernelIndex index(kernels);
-  return *GPUPROBE_TRY(at("in the store", index.find(name)));
+  return of_newest_binary(call_, *GPUPROBE_TRY(at("in the store", index.find(name))));
 }
 
 }  // namespace gpuprobe

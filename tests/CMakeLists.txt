@@ -4,7 +4,7 @@ include(GoogleTest)
 set(GPUPROBE_TEST_KERNELS ${PROJECT_BINARY_DIR}/test-kernels)
 
 gpuprobe_library(test_support SOURCES support/*.cpp
-  LINK gpuprobe_io gpuprobe_cuda_headers GTest::gmock GTest::gtest_main)
+  LINK gpuprobe_io gpuprobe_cuda_headers GTest::gmock)
 target_compile_definitions(gpuprobe_test_support PRIVATE
   GPUPROBE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUPROBE_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
@@ -14,7 +14,7 @@ function(gpuprobe_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK;DEPENDS")
   gpuprobe_sources(sources *_test.cpp)
   add_executable(${name}_test ${sources})
-  target_link_libraries(${name}_test PRIVATE gpuprobe_test_support ${arg_LINK})
+  target_link_libraries(${name}_test PRIVATE gpuprobe_test_support GTest::gtest_main ${arg_LINK})
   target_compile_options(${name}_test PRIVATE -O0)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   if(arg_DEPENDS)

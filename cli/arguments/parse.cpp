@@ -14,7 +14,8 @@ CLI::Option* declare(CLI::App& app, const Options::Option& option) {
     return app.add_flag(option.name)->description(option.help)->disable_flag_override();
   }
   CLI::Option* declared = app.add_option(option.name)->description(option.help);
-  declared->required(option.required)->option_text(positional ? " " : option.placeholder);
+  declared->required(option.required && !(positional && option.repeats))
+      ->option_text(positional ? " " : option.placeholder);
   if (option.repeats) declared->take_all();
   if (option.repeats && positional) declared->expected(1, -1)->allow_extra_args();
   return declared;
@@ -39,6 +40,17 @@ Result<std::optional<std::string>> parse(const Usage& usage, const Options& opti
   app.footer(footer);
   std::vector<CLI::Option*> declared;
   for (const Options::Option& option : options.all()) declared.push_back(declare(app, option));
+  // CLI11 splits a word like "[1,2]", so another program's arguments never reach it.
+  const auto takes_rest = [](const Options::Option& option) {
+    return option.repeats && !option.name.starts_with('-');
+  };
+  std::span<const std::string> rest;
+  if (const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+      dashes != arguments.end() &&
+      std::any_of(options.all().begin(), options.all().end(), takes_rest)) {
+    rest = {dashes + 1, arguments.end()};
+    arguments = {arguments.begin(), dashes};
+  }
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::CallForHelp&) {
@@ -54,8 +66,11 @@ Result<std::optional<std::string>> parse(const Usage& usage, const Options& opti
     if (!option.repeats && !option.placeholder.empty() && declared[i]->count() > 1) {
       return invalid(option.name, " is given twice");
     }
-    for (const std::string& text : declared[i]->results())
-      GPUPROBE_TRY(at(option.name, option.take(text)));
+    std::vector<std::string> texts = declared[i]->results();
+    if (takes_rest(option)) texts.insert(texts.end(), rest.begin(), rest.end());
+    if (option.required && texts.empty())
+      return invalid(option.name, " is required; see ", usage.name, " --help");
+    for (const std::string& text : texts) GPUPROBE_TRY(at(option.name, option.take(text)));
   }
   return std::optional<std::string>();
 }

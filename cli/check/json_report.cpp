@@ -4,7 +4,7 @@
 namespace gpuprobe {
 namespace {
 
-class JsonReport final : public Report {
+class JsonReport final : public CheckReport {
  public:
   JsonReport(Session& session, std::string path)
       : list_(session, "results"), path_(std::move(path)) {}
@@ -24,7 +24,7 @@ class JsonReport final : public Report {
 
 }  // namespace
 
-std::unique_ptr<Report> json_report(Session& session, std::string path) {
+std::unique_ptr<CheckReport> json_report(Session& session, std::string path) {
   return std::make_unique<JsonReport>(session, std::move(path));
 }
 

@@ -19,20 +19,20 @@ struct CheckSummary {
 GPUPROBE_FIELDS(CheckSummary, ok, fails, unknown, accepted, errors)
 
 // One form of `check`'s output. It keeps only what it will print, not every result.
-class Report {
+class CheckReport {
  public:
-  virtual ~Report() = default;
+  virtual ~CheckReport() = default;
   // One answer for each GPU.
   virtual void add(const Question& question, std::span<const Answer> answers) = 0;
   virtual void finish(const CheckSummary& summary) = 0;
 };
 
 // Both name the file of a result only where it is not `path`.
-std::unique_ptr<Report> json_report(Session& session, std::string path);
+std::unique_ptr<CheckReport> json_report(Session& session, std::string path);
 // Groups equal answers. Unless `everything` is set, long lists are cut short.
-std::unique_ptr<Report> text_report(Session& session, std::string path,
-                                    std::span<const Profile> gpus, bool everything);
-std::unique_ptr<Report> sarif_report(Session& session);
+std::unique_ptr<CheckReport> text_report(Session& session, std::string path,
+                                         std::span<const Profile> gpus, bool everything);
+std::unique_ptr<CheckReport> sarif_report(Session& session);
 
 // The kernel's demangled name without its parameters, cut to a readable length.
 std::string label_of(const Question& question, const CheckResult& result);

@@ -112,7 +112,7 @@ std::string sentence_of(const Finding& finding) {
   return text + '.';
 }
 
-class SarifReport final : public Report {
+class SarifReport final : public CheckReport {
  public:
   explicit SarifReport(Session& session) : session_(session) {}
 
@@ -181,7 +181,7 @@ class SarifReport final : public Report {
 
 }  // namespace
 
-std::unique_ptr<Report> sarif_report(Session& session) {
+std::unique_ptr<CheckReport> sarif_report(Session& session) {
   return std::make_unique<SarifReport>(session);
 }
 

@@ -23,7 +23,7 @@ struct Group {
   const Question* last = nullptr;
 };
 
-class TextReport final : public Report {
+class TextReport final : public CheckReport {
  public:
   TextReport(Session& session, std::string path, std::span<const Profile> gpus, bool everything)
       : session_(session),
@@ -172,8 +172,8 @@ std::string label_of(const Question& question, const CheckResult& result) {
   return name.size() <= kLongest ? std::string(name) : cat(name.substr(0, kLongest - 3), "...");
 }
 
-std::unique_ptr<Report> text_report(Session& session, std::string path,
-                                    std::span<const Profile> gpus, bool everything) {
+std::unique_ptr<CheckReport> text_report(Session& session, std::string path,
+                                         std::span<const Profile> gpus, bool everything) {
   return std::make_unique<TextReport>(session, std::move(path), gpus, everything);
 }
 

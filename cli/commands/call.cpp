@@ -33,7 +33,7 @@ class CallCommand : public Command {
   std::optional<Count> deadline_;
 };
 
-const bool kRegistered = register_command<CallCommand>(
+const bool kCallRegistered = register_command<CallCommand>(
     {"call", 66, "Call a method of the service with JSON, from any language",
      "gpuprobe call Status\n"
      "gpuprobe call List '{\"kind\": \"choice\"}'"});

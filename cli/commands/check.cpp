@@ -6,6 +6,7 @@
 #include "cli/check/judge.hpp"
 #include "cli/check/report.hpp"
 #include "cli/command.hpp"
+#include "cli/fleet.hpp"
 #include "cli/launch_options.hpp"
 #include "core/kernel/toolkit.hpp"
 
@@ -41,14 +42,15 @@ class CheckCommand : public Command {
     GPUPROBE_TRY(refuse_conflicts(session));
     const Accepted accepted = GPUPROBE_TRY(read_accepted());
     const std::vector<Profile> gpus = GPUPROBE_TRY(profiles(session));
+    GPUPROBE_TRY(warn_of_fleet(session, gpus));
     Questions questions;
     GPUPROBE_TRY(gather(questions));
     if (questions.all().empty()) session.tell(cat(*launches_, " holds no launches"));
     const std::string path = path_.value_or("");
-    const std::unique_ptr<Report> report = sarif_ ? sarif_report(session)
-                                           : session.json
-                                               ? json_report(session, path)
-                                               : text_report(session, path, gpus, everything_);
+    const std::unique_ptr<CheckReport> report = sarif_ ? sarif_report(session)
+                                                : session.json
+                                                    ? json_report(session, path)
+                                                    : text_report(session, path, gpus, everything_);
     CheckSummary summary{.errors = questions.files().errors};
     bool clean = true;
     GPUPROBE_TRY(
@@ -129,7 +131,7 @@ class CheckCommand : public Command {
   bool sarif_ = false;
 };
 
-const bool kRegistered = register_command<CheckCommand>(
+const bool kCheckRegistered = register_command<CheckCommand>(
     {"check", 21, "Say whether a binary or a launch will run on some GPUs, and why not",
      "gpuprobe check ./app --gpu sm_75+ --driver 550\n"
      "gpuprobe check ./app reduce --grid 528 --block 256 --shared 96K --gpu \"1080 ti\"\n"

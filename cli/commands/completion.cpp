@@ -30,7 +30,7 @@ class CompletionCommand : public Command {
   std::string shell_;
 };
 
-const bool kRegistered = register_command<CompletionCommand>(
+const bool kCompletionRegistered = register_command<CompletionCommand>(
     {"completion", 69, "Print the script that lets a shell complete gpuprobe's commands",
      "source <(gpuprobe completion bash)\n"
      "gpuprobe completion fish | source"});

@@ -130,7 +130,7 @@ class DashboardCommand : public Command {
   }
 };
 
-const bool kRegistered = register_command<DashboardCommand>(
+const bool kDashboardRegistered = register_command<DashboardCommand>(
     {"dashboard", 60, "Print your link to the dashboard, starting a daemon if none runs",
      "gpuprobe dashboard\n"
      "xdg-open \"$(gpuprobe dashboard)\""});

@@ -43,7 +43,7 @@ class DevicesCommand : public Command {
   GpuOption gpus_;
 };
 
-const bool kRegistered =
+const bool kDevicesRegistered =
     register_command<DevicesCommand>({"devices", 10, "List this machine's GPUs, or others",
                                       "gpuprobe devices\n"
                                       "gpuprobe devices --gpu all\n"

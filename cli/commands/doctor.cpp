@@ -31,7 +31,7 @@ class DoctorCommand : public Command {
   }
 };
 
-const bool kRegistered = register_command<DoctorCommand>(
+const bool kDoctorRegistered = register_command<DoctorCommand>(
     {"doctor", 52, "Check this machine's CUDA set-up, and print it for a bug report",
      "gpuprobe doctor\n"
      "gpuprobe doctor > report.md    # then, anywhere: gpuprobe import report.md"});

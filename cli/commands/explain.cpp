@@ -90,7 +90,7 @@ class ExplainCommand : public Command {
   std::optional<std::string> binary_;
 };
 
-const bool kRegistered = register_command<ExplainCommand>(
+const bool kExplainRegistered = register_command<ExplainCommand>(
     {"explain", 51, "Find the cause of a failure in its log",
      "gpuprobe explain train.log\n"
      "gpuprobe explain 701\n"

@@ -48,7 +48,7 @@ class ExportCommand : public Command {
   std::string path_ = "-";
 };
 
-const bool kRegistered = register_command<ExportCommand>(
+const bool kExportRegistered = register_command<ExportCommand>(
     {"export", 38, "Write every record as one file, for import or gpuprobe::offline",
      "gpuprobe export > params.json\n"
      "gpuprobe export params.json && GPUPROBE_PARAMS=params.json ./app"});

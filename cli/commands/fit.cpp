@@ -51,7 +51,7 @@ class FitCommand : public Command {
   bool emit_ = false;
 };
 
-const bool kRegistered = register_command<FitCommand>(
+const bool kFitRegistered = register_command<FitCommand>(
     {"fit", 30, "Find the best values of a kernel's parameters that launch on each GPU",
      "gpuprobe fit examples/hvm.toml --gpu \"1080 ti\" --gpu report.txt\n"
      "nvcc $(gpuprobe fit examples/hvm.toml --gpu t4 --flags) main.cu\n"

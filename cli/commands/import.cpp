@@ -2,7 +2,7 @@
 #include "core/base/try.hpp"
 #include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
-#include "io/file.hpp"
+#include "io/gzip.hpp"
 #include "io/pasted.hpp"
 #include "io/records_file.hpp"
 #include "io/tuner_results.hpp"
@@ -46,7 +46,7 @@ class ImportCommand : public Command {
     PutRequest request;
     ImportSummary summary;
     for (const std::string& path : paths_) {
-      const std::string text = GPUPROBE_TRY(read_text(path, kLargestRecordsFile));
+      const std::string text = GPUPROBE_TRY(read_text_or_gzip(path, kLargestRecordsFile));
       for (Record& record : GPUPROBE_TRY(at(path, records_in(session, text)))) {
         if (record.device) summary.devices.push_back(*record.device);
         request.records.push_back(std::move(record));
@@ -102,6 +102,11 @@ class ImportCommand : public Command {
       choice.compute_capability = gpu.compute_capability;
       choice.multiprocessors = gpu.multiprocessors;
     }
+    // Without a spec of this name, `params get` could not serve them.
+    const ListRequest stored{.keys = {cat("spec/", records[0].choice->spec)}};
+    if (GPUPROBE_TRY(session.call(stored)).total == 0) {
+      if (auto spec = implied_spec(records)) records.push_back({.spec = *std::move(spec)});
+    }
     return records;
   }
 
@@ -110,7 +115,7 @@ class ImportCommand : public Command {
   std::optional<std::string> gpu_;
 };
 
-const bool kRegistered = register_command<ImportCommand>(
+const bool kImportRegistered = register_command<ImportCommand>(
     {"import", 37, "Store the GPUs of a bug report, an export, or another tuner's results",
      "gpuprobe import report.txt\n"
      "nvidia-smi -q | gpuprobe import -\n"

@@ -140,7 +140,7 @@ class InspectCommand : public Command {
   std::set<std::string> images_;
 };
 
-const bool kRegistered =
+const bool kInspectRegistered =
     register_command<InspectCommand>({"inspect", 20, "List a binary's kernels and their resources",
                                       "gpuprobe inspect ./app\n"
                                       "gpuprobe inspect libtorch_cuda.so '*softmax*' --arch sm_90\n"

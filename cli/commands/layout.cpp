@@ -57,7 +57,7 @@ class LayoutCommand : public Command {
   bool pack_ = false;
 };
 
-const bool kRegistered = register_command<LayoutCommand>(
+const bool kLayoutRegistered = register_command<LayoutCommand>(
     {"layout", 39, "Place arrays in dynamic shared memory so that each is aligned",
      "gpuprobe layout bool:3 int64:3\n"
      "gpuprobe layout bool:3@0 int64:3@3\n"

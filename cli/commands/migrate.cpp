@@ -25,7 +25,7 @@ class MigrateCommand : public Command {
   }
 };
 
-const bool kRegistered = register_command<MigrateCommand>(
+const bool kMigrateRegistered = register_command<MigrateCommand>(
     {"migrate", 39, "Copy the records of your own database to the daemon that now answers",
      "gpuprobe migrate"});
 

@@ -62,7 +62,7 @@ class NodesCommand : public Command {
   }
 };
 
-const bool kRegistered = register_command<NodesCommand>(
+const bool kNodesRegistered = register_command<NodesCommand>(
     {"nodes", 18, "List the nodes of a hub, with stale ones and mixed drivers",
      "GPUPROBE_ADDRESS=hub.example:7447 GPUPROBE_TOKEN_FILE=token gpuprobe nodes"});
 

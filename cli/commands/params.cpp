@@ -71,7 +71,7 @@ class ChoiceCommand : public Command {
   ChoiceOptions choice_;
 };
 
-const bool kRegistered[] = {
+const bool kParamsRegistered[] = {
     register_command<AddCommand>({"params add", 31, "Store a spec, or replace the one of its name",
                                   "gpuprobe params add examples/hvm.toml"}),
     register_command<GetCommand>({"params get", 32,

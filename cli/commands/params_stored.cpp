@@ -148,7 +148,7 @@ class RemoveCommand : public Command {
   GpuOption gpus_;
 };
 
-const bool kRegistered[] = {
+const bool kStoredRegistered[] = {
     register_command<ListCommand>({"params list", 33,
                                    "List the stored specs, and the pinned, measured and bad values",
                                    "gpuprobe params list\n"

@@ -27,16 +27,6 @@ std::vector<std::string> not_emulated(const Profile& card) {
   return gaps;
 }
 
-// The option parser splits a word like "[1,2]", so what follows "--" is taken as it was typed.
-std::vector<std::string> as_typed(std::vector<std::string> parsed) {
-  const Result<std::string> line = read_file("/proc/self/cmdline", 64 * kMiB);
-  if (!line) return parsed;
-  const std::vector<std::string_view> words = split(*line, '\0');
-  const auto start = std::ranges::find(words, "--");
-  if (words.end() - start < 3 || start[1] != parsed[0]) return parsed;
-  return {start + 1, words.end() - 1};
-}
-
 class RunCommand : public Command {
  public:
   void declare(Options& options) override {
@@ -54,10 +44,9 @@ class RunCommand : public Command {
   Result<int> run(Session& session) override {
     if (as_) settings_.as = GPUPROBE_TRY(card(session));
     if (record_) GPUPROBE_TRY(check_writable(*record_));
-    GuardedRun run =
-        GPUPROBE_TRY(run_guarded(as_typed(command_), settings_, [&](const Report& report) {
-          if (!session.json) show(report_text(report));
-        }));
+    GuardedRun run = GPUPROBE_TRY(run_guarded(command_, settings_, [&](const Report& report) {
+      if (!session.json) show(report_text(report));
+    }));
     RunSummary& summary = run.summary;
     if (settings_.as && summary.processes > 0) summary.not_emulated = not_emulated(*settings_.as);
 
@@ -105,7 +94,7 @@ class RunCommand : public Command {
   std::vector<std::string> command_;
 };
 
-const bool kRegistered = register_command<RunCommand>(
+const bool kRunRegistered = register_command<RunCommand>(
     {"run", 50, "Run a program, and check every launch that it makes",
      "gpuprobe run -- python train.py\n"
      "gpuprobe run --repair -- ./app\n"

@@ -86,7 +86,7 @@ class ShowCommand : public Command {
   std::optional<std::string> second_;
 };
 
-const bool kRegistered = register_command<ShowCommand>(
+const bool kShowRegistered = register_command<ShowCommand>(
     {"show", 11, "Show one GPU's limits and where each came from, or compare two",
      "gpuprobe show \"1080 ti\"\n"
      "gpuprobe show report.txt --json\n"

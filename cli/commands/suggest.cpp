@@ -98,7 +98,7 @@ class SuggestCommand : public Command {
   std::optional<Bytes> shared_;
 };
 
-const bool kRegistered = register_command<SuggestCommand>(
+const bool kSuggestRegistered = register_command<SuggestCommand>(
     {"suggest", 25, "Choose a grid, block and shared memory for a kernel",
      "gpuprobe suggest ./app saxpy --elements 1e6\n"
      "gpuprobe suggest ./app blur --elements 1920,1080 --gpu \"rtx 3060\"\n"

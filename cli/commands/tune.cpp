@@ -46,7 +46,7 @@ class TuneCommand : public Command {
   TuneOptions options_;
 };
 
-const bool kRegistered = register_command<TuneCommand>(
+const bool kTuneRegistered = register_command<TuneCommand>(
     {"tune", 40, "Measure a kernel's candidates and store the fastest",
      "gpuprobe tune examples/tune/matmul.toml\n"
      "gpuprobe tune --replay cache.json --budget 35 --seed 1"});

@@ -19,7 +19,7 @@ namespace {
 constexpr std::array<std::size_t, 2> kKept{64 * kMiB, 4 * kKiB};
 constexpr int kPollMs = 20;
 
-volatile std::sig_atomic_t interruption = 0;
+volatile std::sig_atomic_t was_interrupted = 0;
 
 // Returns whether there was anything to read.
 bool read_some(Descriptor& stream, std::string& text, std::size_t kept) {
@@ -54,14 +54,14 @@ std::vector<std::string> environment_with(std::vector<std::string> variables) {
 
 void catch_interruptions() {
   struct sigaction action {};
-  action.sa_handler = [](int) { interruption = 1; };
+  action.sa_handler = [](int) { was_interrupted = 1; };
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
   // nohup asks for it to be ignored.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
-bool interrupted() { return interruption != 0; }
+bool interrupted() { return was_interrupted != 0; }
 
 Result<Child> Child::start(const Setup& setup) {
   Child child;

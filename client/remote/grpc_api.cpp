@@ -18,20 +18,21 @@
 #include "proto/grpc_bytes.hpp"
 
 namespace gpuprobe {
-namespace {
 
-constexpr Bytes kLargestCredential = kMiB;
-
-struct Channel {
+struct OpenChannel {
   std::shared_ptr<grpc::Channel> grpc;
   std::string authorization;
 };
 
-Result<Channel> open_channel(const Endpoint& endpoint) {
+namespace {
+
+constexpr Bytes kLargestCredential = kMiB;
+
+Result<OpenChannel> open_channel(const Endpoint& endpoint) {
   const bool is_path = endpoint.address.starts_with('/') || endpoint.address.starts_with('.');
   const std::string target = is_path ? "unix:" + endpoint.address : endpoint.address;
   const bool is_socket = target.starts_with("unix:");
-  Channel channel;
+  OpenChannel channel;
   if (endpoint.token_file && !is_socket) {
     channel.authorization = cat("Bearer ", GPUPROBE_TRY(read_token(*endpoint.token_file)));
   }
@@ -92,7 +93,7 @@ class GrpcApi::Link {
     // A connection that worked before may have outlived its daemon, and every call can be repeated.
     for (bool fresh = false; !fresh;) {
       grpc::ClientContext context;
-      const Result<Channel> channel = start(context, fresh);
+      const Result<OpenChannel> channel = start(context, fresh);
       if (!channel) return {true, channel.error()};
       context.set_deadline(deadline);
       if (!channel->authorization.empty())
@@ -117,7 +118,7 @@ class GrpcApi::Link {
   }
 
  private:
-  Result<Channel> start(grpc::ClientContext& context, bool& fresh) {
+  Result<OpenChannel> start(grpc::ClientContext& context, bool& fresh) {
     const std::lock_guard lock(mutex_);
     if (cancelled_) return unavailable("the call was cancelled");
     fresh = !channel_.grpc;
@@ -139,7 +140,7 @@ class GrpcApi::Link {
 
   const Endpoint endpoint_;
   std::mutex mutex_;
-  Channel channel_;
+  OpenChannel channel_;
   std::set<grpc::ClientContext*> in_flight_;
   bool cancelled_ = false;
   ForkGuard fork_guard_;

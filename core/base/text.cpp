@@ -87,7 +87,7 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr std::size_t kLongest = 120;
   return cat('\'', printable(text.substr(0, kLongest)), text.size() > kLongest ? "...'" : "'");
 }

@@ -45,7 +45,9 @@ std::string_view take_line(std::string_view& text);
 // Replaces control characters, so that a name from a file cannot steer the terminal.
 std::string printable(std::string_view text);
 // In quotes, cut to a readable length, and printable.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
+// An object, so that a call with a std::string never finds std::quoted instead.
+inline constexpr auto quoted = [](std::string_view text) { return in_quotes(text); };
 // "1 finding", "2 findings".
 std::string counted(Count count, std::string_view noun);
 

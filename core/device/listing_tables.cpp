@@ -8,7 +8,7 @@
 namespace gpuprobe::listing {
 namespace {
 
-std::vector<std::string> words_in(std::string_view text) {
+std::vector<std::string> cell_words(std::string_view text) {
   std::vector<std::string> words;
   for (const std::string_view word : split(text, ' ')) {
     if (!word.empty()) words.emplace_back(word);
@@ -18,7 +18,7 @@ std::vector<std::string> words_in(std::string_view text) {
 
 // "0  NVIDIA GeForce GTX 1050 Ti  Off", beside a PCI address.
 std::optional<Profile> read_first_row(std::string_view cell, std::string_view address) {
-  std::vector<std::string> words = words_in(cell);
+  std::vector<std::string> words = cell_words(cell);
   if (words.size() < 2 || !(contains(address, ":") || trim(address).starts_with("N/A"))) return {};
   const Result<Count> index = parse_count(words[0]);
   if (!index) return std::nullopt;

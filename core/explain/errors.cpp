@@ -8,7 +8,7 @@ namespace {
 using namespace theory;
 using enum Moment;
 
-constexpr bool kDecides = true;
+constexpr bool kNamesOneKind = true;
 constexpr bool kOpen = false;
 
 // clang-format off
@@ -33,9 +33,9 @@ constexpr CudaError kErrors[] = {
     {34, 0, "cudaErrorStubLibrary", "ErrorStubLibrary|driver is a stub library", kOther, kOpen,
      {&kMixedToolkits, &kNoDriver}},
     {35, 0, "cudaErrorInsufficientDriver", "InsufficientDriver|driver version is insufficient",
-     kOther, kDecides, {&kOldDriver}},
+     kOther, kNamesOneKind, {&kOldDriver}},
     {36, 0, "cudaErrorCallRequiresNewerDriver",
-     "CallRequiresNewerDriver|not supported in the installed CUDA driver", kOther, kDecides,
+     "CallRequiresNewerDriver|not supported in the installed CUDA driver", kOther, kNamesOneKind,
      {&kOldDriver}},
     {98, 8, "cudaErrorInvalidDeviceFunction", "invalid device function", kLaunch, kOpen,
      {&kNoImage, &kMixedToolkits, &kBadArgument, &kOldDriver}},
@@ -51,13 +51,13 @@ constexpr CudaError kErrors[] = {
      "DeviceUninitialized|ErrorInvalidContext|invalid device context", kOther, kOpen,
      {&kBadArgument}},
     {209, 48, "cudaErrorNoKernelImageForDevice",
-     "no kernel image|NoBinaryForGpu|STATUS_ARCH_MISMATCH", kLaunch, kDecides, {&kNoImage}},
+     "no kernel image|NoBinaryForGpu|STATUS_ARCH_MISMATCH", kLaunch, kNamesOneKind, {&kNoImage}},
     {218, 78, "cudaErrorInvalidPtx", "InvalidPtx|PTX JIT compilation failed", kLaunch, kOpen,
      {&kTargetTooOld, &kNewPtx, &kNoImage, &kStaticShared, &kParameters}},
     {221, 80, "cudaErrorJitCompilerNotFound", "JitCompilerNotFound|JIT compiler library not found",
      kLaunch, kOpen, {&kMixedToolkits, &kNoImage, &kDriverMismatch}},
     {222, 0, "cudaErrorUnsupportedPtxVersion",
-     "UnsupportedPtxVersion|compiled with an unsupported toolchain", kLaunch, kDecides, {&kNewPtx}},
+     "UnsupportedPtxVersion|compiled with an unsupported toolchain", kLaunch, kNamesOneKind, {&kNewPtx}},
     {223, 0, "cudaErrorJitCompilationDisabled", "JitCompilationDisabled|JIT compilation was disabled",
      kLaunch, kOpen, {&kNoImage, &kMixedToolkits}},
     {400, 33, "cudaErrorInvalidResourceHandle", "invalid resource handle|CUDA_ERROR_INVALID_HANDLE",
@@ -70,11 +70,11 @@ constexpr CudaError kErrors[] = {
      {&kOutOfBounds, &kIndexOverflow, &kUncheckedAllocation, &kStackOverflow, &kSharedOverrun,
       &kMiscompiled}},
     {701, 7, "cudaErrorLaunchOutOfResources", "LaunchOutOfResources|too many resources requested",
-     kLaunch, kDecides, {&kRegisters}},
-    {702, 6, "cudaErrorLaunchTimeout", "ErrorLaunchTimeout|launch timed out", kFault, kDecides,
+     kLaunch, kNamesOneKind, {&kRegisters}},
+    {702, 6, "cudaErrorLaunchTimeout", "ErrorLaunchTimeout|launch timed out", kFault, kNamesOneKind,
      {&kWatchdog}},
     {709, 0, "cudaErrorContextIsDestroyed", "context is destroyed", kOther, kOpen, {&kBadArgument}},
-    {710, 59, "cudaErrorAssert", "cudaErrorAssert|device-side assert triggered", kFault, kDecides,
+    {710, 59, "cudaErrorAssert", "cudaErrorAssert|device-side assert triggered", kFault, kNamesOneKind,
      {&kAssertion}},
     {714, 72, "cudaErrorHardwareStackError", "hardware stack error", kFault, kOpen,
      {&kStackOverflow, &kOutOfBounds, &kMiscompiled}},
@@ -82,7 +82,7 @@ constexpr CudaError kErrors[] = {
      "ErrorIllegalInstruction|illegal instruction was encountered|warp illegal instruction", kFault,
      kOpen, {&kHostOnlyCall, &kMiscompiled, &kStackOverflow, &kNoImage, &kMisaligned},
      "illegal instruction"},
-    {716, 74, "cudaErrorMisalignedAddress", "misaligned address", kFault, kDecides, {&kMisaligned}},
+    {716, 74, "cudaErrorMisalignedAddress", "misaligned address", kFault, kNamesOneKind, {&kMisaligned}},
     {717, 75, "cudaErrorInvalidAddressSpace",
      "invalid address space|not supported on global/shared address space", kFault, kOpen,
      {&kOutOfBounds, &kMiscompiled, &kStackOverflow}},
@@ -93,7 +93,7 @@ constexpr CudaError kErrors[] = {
      {&kOutOfBounds, &kStackOverflow, &kWatchdog, &kSharedOverrun, &kIndexOverflow, &kNoImage,
       &kNotCooperative}},
     {720, 82, "cudaErrorCooperativeLaunchTooLarge",
-     "CooperativeLaunchTooLarge|too many blocks in cooperative launch", kLaunch, kDecides,
+     "CooperativeLaunchTooLarge|too many blocks in cooperative launch", kLaunch, kNamesOneKind,
      {&kCooperative}},
     {801, 71, "cudaErrorNotSupported", "cudaErrorNotSupported", kOther, kOpen,
      {&kOldDriver, &kNotCooperative, &kCluster, &kBadArgument}, "operation not supported"},
@@ -108,7 +108,7 @@ constexpr CudaError kErrors[] = {
     {901, 0, "cudaErrorStreamCaptureInvalidated",
      "StreamCaptureInvalidated|previous error during capture", kOther, kOpen, {&kCapture}},
     {912, 0, "cudaErrorInvalidClusterSize", "InvalidClusterSize|cluster misconfiguration", kLaunch,
-     kDecides, {&kCluster}},
+     kNamesOneKind, {&kCluster}},
     {999, 30, "cudaErrorUnknown", "cudaErrorUnknown|CUDA unknown error", kOther, kOpen,
      {&kNoDriver, &kOutOfBounds, &kWatchdog}},
 };

@@ -11,7 +11,7 @@ namespace gpuprobe {
 namespace {
 
 // The kinds of the findings that `gpuprobe run` left in the log.
-void weigh_own_findings(const Log& log, Ranking& ranking) {
+void weigh_own_findings(const Log& log, CauseRanking& ranking) {
   for (const Place& place : log.findings) {
     const std::string_view kind = place.phrase.substr(place.phrase.find('[') + 1);
     const std::size_t message = place.line.find("]: ");
@@ -21,7 +21,7 @@ void weigh_own_findings(const Log& log, Ranking& ranking) {
   }
 }
 
-void weigh_error(const SeenError& seen, Ranking& ranking) {
+void weigh_error(const SeenError& seen, CauseRanking& ranking) {
   const CudaError& error = *seen.error;
   const bool warning = seen.place.is_warning();
   int weight = warning ? kSlight : kLikeliest;
@@ -33,7 +33,7 @@ void weigh_error(const SeenError& seen, Ranking& ranking) {
   }
 }
 
-void weigh_sign(const SeenSign& seen, Ranking& ranking) {
+void weigh_sign(const SeenSign& seen, CauseRanking& ranking) {
   const Strength strength = seen.sign->strength;
   int weight = strength == Strength::kSuggests ? kLikeliest + 5
                : strength == Strength::kPoints ? kStrong
@@ -44,7 +44,7 @@ void weigh_sign(const SeenSign& seen, Ranking& ranking) {
 }
 
 // Evidence goes in by its place in the log, since the first failure tends to cause the rest.
-void weigh_words(const Log& log, Ranking& ranking) {
+void weigh_words(const Log& log, CauseRanking& ranking) {
   auto error = log.errors.begin();
   for (const SeenSign& seen : log.signs) {
     for (; error != log.errors.end() && error->place.line.data() < seen.place.line.data();
@@ -130,7 +130,7 @@ ExplainResponse explain(std::string_view text, std::span<const Profile> gpus,
   ExplainResponse response;
   if (gpus.size() == 1) response.gpu = gpus[0].name;
   if (!log.errors.empty()) response.cuda_error = log.errors[0].error->name;
-  Ranking ranking;
+  CauseRanking ranking;
   weigh_own_findings(log, ranking);
   weigh_words(log, ranking);
   RuleEvidence{log, gpus, kernels}.weigh(ranking, response.notes);

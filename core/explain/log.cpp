@@ -79,7 +79,7 @@ std::optional<SeenError> by_number(Count number, const Place& place, bool sure) 
 }
 
 std::optional<SeenError> number_after(const Place& place) {
-  const std::vector<Number> numbers = numbers_in(place.after.substr(0, 12));
+  const std::vector<LogNumber> numbers = numbers_in(place.after.substr(0, 12));
   if (numbers.empty() || !squash(numbers[0].before).empty()) return std::nullopt;
   const bool surely_cuda = mentions(place.phrase, "cu");
   if (!surely_cuda && !mentions(place.line, kGpuWords)) return std::nullopt;

@@ -42,7 +42,7 @@ std::optional<Profile> model_at(const Place& place) {
 
 std::optional<ComputeCapability> capability_at(const Place& place) {
   if (lower(place.phrase) == "major") {
-    const std::vector<Number> numbers = numbers_in(place.after.substr(0, 24));
+    const std::vector<LogNumber> numbers = numbers_in(place.after.substr(0, 24));
     if (numbers.size() < 2 || squash(numbers[1].before) != "minor") return std::nullopt;
     return parse_compute_capability(cat(numbers[0].value, '.', numbers[1].value));
   }

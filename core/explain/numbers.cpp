@@ -49,7 +49,7 @@ bool ends_with_any(std::string_view label, std::string_view endings) {
 }
 
 // How many of the numbers, from the first, form one tuple.
-std::size_t tuple_size(std::span<const Number> numbers) {
+std::size_t tuple_size(std::span<const LogNumber> numbers) {
   std::size_t size = 1;
   for (; size < 3 && size < numbers.size(); ++size) {
     const std::string_view between = trim(numbers[size].before);
@@ -60,7 +60,7 @@ std::size_t tuple_size(std::span<const Number> numbers) {
   return size;
 }
 
-Dim3 dim3_of(std::span<const Number> numbers) {
+Dim3 dim3_of(std::span<const LogNumber> numbers) {
   Dim3 dimensions;
   for (std::size_t i = 0; i < numbers.size() && i < 3; ++i) {
     dimensions[static_cast<int>(i)] = numbers[i].value;
@@ -77,7 +77,7 @@ std::optional<Dim3> take_argument(std::string_view& text) {
   std::string_view argument = trim(text.substr(0, end));
   text.remove_prefix(std::min(end + 1, text.size()));
   if (argument.starts_with("dim3")) argument.remove_prefix(4);
-  const std::vector<Number> numbers = numbers_in(argument);
+  const std::vector<LogNumber> numbers = numbers_in(argument);
   if (numbers.empty() || argument.find_first_not_of("0123456789(){}, ") != std::string_view::npos) {
     return std::nullopt;
   }
@@ -97,7 +97,7 @@ LaunchNumbers read_chevrons(std::string_view line) {
 
 LaunchNumbers read_labels(std::string_view line) {
   LaunchNumbers launch{.unmistakable = true};
-  const std::vector<Number> numbers = numbers_in(line);
+  const std::vector<LogNumber> numbers = numbers_in(line);
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     // Limits, and the indices in an assertion or a debugger's report, look like sizes.
     if (mentions(numbers[i].before, "max|limit|idx")) continue;
@@ -121,8 +121,8 @@ LaunchNumbers read_labels(std::string_view line) {
 
 }  // namespace
 
-std::vector<Number> numbers_in(std::string_view text) {
-  std::vector<Number> numbers;
+std::vector<LogNumber> numbers_in(std::string_view text) {
+  std::vector<LogNumber> numbers;
   const char* previous = text.data();
   while (!text.empty()) {
     const bool times = !numbers.empty() && text.data() == previous && text[0] == 'x';

@@ -5,7 +5,7 @@
 namespace gpuprobe {
 
 // A number in running text: "1024", "0xc400" or "4.17 KiB". The digits in "sm_86" are none.
-struct Number {
+struct LogNumber {
   Count value;
   // The text since the previous number.
   std::string_view before;
@@ -13,7 +13,7 @@ struct Number {
   std::string_view rest;
 };
 
-std::vector<Number> numbers_in(std::string_view text);
+std::vector<LogNumber> numbers_in(std::string_view text);
 
 // The numbers that a log gives for a launch.
 struct LaunchNumbers {

@@ -23,7 +23,7 @@ std::string_view kind_of(const Finding& finding) {
   return std::string_view(finding.code).substr(0, finding.code.find('/'));
 }
 
-Ranking::Entry& Ranking::entry(std::string_view kind) {
+CauseRanking::Entry& CauseRanking::entry(std::string_view kind) {
   for (Entry& known : entries_) {
     if (known.cause.kind == kind) return known;
   }
@@ -31,7 +31,7 @@ Ranking::Entry& Ranking::entry(std::string_view kind) {
   return entries_.back();
 }
 
-void Ranking::support(const Theory& theory, int weight, std::string_view evidence) {
+void CauseRanking::support(const Theory& theory, int weight, std::string_view evidence) {
   Entry& supported = entry(theory.kind);
   supported.total += weight;
   if (weight <= supported.best) return;
@@ -41,7 +41,7 @@ void Ranking::support(const Theory& theory, int weight, std::string_view evidenc
   supported.cause.evidence = shown(evidence);
 }
 
-void Ranking::support(const Finding& finding, int weight, std::string_view evidence) {
+void CauseRanking::support(const Finding& finding, int weight, std::string_view evidence) {
   constexpr std::size_t kMostFindings = 5;
   std::vector<Finding>& findings = entry(kind_of(finding)).cause.findings;
   if (findings.size() == kMostFindings) return;
@@ -50,19 +50,19 @@ void Ranking::support(const Finding& finding, int weight, std::string_view evide
     support({kind_of(finding), finding.message, finding.fix}, weight, evidence);
 }
 
-void Ranking::add_detail(std::string_view kind, std::string_view detail) {
+void CauseRanking::add_detail(std::string_view kind, std::string_view detail) {
   if (has(kind)) entry(kind).cause.message += cat(" (", detail, ')');
 }
 
-void Ranking::doubt(std::string_view kind) {
+void CauseRanking::doubt(std::string_view kind) {
   if (has(kind) && entry(kind).best < kDecisive) entry(kind).total = 0;
 }
 
-bool Ranking::has(std::string_view kind) const {
+bool CauseRanking::has(std::string_view kind) const {
   return std::ranges::any_of(entries_, [&](const Entry& e) { return e.cause.kind == kind; });
 }
 
-std::vector<std::string> Ranking::decided() const {
+std::vector<std::string> CauseRanking::decided() const {
   std::vector<std::string> kinds;
   for (const Entry& known : entries_) {
     if (known.best >= kDecisive) kinds.push_back(known.cause.kind);
@@ -70,7 +70,7 @@ std::vector<std::string> Ranking::decided() const {
   return kinds;
 }
 
-std::vector<Cause> Ranking::causes() && {
+std::vector<Cause> CauseRanking::causes() && {
   std::ranges::stable_sort(entries_, std::greater{}, [](const Entry& known) {
     return known.best >= kDecisive ? kDecisive : std::min(known.total, kDecisive - 1);
   });

@@ -13,7 +13,7 @@ constexpr int kLikeliest = 50;
 constexpr int kSlight = 25;
 
 // Adds up the evidence for each kind of cause.
-class Ranking {
+class CauseRanking {
  public:
   // The best-supported theory of a kind speaks for it.
   void support(const Theory& theory, int weight, std::string_view evidence);

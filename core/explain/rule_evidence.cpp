@@ -24,8 +24,8 @@ struct Described {
   std::string_view line;
 };
 
-void read_measure(const SeenSign& seen, Described& described, Ranking& ranking) {
-  const std::vector<Number> numbers = numbers_in(seen.place.after);
+void read_measure(const SeenSign& seen, Described& described, CauseRanking& ranking) {
+  const std::vector<LogNumber> numbers = numbers_in(seen.place.after);
   const Measure measure = seen.sign->measure;
   if (measure == Measure::kNone || numbers.empty() || seen.place.is_warning()) return;
   const std::string_view kind = seen.sign->theory->kind;
@@ -52,7 +52,7 @@ void read_measure(const SeenSign& seen, Described& described, Ranking& ranking) 
 void read_registers(const Log& log, Described& described) {
   std::optional<Registers> registers;
   for (const Place& place : log.mentions) {
-    const std::vector<Number> numbers = numbers_in(place.line);
+    const std::vector<LogNumber> numbers = numbers_in(place.line);
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       if (!numbers[i].rest.starts_with(" registers") || numbers[i].value > 255) continue;
       if (registers.value_or(numbers[i].value) != numbers[i].value) return;
@@ -65,7 +65,7 @@ void read_registers(const Log& log, Described& described) {
   described.kernel.registers = registers;
 }
 
-Described describe(const Log& log, Ranking& ranking) {
+Described describe(const Log& log, CauseRanking& ranking) {
   Described described;
   for (const SeenError& seen : log.errors) {
     if (seen.error->moment != Moment::kLaunch) continue;
@@ -113,7 +113,7 @@ std::vector<Finding> on_every(std::span<const Profile> gpus, Check check) {
   return findings;
 }
 
-void weigh_launch(const Described& described, std::span<const Profile> gpus, Ranking& ranking,
+void weigh_launch(const Described& described, std::span<const Profile> gpus, CauseRanking& ranking,
                   std::vector<std::string>& notes) {
   const Launch& launch = described.launch;
   const auto check = [&](const Profile& gpu) {
@@ -159,7 +159,7 @@ bool is_named(const Log& log, const Kernel& kernel) {
 
 // Unless the log names a kernel, any of them may be the one, so none of this decides.
 void weigh_kernels(const RuleEvidence& evidence, const Described& described,
-                   std::span<const Profile> gpus, Ranking& ranking) {
+                   std::span<const Profile> gpus, CauseRanking& ranking) {
   const KernelIndex index(evidence.kernels);
   std::vector<const KernelIndex::Group*> suspects;
   for (const KernelIndex::Group& group : index.groups()) {
@@ -189,7 +189,7 @@ void weigh_kernels(const RuleEvidence& evidence, const Described& described,
 
 }  // namespace
 
-void RuleEvidence::weigh(Ranking& ranking, std::vector<std::string>& notes) const {
+void RuleEvidence::weigh(CauseRanking& ranking, std::vector<std::string>& notes) const {
   const Described described = describe(log, ranking);
   const std::vector<Profile> guessed =
       gpus.empty() ? candidate_gpus(described) : std::vector<Profile>{};

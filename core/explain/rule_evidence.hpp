@@ -12,7 +12,7 @@ struct RuleEvidence {
   std::span<const Profile> gpus;
   std::span<const Kernel> kernels;
 
-  void weigh(Ranking& ranking, std::vector<std::string>& notes) const;
+  void weigh(CauseRanking& ranking, std::vector<std::string>& notes) const;
 };
 
 }  // namespace gpuprobe

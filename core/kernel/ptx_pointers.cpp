@@ -69,9 +69,10 @@ Value compute(Operation operation, Value a, Value b, Value c) {
   }
 }
 
-class Analysis {
+class PointerAnalysis {
  public:
-  Analysis(Flow flow, std::size_t parameters) : flow_(std::move(flow)), examined_(parameters) {}
+  PointerAnalysis(Flow flow, std::size_t parameters)
+      : flow_(std::move(flow)), examined_(parameters) {}
 
   std::vector<PointerNeed> run() {
     // The second round carries values round loops.
@@ -189,7 +190,7 @@ std::vector<PointerNeed> pointer_needs(std::string_view body,
                                        std::span<const Declaration> parameters) {
   const auto pointer_sized = [](const Declaration& one) { return one.size == 8 && !one.array; };
   if (std::none_of(parameters.begin(), parameters.end(), pointer_sized)) return {};
-  return Analysis(decode_flow(body, parameters), parameters.size()).run();
+  return PointerAnalysis(decode_flow(body, parameters), parameters.size()).run();
 }
 
 }  // namespace gpuprobe::ptx

@@ -19,7 +19,7 @@ FitResult result_for(const Profile& gpu) {
 }
 
 // The finding behind a limit is added to `findings`.
-Result<std::string> limit_of(const CompiledSpec& spec, Target& target, std::size_t parameter,
+Result<std::string> limit_of(const CompiledSpec& spec, FitTarget& target, std::size_t parameter,
                              std::vector<Finding>& findings) {
   Point point = *target.best;
   const Domain& domain = spec.domains()[parameter];
@@ -37,7 +37,7 @@ Result<std::string> limit_of(const CompiledSpec& spec, Target& target, std::size
           cat("at ", spec.names()[parameter], '=', domain[i], ", ", error->message);
       return error->code;
     }
-    return std::string(Target::doubts_of(result) > target.doubts ? "unchecked" : "objective");
+    return std::string(FitTarget::doubts_of(result) > target.doubts ? "unchecked" : "objective");
   }
   return std::string("constraint");
 }
@@ -89,7 +89,7 @@ std::pair<Count, double> distance_of(const CheckResult& result) {
 
 }  // namespace
 
-Result<FitResult> answer_with(const CompiledSpec& spec, Target& target, const Point& point,
+Result<FitResult> answer_with(const CompiledSpec& spec, FitTarget& target, const Point& point,
                               Basis basis) {
   CheckResult check = target.trial.check(GPUPROBE_TRY(spec.demand_of(point)));
   FitResult result = result_for(target.trial.gpu());
@@ -102,7 +102,7 @@ Result<FitResult> answer_with(const CompiledSpec& spec, Target& target, const Po
   return result;
 }
 
-Result<FitResult> answer_with_best(const CompiledSpec& spec, Target& target) {
+Result<FitResult> answer_with_best(const CompiledSpec& spec, FitTarget& target) {
   FitResult result = GPUPROBE_TRY(answer_with(spec, target, *target.best, Basis::kModel));
   for (std::size_t i = 0; i < spec.names().size(); ++i) {
     result.limited_by[spec.names()[i]] = GPUPROBE_TRY(limit_of(spec, target, i, result.findings));
@@ -111,7 +111,7 @@ Result<FitResult> answer_with_best(const CompiledSpec& spec, Target& target) {
   return result;
 }
 
-Result<FitResult> answer_with_miss(const CompiledSpec& spec, Target& target,
+Result<FitResult> answer_with_miss(const CompiledSpec& spec, FitTarget& target,
                                    std::span<const Point> candidates) {
   FitResult result = result_for(target.trial.gpu());
   result.verdict = Verdict::kFails;

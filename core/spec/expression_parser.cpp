@@ -11,7 +11,7 @@ using Op = Expression::Op;
 using Index = std::uint32_t;
 
 // Chained comparisons and `in` use an operand twice, so nesting them multiplies the work.
-constexpr Count kMostSteps = 4000;
+constexpr Count kLongestProgram = 4000;
 
 struct Infix {
   std::string_view token;
@@ -70,7 +70,8 @@ class ExpressionParser {
     if (!token_.empty()) unexpected();
     if (error_) return *error_;
     result_.cost_ = costs_[result_.root_];
-    if (result_.cost_ > kMostSteps) return too_large("it takes over ", kMostSteps, " steps");
+    if (result_.cost_ > kLongestProgram)
+      return too_large("it takes over ", kLongestProgram, " steps");
     return std::move(result_);
   }
 
@@ -106,7 +107,7 @@ class ExpressionParser {
     Count cost = op == Op::kPower ? 16 : 1;
     if (op != Op::kNumber && op != Op::kName) cost += costs_[left] + costs_[right];
     if (op == Op::kIf) cost += costs_[value];
-    costs_.push_back(std::min(cost, kMostSteps + 1));
+    costs_.push_back(std::min(cost, kLongestProgram + 1));
     result_.nodes_.push_back({op, left, right, value});
     return static_cast<Index>(costs_.size() - 1);
   }

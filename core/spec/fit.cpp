@@ -10,7 +10,7 @@ namespace gpuprobe {
 namespace {
 
 // The first stored choice that the spec still allows and that is known to launch.
-std::optional<FitResult> stored_answer(const CompiledSpec& spec, Target& target,
+std::optional<FitResult> stored_answer(const CompiledSpec& spec, FitTarget& target,
                                        std::span<const RankedChoice> choices) {
   for (const auto& [choice, basis] : choices) {
     const Result<CheckResult> check = check_values(spec, choice->values, target.trial);
@@ -49,13 +49,13 @@ class Fitting {
   }
 
  private:
-  std::vector<Target*> all_targets() {
-    std::vector<Target*> all;
-    for (Target& target : targets_) all.push_back(&target);
+  std::vector<FitTarget*> all_targets() {
+    std::vector<FitTarget*> all;
+    for (FitTarget& target : targets_) all.push_back(&target);
     return all;
   }
 
-  Result<FitResult> solved_answer(Target& target) {
+  Result<FitResult> solved_answer(FitTarget& target) {
     if (target.best) return answer_with_best(spec_, target);
     if (!least_demanding_) least_demanding_ = GPUPROBE_TRY(solver_.least_demanding());
     return answer_with_miss(spec_, target, *least_demanding_);
@@ -78,7 +78,7 @@ class Fitting {
 
   const CompiledSpec& spec_;
   Solver solver_;
-  std::vector<Target> targets_;
+  std::vector<FitTarget> targets_;
   std::optional<std::vector<Point>> least_demanding_;
 };
 

@@ -12,7 +12,7 @@ namespace {
 constexpr Count kMostDoubtfulPoints = 2000;
 
 struct Seeker {
-  Target* target;
+  FitTarget* target;
   Count doubtful_points = 0;
 };
 
@@ -23,7 +23,7 @@ Room widest(std::span<const Seeker> seekers) {
 }
 
 // Without its register count, only small blocks of a kernel can turn a doubt into "ok".
-void keep_to_safe_blocks(Target& target) {
+void keep_to_safe_blocks(FitTarget& target) {
   const std::optional<Multiprocessor> sm = Multiprocessor::of(target.trial.gpu());
   const Kernel& kernel = target.trial.kernel();
   if (sm && !kernel.registers && !kernel.launch_bounds &&
@@ -34,7 +34,8 @@ void keep_to_safe_blocks(Target& target) {
 
 }  // namespace
 
-Target::Target(const CompiledSpec& spec, const Profile& gpu, std::vector<const Choice*> banned)
+FitTarget::FitTarget(const CompiledSpec& spec, const Profile& gpu,
+                     std::vector<const Choice*> banned)
     : trial(spec, gpu), room(spec, trial) {
   const std::vector<std::string>& names = spec.names();
   for (const Choice* ban : banned) {
@@ -47,22 +48,23 @@ Target::Target(const CompiledSpec& spec, const Profile& gpu, std::vector<const C
   }
 }
 
-Count Target::doubts_of(const CheckResult& result) {
+Count FitTarget::doubts_of(const CheckResult& result) {
   return result.verdict == Verdict::kOk ? 0 : static_cast<Count>(result.unchecked.size());
 }
 
-bool Target::is_banned(const Point& point) const {
+bool FitTarget::is_banned(const Point& point) const {
   const auto matches = [&](const auto& entry) { return point[entry.first] == entry.second; };
   return std::any_of(bans.begin(), bans.end(),
                      [&](const auto& ban) { return std::all_of(ban.begin(), ban.end(), matches); });
 }
 
-std::optional<Count> Solver::try_point(Target& target, const Point& point, const Demand& demand) {
+std::optional<Count> Solver::try_point(FitTarget& target, const Point& point,
+                                       const Demand& demand) {
   checks_ += static_cast<Count>(target.bans.size() / 64);
   if (target.is_banned(point)) return std::nullopt;
   ++checks_;
   const CheckResult result = target.trial.check(demand);
-  if (result.verdict != Verdict::kFails) return Target::doubts_of(result);
+  if (result.verdict != Verdict::kFails) return FitTarget::doubts_of(result);
   // The rule also counts the stack's padding, which the sieve learns here.
   for (const Finding& finding : result.findings) {
     if (finding.code == "global-memory/too-large" && target.room.fixed_stack()) {
@@ -81,9 +83,9 @@ Result<> Solver::sweep(const Ranking::Visitor& visit) const {
                    " launch checks; narrow the ranges or name fewer GPUs");
 }
 
-Result<> Solver::solve(std::vector<Target*> targets) {
+Result<> Solver::solve(std::vector<FitTarget*> targets) {
   std::vector<Seeker> seekers;
-  for (Target* target : targets) {
+  for (FitTarget* target : targets) {
     if (!target->trial.hopeless()) seekers.push_back({target});
   }
   if (seekers.empty()) return {};
@@ -95,7 +97,7 @@ Result<> Solver::solve(std::vector<Target*> targets) {
     checks_ += static_cast<Count>(seekers.size() / 256);
     bool narrowed = false;
     for (Seeker& seeker : seekers) {
-      Target& target = *seeker.target;
+      FitTarget& target = *seeker.target;
       if (!target.room.may_hold(load)) continue;
       const std::optional<Count> doubts = try_point(target, point, demand);
       if (!doubts) continue;
@@ -117,9 +119,9 @@ Result<> Solver::solve(std::vector<Target*> targets) {
   });
 }
 
-Result<std::optional<Point>> Solver::solve_common(std::vector<Target*> targets) {
+Result<std::optional<Point>> Solver::solve_common(std::vector<FitTarget*> targets) {
   // Solving may have narrowed a room past the point that it settled for.
-  for (Target* target : targets) {
+  for (FitTarget* target : targets) {
     if (target->doubts > 0) target->room = Room(spec_, Trial(spec_, target->trial.gpu()));
   }
   // The GPU that refused one point is the likeliest to refuse the next, so it moves to the front.
@@ -132,8 +134,8 @@ Result<std::optional<Point>> Solver::solve_common(std::vector<Target*> targets) 
   std::optional<Point> common;
   GPUPROBE_TRY(sweep([&](const Point& point, const Demand& demand) {
     const Load load(spec_, demand);
-    const auto has_room = [&](const Target* target) { return target->room.may_hold(load); };
-    const auto accepts = [&](Target* target) {
+    const auto has_room = [&](const FitTarget* target) { return target->room.may_hold(load); };
+    const auto accepts = [&](FitTarget* target) {
       return try_point(*target, point, demand).value_or(kUnbounded) <= target->doubts;
     };
     if (load.sound && all(has_room) && all(accepts)) common = point;

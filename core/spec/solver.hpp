@@ -6,8 +6,8 @@
 namespace gpuprobe {
 
 // One GPU that values are sought for.
-struct Target {
-  Target(const CompiledSpec& spec, const Profile& gpu, std::vector<const Choice*> banned);
+struct FitTarget {
+  FitTarget(const CompiledSpec& spec, const Profile& gpu, std::vector<const Choice*> banned);
 
   // How unsure a verdict is: 0 for "ok", and more for each thing that could not be judged.
   static Count doubts_of(const CheckResult& result);
@@ -31,15 +31,15 @@ class Solver {
   Solver(const CompiledSpec& spec, const Ranking& ranking) : spec_(spec), ranking_(ranking) {}
 
   // Sets `best` where anything fits.
-  Result<> solve(std::vector<Target*> targets);
+  Result<> solve(std::vector<FitTarget*> targets);
   // The best point that is as sure on each GPU as that GPU's own best. All have been solved.
-  Result<std::optional<Point>> solve_common(std::vector<Target*> targets);
+  Result<std::optional<Point>> solve_common(std::vector<FitTarget*> targets);
   // For each kind of load, the point that asks least of it.
   Result<std::vector<Point>> least_demanding() const;
 
  private:
   // The verdict's doubts, or nothing if the point is refused or banned.
-  std::optional<Count> try_point(Target& target, const Point& point, const Demand& demand);
+  std::optional<Count> try_point(FitTarget& target, const Point& point, const Demand& demand);
   Result<> sweep(const Ranking::Visitor& visit) const;
 
   const CompiledSpec& spec_;

@@ -63,9 +63,11 @@ ListeningSocket::~ListeningSocket() {
   if (socket_) unlink(path_.c_str());
 }
 
-SocketServer::SocketServer(ListeningSocket socket, std::shared_ptr<Service> service)
+SocketServer::SocketServer(ListeningSocket socket, std::shared_ptr<Service> service,
+                           bool owners_publish)
     : socket_(std::move(socket)),
       service_(std::move(service)),
+      owners_publish_(owners_publish),
       stop_(eventfd(0, EFD_CLOEXEC)),
       thread_([this] { accept_all(); }) {}
 
@@ -107,9 +109,10 @@ void SocketServer::admit(Descriptor connection) {
       user.count_open() >= kMostConnectionsOfAUser)
     return;
   if (!user.server) {
-    user.server = CallerServer::start(
-        administrator ? Caller{Role::kAdministrator} : Caller{Role::kWriter, cat("uid:", peer.uid)},
-        service_);
+    user.server = CallerServer::start(administrator && owners_publish_
+                                          ? Caller{Role::kAdministrator}
+                                          : Caller{Role::kWriter, cat("uid:", peer.uid)},
+                                      service_);
   }
   if (!user.server) return;
   user.connections[connection.get()] = inode_of(connection.get());

@@ -32,7 +32,8 @@ class ListeningSocket {
 // handler who is calling on a Unix socket; this way the kernel does, and no call can be confused.
 class SocketServer {
  public:
-  SocketServer(ListeningSocket socket, std::shared_ptr<Service> service);
+  // With `owners_publish`, what root and this user write is for everyone.
+  SocketServer(ListeningSocket socket, std::shared_ptr<Service> service, bool owners_publish);
   ~SocketServer();
 
  private:
@@ -49,6 +50,7 @@ class SocketServer {
 
   ListeningSocket socket_;
   std::shared_ptr<Service> service_;
+  bool owners_publish_;
   std::map<uid_t, User> users_;
   Descriptor stop_;
   std::thread thread_;

@@ -1,5 +1,6 @@
 #include "server/sync/syncer.hpp"
 
+#include <algorithm>
 #include <random>
 #include <set>
 

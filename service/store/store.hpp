@@ -19,6 +19,8 @@ struct Query {
   std::optional<Count> after_revision;
   std::optional<Count> before_revision;
   bool with_deleted = false;
+  // A hint that only the newest record of each subject is wanted.
+  bool without_history = false;
   bool newest_first = false;
   std::optional<Count> limit;
 };

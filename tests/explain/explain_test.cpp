@@ -38,7 +38,8 @@ TEST(Explain, WordsThatSettleTheKindAreCertain) {
       {"registers", "numba says: CUDA error: too many resources requested for launch"},
       {"registers", "CUDA error 701 in solve.cu:88"},
       {"grid",
-       "ERROR: Number of blocks in y-dimension exceeds device limit (80000 > 65535).\ncaused by: "
+       "ERROR: LogNumber of blocks in y-dimension exceeds device limit (80000 > 65535).\ncaused "
+       "by: "
        "CUDA error: invalid argument (code 1, ERROR_INVALID_VALUE)"},
       {"grid", "ArgumentError: Grid dimensions should be non-null"},
       {"block",
@@ -94,7 +95,7 @@ TEST(Explain, WordsThatOnlyPointToAKindRankItFirst) {
        "CUDA error: invalid argument\n  cudaFuncSetAttribute(kernel, "
        "cudaFuncAttributeMaxDynamicSharedMemorySize, bytes)"},
       {"shared-memory", "========= Invalid __shared__ write of size 4 bytes"},
-      {"registers", "ERROR: Number of threads per block exceeds kernel limit (1024 > 640)."},
+      {"registers", "ERROR: LogNumber of threads per block exceeds kernel limit (1024 > 640)."},
       {"toolchain",
        "ptxas k.ptx, line 40; error   : Feature '.bf16' requires .target sm_80 or higher"},
       {"shared-memory",

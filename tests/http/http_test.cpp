@@ -243,6 +243,25 @@ TEST_F(Http, TheCommandStartsOneDaemonAndIgnoresTheLinkOfAKilledOne) {
   kill(static_cast<pid_t>(link_.pid), SIGKILL);
 }
 
+TEST_F(Http, EachUserOfASharedDaemonGetsALinkToTheirOwnRecords) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can act as other users";
+  chmod(home_.path().c_str(), 0755);
+  start({"--shared"});
+  // The build folder may be closed to them.
+  run({"cp", build_path("bin/gpuprobe"), home_.path()});
+  const auto token_of = [&](const std::string& user) {
+    const Arguments command{"setpriv",   "--reuid", user, home_.path("gpuprobe"),
+                            "dashboard", "--json"};
+    return bearer(
+        run(command, {{"GPUPROBE_ADDRESS", home_.address()}}).json<DashboardLink>().token);
+  };
+  ASSERT_THAT(anyone("api/Put", {"-d", kPutKernel, "-H", token_of("61001")}), has_status(200));
+  EXPECT_THAT(anyone("api/List", {"-d", "{}", "-H", token_of("61001")}),
+              AllOf(HasSubstr("secret_kernel"), HasSubstr("uid:61001")));
+  EXPECT_THAT(anyone("api/List", {"-d", "{}", "-H", token_of("61002")}),
+              AllOf(has_status(200), Not(HasSubstr("secret_kernel"))));
+}
+
 TEST_F(Http, TheCommandSaysWhyADaemonHasNoDashboard) {
   daemon_ = home_.start_daemon({"--http", "off"});
   const Outcome outcome = home_.gpuprobe({"dashboard"});

@@ -33,6 +33,12 @@ class Filter {
     std::vector<std::string> keys;
     for (const std::string& key : query.keys) keys.push_back(bind(key));
     if (!keys.empty()) sql_ += cat(" AND key IN (", join(keys, ","), ')');
+    if (query.without_history) {
+      sql_ +=
+          " AND NOT EXISTS (SELECT 1 FROM records AS newer WHERE newer.subject = records.subject"
+          " AND newer.kind = records.kind AND newer.owner = records.owner"
+          " AND newer.deleted + 0 = 0 AND newer.revision + 0 > records.revision)";
+    }
     if (query.after_revision) sql_ += cat(" AND revision > ", bind(*query.after_revision));
     if (query.before_revision) sql_ += cat(" AND revision < ", bind(*query.before_revision));
   }

@@ -8,7 +8,7 @@ from typing import Any
 
 import gpuprobe
 import pytest
-from harness import BUILD, CUBIN, HVM, run, serving
+from harness import BUILD, CUBIN, HVM, run, serving, tool
 from stand_in import command, driver, load, opt_in, use_context
 
 
@@ -71,6 +71,17 @@ def test_a_pin_is_served_and_changes_only_at_refresh(home: Path) -> None:
     kernel.refresh()
     assert kernel.configure(6400).block == (32, 1, 1)
     assert gpuprobe.bind(load("plain")).configure(6400).basis == "model"
+
+
+def test_a_pin_outlasts_the_counter_in_a_numba_kernels_name(home: Path) -> None:
+    first, again, other = "_ZN1m1kB2v1B3cw5Ev", "_ZN1m1kB3v12B3cw5Ev", "_ZN1m1kB2v2B3cw6Ev"
+    source, cubin = home / "k.cu", home / "k.cubin"
+    kernels = (f'extern "C" __global__ void {name}() {{}}\n' for name in (first, again, other))
+    source.write_text("".join(kernels))
+    run(tool("nvcc"), "-arch=sm_90", "-cubin", source, "-o", cubin)
+    command("params", "pin", cubin, first, "--block=64")
+    for name, basis in ((again, "pinned"), (other, "model")):
+        assert gpuprobe.bind(load(name, cubin), image=cubin).configure(6400).basis == basis
 
 
 def test_a_daemon_serves_values_with_no_grpc_here_and_may_go_away(

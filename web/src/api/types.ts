@@ -15,6 +15,7 @@ export interface Methods {
   List: { request: ListRequest; response: ListResponse };
   Delete: { request: DeleteRequest; response: DeleteResponse };
   Watch: { request: WatchRequest; response: WatchResponse };
+  Sync: { request: SyncRequest; response: SyncResponse };
 }
 
 export interface Binary {
@@ -64,6 +65,7 @@ export interface CheckResult {
   unchecked: Array<string>;
   arch: string | null;
   fixed: Launch | null;
+  node: string | null;
 }
 
 export interface Choice {
@@ -216,6 +218,7 @@ export interface Launch {
   cooperative: boolean;
   global_memory: number | null;
   pointers: Array<Pointer>;
+  carveout: number | null;
 }
 
 export interface ListRequest {
@@ -233,6 +236,13 @@ export interface ListResponse {
   next_cursor: number | null;
   total: number;
   store: string;
+}
+
+export interface Node {
+  name: string;
+  last_seen: number;
+  stale: boolean;
+  version: string;
 }
 
 export interface OccupancyPoint {
@@ -411,6 +421,7 @@ export interface StatusResponse {
   revision: number;
   records: { [key: string]: number };
   role: string;
+  nodes: Array<Node>;
 }
 
 export interface SuggestRequest {
@@ -434,6 +445,23 @@ export interface SuggestResult {
   opt_in: number | null;
   blocks_per_sm: number | null;
   reason: string | null;
+}
+
+export interface SyncRequest {
+  node: string;
+  version: string;
+  records: Array<Record>;
+  after_revision: number | null;
+  gpus: Array<string>;
+  wait_ms: number;
+}
+
+export interface SyncResponse {
+  records: Array<Record>;
+  revision: number;
+  identity: number;
+  newest: number;
+  store: string;
 }
 
 export interface WatchRequest {

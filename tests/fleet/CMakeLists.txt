@@ -1,0 +1,2 @@
+gpuprobe_test(fleet LINK gpuprobe_postgres gpuprobe_remote gpuprobe_grpc_static DEPENDS gpuprobe_programs)
+target_sources(fleet_test PRIVATE servers.cpp)

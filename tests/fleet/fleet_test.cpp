@@ -1,0 +1,166 @@
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <gpuprobe/types/suggest.hpp>
+#include <gpuprobe/types/sync.hpp>
+
+#include "client/connect.hpp"
+#include "io/file.hpp"
+#include "server/sync/postgres.hpp"
+#include "tests/fleet/servers.hpp"
+
+namespace gpuprobe::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+struct FleetNode {
+  FleetNode(const char* name, const std::string& driver, const Credentials& credentials,
+            const std::vector<const Hub*>& hubs) {
+    home.environment["GPUPROBE_NODE"] = name;
+    home.write("driver.txt", driver);
+    arguments = {"--sync-token-file", credentials.path("write"),
+                 "--sync-ca",         credentials.path("certificate"),
+                 "--labels-file",     home.path("labels")};
+    for (const Hub* hub : hubs) arguments.insert(arguments.end(), {"--sync-to", hub->address()});
+    daemon = home.start_daemon(arguments);
+  }
+
+  std::size_t choices() const { return must(api->call(BindRequest{"k"})).choices.size(); }
+  bool reaches(std::size_t count) const {
+    return eventually([&] { return choices() == count; });
+  }
+
+  Home home;
+  Arguments arguments;
+  std::unique_ptr<Process> daemon;
+  std::shared_ptr<Api> api = connect({.address = home.address()});
+};
+
+class Fleet : public ::testing::Test {
+ protected:
+  Outcome at_hub(const Arguments& arguments) const {
+    Home home;
+    home.environment.insert({{"GPUPROBE_ADDRESS", hub.address()},
+                             {"GPUPROBE_TOKEN_FILE", credentials.path("read")},
+                             {"GPUPROBE_CA_FILE", credentials.path("certificate")}});
+    return home.gpuprobe(arguments);
+  }
+
+  Postgres database;
+  Credentials credentials;
+  Hub hub{database, credentials};
+  std::unique_ptr<GrpcApi> operator_api = credentials.client(hub.address());
+};
+
+const std::string kAmpere =
+    "serial 1\ndriver 550.1\nname NVIDIA A10\ncudaDevAttrComputeCapabilityMajor "
+    "8\ncudaDevAttrComputeCapabilityMinor 6\n";
+
+TEST_F(Fleet, NodesGetTheChoicesForTheirGpusAndTheHubKnowsWhereAnImageFails) {
+  const FleetNode hopper("hopper", "gpus 2\n", credentials, {&hub});
+  const FleetNode ampere("ampere", kAmpere, credentials, {&hub});
+  const PutResponse stored =
+      must(operator_api->call(PutRequest{{ban(64), ban(128, "sm_90"), ban(256, "8.6")}}));
+  EXPECT_TRUE(hopper.reaches(2));
+  EXPECT_TRUE(ampere.reaches(1));
+  must(ampere.api->call(DeleteRequest{{stored.keys[2]}}));
+  must(ampere.api->call(PutRequest{{ban(512)}}));
+  EXPECT_TRUE(hopper.reaches(3));
+  EXPECT_EQ(must(operator_api->call(BindRequest{"k"})).choices.size(), 3);
+
+  ASSERT_TRUE(
+      eventually([&] { return must(operator_api->call(StatusRequest{})).records["device"] == 3; }));
+  must(must(must(postgres_database(database.settings())).connect(true))
+           ->run("UPDATE nodes SET last_seen = last_seen - 600000 WHERE name = 'ampere'"));
+  const Outcome checked =
+      at_hub({"check", build_path("test-kernels/h100.cubin"), "plain", "--gpu", "stored"});
+  EXPECT_EQ(checked.status, 1);
+  EXPECT_THAT(checked.out, HasSubstr("NVIDIA A10 in ampere"));
+  EXPECT_THAT(checked.err, HasSubstr("mixed drivers: 550.1 on 1 node, 580.178.04 on 1 node"));
+  EXPECT_THAT(checked.err, HasSubstr("1 stale node"));
+  EXPECT_THAT(at_hub({"nodes"}).out, ::testing::ContainsRegex("hopper +2 x NVIDIA H100"));
+  EXPECT_THAT(must(read_file(ampere.home.path("labels"), kMiB)), HasSubstr("/gpuprobe.sm=86\n"));
+}
+
+TEST_F(Fleet, NoAcknowledgedWriteIsLostOrDoubledThroughFailures) {
+  Hub spare(database, credentials);
+  FleetNode writer("writer", "", credentials, {&hub, &spare});
+  const FleetNode reader("reader", "serial 1\n", credentials, {&spare, &hub});
+  std::size_t written = 0;
+  const auto write_some = [&] {
+    for (int i = 0; i < 10; ++i) must(writer.api->call(PutRequest{{ban(++written)}}));
+    EXPECT_EQ(writer.choices(), written);
+  };
+  write_some();
+  hub.process->signal(SIGKILL);
+  write_some();
+  EXPECT_TRUE(reader.reaches(written));
+  hub.start();
+  database.stop();
+  write_some();
+  database.start();
+  EXPECT_TRUE(reader.reaches(written));
+  // Cut off, and killed with its queue unsent.
+  for (const Hub* one : {&hub, &spare}) one->process->signal(SIGSTOP);
+  write_some();
+  writer.daemon.reset();
+  writer.daemon = writer.home.start_daemon(writer.arguments);
+  write_some();
+  for (const Hub* one : {&hub, &spare}) one->process->signal(SIGCONT);
+  EXPECT_TRUE(reader.reaches(written));
+  // One revision for each record means that none was applied twice.
+  const StatusResponse status = must(operator_api->call(StatusRequest{}));
+  EXPECT_EQ(status.records.at("choice"), written);
+  EXPECT_EQ(status.revision, written + status.records.at("device"));
+}
+
+TEST_F(Fleet, NodesRefillAHubWhoseDatabaseWasLost) {
+  const FleetNode node("node", "", credentials, {&hub});
+  must(operator_api->call(PutRequest{{ban(64)}}));
+  ASSERT_TRUE(node.reaches(1));
+  hub.process.reset();
+  must(must(must(postgres_database(database.settings())).connect(true))
+           ->run_script("DROP TABLE records, counters, nodes"));
+  hub.start();
+  EXPECT_TRUE(
+      eventually([&] { return must(operator_api->call(BindRequest{"k"})).choices.size() == 1; }));
+}
+
+TEST_F(Fleet, ACredentialGivesOnlyItsRoleAndNeverReachesALog) {
+  EXPECT_THAT(error_of(credentials.client(hub.address(), "wrong")->call(ListRequest{})),
+              HasSubstr("valid credential"));
+  const auto reader = credentials.client(hub.address(), "read");
+  EXPECT_TRUE(reader->call(ListRequest{}));
+  EXPECT_THAT(error_of(reader->call(PutRequest{{ban(64)}})), HasSubstr("read-only"));
+  EXPECT_THAT(error_of(reader->call(SyncRequest{.node = "n", .records = {ban(64)}})),
+              HasSubstr("read-write"));
+  database.stop();
+  EXPECT_FALSE(reader->call(ListRequest{}));
+  EXPECT_THAT(hub.process->err(), Not(::testing::ContainsRegex("0123456789|hunter2")));
+}
+
+TEST(FleetSettings, TheDaemonRefusesAnUnprotectedAddress) {
+  Home home;
+  const Credentials credentials;
+  home.environment["GPUPROBE_POSTGRES"] = "postgresql://user:hunter2@secret@[bad";
+  const std::vector<std::pair<Arguments, const char*>> cases{
+      {{"--listen", "0.0.0.0:0", "--write-token-file", credentials.path("write")}, "needs TLS"},
+      {{"--http", "0.0.0.0:0", "--tls-cert", credentials.path("certificate"), "--tls-key",
+        credentials.path("key")},
+       "credential"},
+      {{"--listen", "127.0.0.1:0"}, "token"},
+      {{"--hub", "--listen", "127.0.0.1:0", "--write-token-file", credentials.path("write")},
+       "GPUPROBE_POSTGRES"}};
+  for (auto [arguments, expected] : cases) {
+    arguments.insert(arguments.begin(), build_path("bin/gpuprobed"));
+    const Outcome outcome = run(arguments, home.environment);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(expected));
+    EXPECT_THAT(outcome.err, Not(HasSubstr("hunter2")));
+  }
+}
+
+}  // namespace
+}  // namespace gpuprobe::testing

@@ -1,0 +1,96 @@
+#include "tests/fleet/servers.hpp"
+
+#include <glob.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace gpuprobe::testing {
+namespace {
+
+constexpr uid_t kNobody = 65534;
+
+void succeed(const Arguments& command) {
+  const Outcome outcome = run(command);
+  if (outcome.status != 0) throw std::runtime_error(outcome.out + outcome.err);
+}
+
+}  // namespace
+
+Postgres::Postgres() {
+  // It refuses to run as root.
+  if (geteuid() == 0 && chown(folder_.path().c_str(), kNobody, kNobody) != 0)
+    throw std::runtime_error("chown");
+  succeed(command("initdb", {"--no-sync", "--auth=trust", "--username=gpuprobe", "--encoding=UTF8",
+                             "--locale=C"}));
+  start();
+}
+
+Postgres::~Postgres() { stop(); }
+
+Arguments Postgres::command(const char* program, const Arguments& arguments) const {
+  glob_t found{};
+  glob(cat("/usr/lib/postgresql/*/bin/", program).c_str(), GLOB_NOCHECK, nullptr, &found);
+  Arguments all{"env", "-C", "/", found.gl_pathv[found.gl_pathc - 1], "-D", folder_.path("data")};
+  globfree(&found);
+  if (geteuid() == 0)
+    all.insert(all.begin(), {"setpriv", cat("--reuid=", kNobody), cat("--regid=", kNobody),
+                             "--clear-groups", "--pdeathsig=QUIT"});
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  return all;
+}
+
+std::string Postgres::settings() const {
+  return cat("host=", folder_.path(), " user=gpuprobe dbname=postgres password=hunter2secret");
+}
+
+void Postgres::start() {
+  server_ = std::make_unique<Process>(command("postgres", {"-k", folder_.path(), "-h", ""}),
+                                      Environment{{"LC_ALL", "C"}});
+  if (!eventually([&] { return server_->err().find("ready to accept") != std::string::npos; }))
+    throw std::runtime_error(server_->err());
+}
+
+void Postgres::stop() {
+  if (!server_->running()) return;
+  server_->signal(SIGQUIT);
+  server_->wait();
+}
+
+Credentials::Credentials() {
+  write("read", "0123456789-read-only\n");
+  write("write", "0123456789-read-write\n");
+  write("wrong", "0123456789-not-a-token\n");
+  succeed({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1",
+           "-nodes", "-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout",
+           path("key"), "-out", path("certificate")});
+}
+
+std::unique_ptr<GrpcApi> Credentials::client(const std::string& address, const char* token) const {
+  return std::make_unique<GrpcApi>(
+      Endpoint{address, path(token), path("certificate"), std::chrono::seconds(60)});
+}
+
+Hub::Hub(const Postgres& database, const Credentials& credentials) : credentials_(credentials) {
+  home_.environment["GPUPROBE_POSTGRES"] = database.settings();
+  start();
+}
+
+void Hub::start() {
+  process = home_.start_daemon(
+      {"--hub", "--listen", address_, "--http", "off", "--tls-cert",
+       credentials_.path("certificate"), "--tls-key", credentials_.path("key"), "--read-token-file",
+       credentials_.path("read"), "--write-token-file", credentials_.path("write")});
+  const std::string log = process->err();
+  const std::size_t start = log.find("127.0.0.1:");
+  address_ = log.substr(start, log.find(' ', start) - start);
+}
+
+Record ban(Count block, std::string gpu) {
+  return {.choice = Choice{.kernel = "k",
+                           .gpu = std::move(gpu),
+                           .values = {{"block", block}},
+                           .kind = ChoiceKind::kBad}};
+}
+
+}  // namespace gpuprobe::testing

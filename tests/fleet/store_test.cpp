@@ -1,0 +1,117 @@
+// One suite for the store on both databases.
+#include <gmock/gmock.h>
+
+#include <future>
+
+#include "server/sync/postgres.hpp"
+#include "service/service.hpp"
+#include "service/store/keys.hpp"
+#include "service/store/sql/sql_store.hpp"
+#include "tests/fleet/servers.hpp"
+
+namespace gpuprobe::testing {
+namespace {
+
+class StoreOn : public ::testing::TestWithParam<std::string> {
+ protected:
+  StoreOn() {
+    if (GetParam() == "PostgreSQL") postgres_.emplace();
+    store = open();
+    service_ = std::make_shared<Service>("test", store, probe_in_process());
+  }
+
+  std::shared_ptr<SqlStore> open() const {
+    return std::make_shared<SqlStore>(postgres_ ? must(postgres_database(postgres_->settings()))
+                                                : sqlite_database(folder_.path("db")));
+  }
+
+  template <class Request>
+  auto ask(const Request& request, const char* owner = "") {
+    return must(LocalApi(service_, {Role::kWriter, owner}).call(request));
+  }
+
+  static Record named(std::string name) { return {.kernel = Kernel{.name = std::move(name)}}; }
+
+ private:
+  Scratch folder_;
+  std::optional<Postgres> postgres_;
+  std::shared_ptr<Service> service_;
+
+ protected:
+  std::shared_ptr<SqlStore> store;
+};
+
+TEST_P(StoreOn, PutIsIdempotentListIsPagedAndTextStaysText) {
+  const std::string hostile = "'); DROP TABLE records; --%_\\é";
+  const PutRequest request{{named("a"), named(hostile), named(std::string(9000, 'n'))}};
+  EXPECT_EQ(ask(request).changed, 3);
+  EXPECT_EQ(ask(request).changed, 0);
+  const ListResponse first = ask(ListRequest{.page_size = 2});
+  const ListResponse second = ask(ListRequest{.page_size = 2, .cursor = first.next_cursor});
+  EXPECT_EQ(first.total, 3);
+  EXPECT_EQ(first.records.at(1).kernel->name, hostile);
+  EXPECT_EQ(second.records.size(), 1);
+  EXPECT_FALSE(second.next_cursor);
+  EXPECT_EQ(ask(ListRequest{.search = "%_"}).total, 1);
+  EXPECT_EQ(ask(ListRequest{.search = "drop TABLE"}).total, 1);
+  EXPECT_EQ(ask(ListRequest{.subject = std::string(9000, 'n')}).total, 1);
+}
+
+TEST_P(StoreOn, AUserSeesWhatIsPublishedAndTheirOwnAndDeletesOnlyTheirOwn) {
+  const PutResponse published = ask(PutRequest{{named("for all")}});
+  ask(PutRequest{{named("mine")}}, "uid:1");
+  EXPECT_EQ(ask(ListRequest{}, "uid:1").total, 2);
+  EXPECT_EQ(ask(ListRequest{}, "uid:2").total, 1);
+  EXPECT_EQ(ask(DeleteRequest{published.keys}, "uid:1").deleted, 0);
+  EXPECT_EQ(ask(DeleteRequest{published.keys}).deleted, 1);
+  EXPECT_EQ(ask(WatchRequest{}, "uid:2").records.size(), 1);
+}
+
+TEST_P(StoreOn, WatchSeesAnotherProcessesWritesAndDeletions) {
+  const PutResponse stored = ask(PutRequest{{ban(64)}});
+  auto watching = std::async([&] {
+    return ask(WatchRequest{stored.revision, {RecordKind::kChoice}, 30000});
+  });
+  must(open()->remove(stored.keys, stamp_now("")));
+  const WatchResponse seen = watching.get();
+  ASSERT_EQ(seen.records.size(), 1);
+  EXPECT_TRUE(seen.records[0].deleted);
+  EXPECT_EQ(ask(PutRequest{{ban(64)}}).changed, 1);
+}
+
+TEST_P(StoreOn, TheLaterVersionWinsInWhateverOrderTheyArrive) {
+  const auto version = [](const char* note, const char* origin, Count time) {
+    Record record = ban(64);
+    record.key = key_of(record);
+    record.choice->note = note;
+    record.origin = origin;
+    record.updated_at = time;
+    return std::vector{record};
+  };
+  EXPECT_EQ(must(store->merge(version("second", "B", 20), {})).changed, 1);
+  EXPECT_EQ(must(store->merge(version("second", "B", 20), {})).changed, 0);
+  EXPECT_EQ(must(store->merge(version("first", "z", 10), {})).changed, 0);
+  EXPECT_EQ(must(store->merge(version("tie", "a", 20), {})).changed, 1);
+  // An edit made on a slow clock still comes after what it edits.
+  must(store->put(version("edited", "", 0), {"", "slow", 5}));
+  EXPECT_EQ(must(store->find({})).at(0).updated_at, 21);
+}
+
+TEST_P(StoreOn, HistoryAndActivityAreBounded) {
+  PutRequest request;
+  for (Count i = 0; i < 10'005; ++i)
+    request.records.push_back({.launch = SeenLaunch{.launch = {.dynamic_shared = i}}});
+  for (Count i = 0; i < 105; ++i)
+    request.records.push_back({.device = Profile{.name = "g", .uuid = "GPU-1", .cuda_version = i}});
+  ask(request);
+  EXPECT_EQ(ask(ListRequest{RecordKind::kLaunch}).total, 10'000);
+  const ListResponse history = ask(ListRequest{RecordKind::kDevice});
+  EXPECT_EQ(history.total, 100);
+  EXPECT_EQ(history.records.back().device->cuda_version, 104);
+}
+
+INSTANTIATE_TEST_SUITE_P(Both, StoreOn, ::testing::Values("SQLite", "PostgreSQL"),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace gpuprobe::testing

@@ -1,0 +1,144 @@
+#include "core/suggest/planner.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "core/rules/check.hpp"
+#include "core/suggest/choices.hpp"
+#include "io/json.hpp"
+#include "tests/support/fixtures.hpp"
+#include "tests/support/recorded.hpp"
+
+namespace gpuprobe::testing {
+namespace {
+
+Choice choice(ChoiceKind kind, Count block, std::string gpu = h100().name,
+              std::optional<Count> size = {}) {
+  return {.kernel = "k",
+          .gpu = std::move(gpu),
+          .size_class = size,
+          .values = {{"block", block}},
+          .kind = kind};
+}
+
+Plan planned(const std::vector<Choice>& choices, const Problem& problem = {.elements = {1 << 20}}) {
+  Plan plan;
+  EXPECT_EQ(must(Planner::make(h100(), h100_kernel("regs_b"), choices)).plan(problem, plan),
+            Obstacle::kNone);
+  return plan;
+}
+
+void expect_sound(const Profile& gpu, const Kernel& kernel, const Problem& problem,
+                  const Plan& plan) {
+  const Launch launch{.grid = plan.grid,
+                      .block = plan.block,
+                      .dynamic_shared = plan.dynamic_shared,
+                      .opt_in = plan.dynamic_shared,
+                      .cooperative = problem.cooperative};
+  const CheckResult result = check_launch(gpu, kernel, launch);
+  const Threads threads = volume(plan.block);
+  bool sound =
+      result.verdict == Verdict::kOk && result.blocks_per_sm == plan.blocks_per_sm &&
+      (problem.multiple_of == 0 || threads % problem.multiple_of == 0) &&
+      (problem.max_block == 0 || threads <= problem.max_block) &&
+      plan.dynamic_shared == problem.shared_per_block + threads * problem.shared_per_thread &&
+      (is_power_of_two(threads) || problem.any_block_size ||
+       !is_power_of_two(problem.multiple_of) || plan.basis != Basis::kModel);
+  for (int axis = 0; axis < 3 && !problem.grid_stride; ++axis) {
+    sound &= plan.grid[axis] * plan.block[axis] >= problem.elements[axis];
+  }
+  ASSERT_TRUE(sound) << to_json(problem) << to_json(launch) << to_json(result);
+}
+
+TEST(Planner, EverySuggestionPassesTheCheckAndCoversTheProblem) {
+  std::mt19937_64 random(2);
+  const auto any_of = [&](std::initializer_list<Count> values) {
+    return values.begin()[random() % values.size()];
+  };
+  const auto any_size = [&](int bits) {
+    return 1 + static_cast<Count>(random() % (Count{1} << random() % bits));
+  };
+  int suggested = 0;
+  for (const char* capability : {"2.0", "3.5", "6.2", "7.5", "8.6", "9.0", "12.0"}) {
+    Profile gpu = any_gpu(capability);
+    gpu.multiprocessors = any_of({1, 28, 132});
+    for (const char* name :
+         {"plain", "regs_a", "regs_e", "shared_48k", "bounds_200", "cluster_2x2"}) {
+      Kernel kernel = h100_kernel(name);
+      kernel.max_threads.reset();
+      std::vector<Choice> stored;
+      if (random() % 2 == 0)
+        stored = {choice(ChoiceKind::kPinned, any_of({96, 512, 1024, 4096}), gpu.name),
+                  choice(ChoiceKind::kBad, 256, gpu.name)};
+      const Result<Planner> planner = Planner::make(gpu, kernel, stored);
+      for (int i = 0; planner && i < 500; ++i) {
+        const Problem problem{
+            .elements = {any_size(i % 3 == 0 ? 44 : 20), i % 3 == 0 ? 1 : any_size(24),
+                         i % 3 == 2 ? any_size(20) : 1},
+            .multiple_of = any_of({0, 0, 0, 8, 64, 96, 7}),
+            .max_block = any_of({0, 0, 0, 20, 100, 512}),
+            .shared_per_thread = any_of({0, 0, 0, 4, 200, 3000}),
+            .shared_per_block = any_of({0, 0, 0, 100, 60000}),
+            .grid_stride = random() % 3 == 0,
+            .cooperative = random() % 5 == 0,
+            .any_block_size = random() % 3 == 0};
+        Plan plan;
+        if (planner->plan(problem, plan) != Obstacle::kNone) continue;
+        ++suggested;
+        ASSERT_NO_FATAL_FAILURE(expect_sound(gpu, kernel, problem, plan));
+        ASSERT_TRUE(stored.empty() || plan.block != Dim3{256});
+      }
+    }
+  }
+  EXPECT_GT(suggested, 5000);
+}
+
+TEST(Planner, SaysWhyThereIsNoLaunch) {
+  const Planner planner = must(Planner::make(h100(), h100_kernel("plain"), {}));
+  Plan plan;
+  constexpr Count kMost = Count{2147483647} * 1024;
+  EXPECT_EQ(planner.plan({.elements = {0}}, plan), Obstacle::kEmpty);
+  EXPECT_EQ(planner.plan({.elements = {5, 0}}, plan), Obstacle::kEmpty);
+  EXPECT_EQ(planner.plan({.elements = {-1}}, plan), Obstacle::kNegative);
+  EXPECT_EQ(planner.plan({.elements = {kMost}}, plan), Obstacle::kNone);
+  EXPECT_EQ(planner.plan({.elements = {kMost + 1}}, plan), Obstacle::kTooLarge);
+  EXPECT_EQ(planner.plan({.elements = {kUnbounded}, .grid_stride = true}, plan), Obstacle::kNone);
+  EXPECT_EQ(planner.plan({.elements = {1, Count{65535} * 1024}}, plan), Obstacle::kNone);
+  EXPECT_EQ(planner.plan({.elements = {1 << 20}, .cooperative = true}, plan),
+            Obstacle::kNotResident);
+  EXPECT_EQ(planner.plan({.elements = {9}, .shared_per_block = 232449}, plan),
+            Obstacle::kSharedMemory);
+  EXPECT_EQ(planner.plan({.elements = {9}, .multiple_of = 64, .max_block = 63}, plan),
+            Obstacle::kNoBlock);
+}
+
+TEST(Planner, PinnedBeatsMeasuredBeatsTransferred) {
+  std::vector stored{choice(ChoiceKind::kMeasured, 64, "NVIDIA A100")};
+  EXPECT_EQ(planned(stored).basis, Basis::kTransferred);
+  stored.push_back(choice(ChoiceKind::kMeasured, 160, h100().name, size_class_of(1 << 20)));
+  EXPECT_EQ(planned(stored).basis, Basis::kMeasured);
+  EXPECT_EQ(planned(stored).block.x, 160);
+  stored.push_back(choice(ChoiceKind::kPinned, 32, "sm_90"));
+  EXPECT_EQ(planned(stored).basis, Basis::kPinned);
+  EXPECT_EQ(planned(stored).block.x, 32);
+}
+
+TEST(Planner, AStoredValueThatBreaksARuleOrAConstraintIsNotServed) {
+  EXPECT_EQ(planned({choice(ChoiceKind::kPinned, 1024)}).basis, Basis::kModel);
+  EXPECT_EQ(planned({choice(ChoiceKind::kPinned, 512)}, {.elements = {99}, .max_block = 256}).basis,
+            Basis::kModel);
+  EXPECT_EQ(
+      planned({choice(ChoiceKind::kPinned, 384)}, {.elements = {99}, .max_block = 400}).block.x,
+      384);
+}
+
+TEST(Planner, ABannedBlockIsNeverServed) {
+  const Threads favourite = planned({}).block.x;
+  EXPECT_NE(planned({choice(ChoiceKind::kBad, favourite), choice(ChoiceKind::kPinned, favourite)})
+                .block.x,
+            favourite);
+}
+
+}  // namespace
+}  // namespace gpuprobe::testing

@@ -1,0 +1,1 @@
+gpuprobe_test(service LINK gpuprobe_remote gpuprobe_grpc_static DEPENDS gpuprobe_programs)

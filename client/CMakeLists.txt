@@ -26,7 +26,7 @@ gpuprobe_client_library(gpuprobe_offline offline gpuprobe_service)
 target_sources(gpuprobe_offline PRIVATE offline/connect.cpp)
 
 if(NOT GPUPROBE_OFFLINE_ONLY)
-  gpuprobe_library(remote SOURCES remote/*.cpp LINK gpuprobe_store gpuprobe_proto)
+  gpuprobe_library(remote SOURCES remote/*.cpp LINK gpuprobe_store gpuprobe_proto nghttp2)
   gpuprobe_client_library(gpuprobe gpuprobe gpuprobe_remote gpuprobe_grpc_shared)
 endif()
 

@@ -167,7 +167,7 @@ Result<> raise_opt_in(CUfunction function, Bytes bytes) {
   const std::lock_guard lock(mutex);
   if (function_attribute(function, kOptIn) >= bytes) return {};
   return cuda_result(GPUPROBE_CU(cuFuncSetAttribute)(function, kOptIn, static_cast<int>(bytes)),
-                     cat("cannot opt into ", bytes, " bytes of shared memory"));
+                     "cannot opt into that much shared memory");
 }
 
 }  // namespace gpuprobe

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "client/remote/grpc_api.hpp"
+#include "client/remote/socket_api.hpp"
 #include "io/file.hpp"
 #include "io/locations.hpp"
 #include "service/service.hpp"
@@ -25,13 +26,13 @@ class OwnDaemon : public Api {
       : daemon_(endpoint), fallback_(in_process(endpoint.deadline)) {}
 
   Result<> invoke(const Method& method, const void* request, void* response) override {
-    GrpcApi::Outcome outcome = daemon_.attempt(method, request, response);
+    RemoteApi::Outcome outcome = daemon_.attempt(method, request, response);
     return outcome.answered ? std::move(outcome.result)
                             : fallback_->invoke(method, request, response);
   }
 
  private:
-  GrpcApi daemon_;
+  SocketApi daemon_;
   std::shared_ptr<Api> fallback_;
 };
 
@@ -45,6 +46,9 @@ std::shared_ptr<Api> connect(const ConnectOptions& options) {
       .token_file = environment("GPUPROBE_TOKEN_FILE"),
       .authority_file = environment("GPUPROBE_CA_FILE"),
       .deadline = options.deadline};
+  if (endpoint.address.starts_with('/') || endpoint.address.starts_with('.'))
+    endpoint.address.insert(0, "unix:");
+  if (endpoint.address.starts_with("unix:")) return std::make_shared<SocketApi>(endpoint);
   if (!endpoint.address.empty()) return std::make_shared<GrpcApi>(endpoint);
   if (exists(socket_path())) {
     endpoint.address = "unix:" + socket_path();
@@ -54,7 +58,7 @@ std::shared_ptr<Api> connect(const ConnectOptions& options) {
   const std::string system_socket = kSystemSocket;
   if (!environment("GPUPROBE_HOME") && exists(system_socket.substr(0, system_socket.rfind('/')))) {
     endpoint.address = "unix:" + system_socket;
-    return std::make_shared<GrpcApi>(endpoint);
+    return std::make_shared<SocketApi>(endpoint);
   }
   return in_process(options.deadline);
 }

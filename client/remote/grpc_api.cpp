@@ -1,162 +1,114 @@
 #include "client/remote/grpc_api.hpp"
 
-#include <grpc/grpc.h>
 #include <grpcpp/client_context.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/impl/codegen/client_unary_call.h>
 #include <grpcpp/impl/rpc_method.h>
 #include <grpcpp/security/credentials.h>
+#include <unistd.h>
 
-#include <gpuprobe/types/records.hpp>
+#include <atomic>
 #include <mutex>
 #include <set>
 
-#include "client/remote/fork_guard.hpp"
 #include "core/base/try.hpp"
 #include "io/address.hpp"
 #include "io/file.hpp"
-#include "proto/grpc_bytes.hpp"
+#include "proto/wire.hpp"
 
 namespace gpuprobe {
-
-struct OpenChannel {
-  std::shared_ptr<grpc::Channel> grpc;
-  std::string authorization;
-};
-
 namespace {
 
-constexpr Bytes kLargestCredential = kMiB;
+// The process in which gRPC was first used.
+std::atomic<pid_t> grpc_process = 0;
 
-Result<OpenChannel> open_channel(const Endpoint& endpoint) {
-  const bool is_path = endpoint.address.starts_with('/') || endpoint.address.starts_with('.');
-  const std::string target = is_path ? "unix:" + endpoint.address : endpoint.address;
-  const bool is_socket = target.starts_with("unix:");
-  OpenChannel channel;
-  if (endpoint.token_file && !is_socket) {
-    channel.authorization = cat("Bearer ", GPUPROBE_TRY(read_token(*endpoint.token_file)));
-  }
-  auto credentials = grpc::InsecureChannelCredentials();
-  if (!is_socket && (endpoint.authority_file || !is_loopback(target))) {
-    grpc::SslCredentialsOptions tls;
-    if (endpoint.authority_file) {
-      tls.pem_root_certs = GPUPROBE_TRY(read_text(*endpoint.authority_file, kLargestCredential));
-    }
-    credentials = grpc::SslCredentials(tls);
-  }
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(kLargestMessage);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  // A shared connection would keep the back-off of the channel that this one replaces.
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  channel.grpc = grpc::CreateCustomChannel(target, credentials, arguments);
-  return channel;
-}
-
-GrpcApi::Outcome failure(const grpc::Status& status, const Endpoint& endpoint) {
-  for (std::size_t kind = 0; kind < kStatusCodes.size(); ++kind) {
-    if (status.error_code() != kStatusCodes[kind]) continue;
-    return {true, Error{static_cast<ErrorKind>(kind), status.error_message()}};
-  }
-  if (status.error_code() == grpc::UNAUTHENTICATED) return {true, denied(status.error_message())};
-  if (status.error_code() == grpc::DEADLINE_EXCEEDED) {
-    return {false, unavailable("the daemon at ", endpoint.address, " did not answer in ",
-                               endpoint.deadline.count(), " ms")};
-  }
-  const std::string_view reason = status.error_message();
-  return {false, unavailable("cannot reach the daemon at ", endpoint.address, " (",
-                             trim(status.error_message().substr(reason.rfind(':') + 1)),
-                             "): start gpuprobed, or check GPUPROBE_ADDRESS")};
-}
+bool is_forked_child() { return grpc_process != 0 && grpc_process != getpid(); }
 
 }  // namespace
 
-class GrpcApi::Link {
- public:
-  explicit Link(Endpoint endpoint)
-      : endpoint_(std::move(endpoint)), fork_guard_([this] { close(); }) {}
-
-  Outcome attempt(const Method& method, const void* request, void* response) {
-    const auto in_use = ForkGuard::enter();
-    if (!in_use)
-      return {false, unavailable("gRPC was busy when this process forked, and cannot go on")};
-    auto deadline = std::chrono::system_clock::now() + endpoint_.deadline;
-    if (method.name == WatchRequest::kMethod) {
-      constexpr Count kLongestWait = 60'000;
-      const Count wait = static_cast<const WatchRequest*>(request)->wait_ms;
-      deadline += std::chrono::milliseconds(std::clamp<Count>(wait, 0, kLongestWait));
+struct GrpcApi::Link {
+  // Called with the mutex held.
+  Result<> open(const Endpoint& endpoint) {
+    grpc_process = getpid();
+    if (endpoint.token_file)
+      authorization = cat("Bearer ", GPUPROBE_TRY(read_token(*endpoint.token_file)));
+    auto credentials = grpc::InsecureChannelCredentials();
+    if (endpoint.authority_file || !is_loopback(endpoint.address)) {
+      grpc::SslCredentialsOptions tls;
+      if (endpoint.authority_file)
+        tls.pem_root_certs = GPUPROBE_TRY(read_text(*endpoint.authority_file, kMiB));
+      credentials = grpc::SslCredentials(tls);
     }
-    const std::string path = cat('/', kGrpcService, '/', method.name);
-    grpc::ByteBuffer answer;
-    grpc::Status status;
-    // A connection that worked before may have outlived its daemon, and every call can be repeated.
-    for (bool fresh = false; !fresh;) {
-      grpc::ClientContext context;
-      const Result<OpenChannel> channel = start(context, fresh);
-      if (!channel) return {true, channel.error()};
-      context.set_deadline(deadline);
-      if (!channel->authorization.empty())
-        context.AddMetadata("authorization", channel->authorization);
-      const grpc::ByteBuffer question = to_buffer(*method.request, request);
-      status = grpc::internal::BlockingUnaryCall<grpc::ByteBuffer, grpc::ByteBuffer>(
-          channel->grpc.get(), {path.c_str(), grpc::internal::RpcMethod::NORMAL_RPC}, &context,
-          question, &answer);
-      const grpc::StatusCode code = status.error_code();
-      finish(context, code == grpc::UNAVAILABLE || code == grpc::DEADLINE_EXCEEDED ||
-                          code == grpc::UNAUTHENTICATED);
-      if (code != grpc::UNAVAILABLE) break;
-    }
-    if (!status.ok()) return failure(status, endpoint_);
-    return {true, from_buffer(answer, *method.response, response)};
+    grpc::ChannelArguments arguments;
+    arguments.SetMaxReceiveMessageSize(kLargestMessage);
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+    // A shared connection would keep the back-off of the channel that this one replaces.
+    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+    channel = grpc::CreateCustomChannel(endpoint.address, credentials, arguments);
+    return {};
   }
 
-  void cancel() {
-    const std::lock_guard lock(mutex_);
-    cancelled_ = true;
-    for (grpc::ClientContext* context : in_flight_) context->TryCancel();
-  }
-
- private:
-  Result<OpenChannel> start(grpc::ClientContext& context, bool& fresh) {
-    const std::lock_guard lock(mutex_);
-    if (cancelled_) return unavailable("the call was cancelled");
-    fresh = !channel_.grpc;
-    if (fresh) channel_ = GPUPROBE_TRY(open_channel(endpoint_));
-    in_flight_.insert(&context);
-    return channel_;
-  }
-
-  void finish(grpc::ClientContext& context, bool broken) {
-    const std::lock_guard lock(mutex_);
-    in_flight_.erase(&context);
-    if (broken) channel_ = {};
-  }
-
-  void close() {
-    const std::lock_guard lock(mutex_);
-    channel_ = {};
-  }
-
-  const Endpoint endpoint_;
-  std::mutex mutex_;
-  OpenChannel channel_;
-  std::set<grpc::ClientContext*> in_flight_;
-  bool cancelled_ = false;
-  ForkGuard fork_guard_;
+  std::mutex mutex;
+  std::shared_ptr<grpc::Channel> channel;
+  std::string authorization;
+  std::set<grpc::ClientContext*> in_flight;
+  bool cancelled = false;
 };
 
-GrpcApi::GrpcApi(Endpoint endpoint) : link_(std::make_unique<Link>(std::move(endpoint))) {}
+GrpcApi::GrpcApi(Endpoint endpoint)
+    : RemoteApi(std::move(endpoint)), link_(std::make_unique<Link>()) {}
 
 GrpcApi::~GrpcApi() {
   // Tearing down what the parent's threads were using would hang.
-  if (!ForkGuard::usable()) static_cast<void>(link_.release());
+  if (is_forked_child()) static_cast<void>(link_.release());
 }
 
-GrpcApi::Outcome GrpcApi::attempt(const Method& method, const void* request, void* response) {
-  return link_->attempt(method, request, response);
+Reply GrpcApi::exchange(const std::string& path, std::string_view request,
+                        Clock::time_point deadline) {
+  if (is_forked_child())
+    return {Reply::kUnreachable, "over TCP, a process must first connect after it forks"};
+  std::unique_lock lock(link_->mutex);
+  if (link_->cancelled) return {Reply::kUnreachable, "the call was cancelled"};
+  Reply reply{.worth_repeating = link_->channel != nullptr};
+  if (const Result<> opened = link_->channel ? Result<>{} : link_->open(endpoint()); !opened) {
+    return {grpc::INVALID_ARGUMENT, opened.error().message};
+  }
+  const std::shared_ptr<grpc::Channel> channel = link_->channel;
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + (deadline - Clock::now()));
+  if (!link_->authorization.empty()) context.AddMetadata("authorization", link_->authorization);
+  link_->in_flight.insert(&context);
+  lock.unlock();
+
+  const grpc::Slice question(request.data(), request.size());
+  grpc::ByteBuffer answer;
+  const grpc::Status status = grpc::internal::BlockingUnaryCall<grpc::ByteBuffer, grpc::ByteBuffer>(
+      channel.get(), {path.c_str(), grpc::internal::RpcMethod::NORMAL_RPC}, &context,
+      grpc::ByteBuffer(&question, 1), &answer);
+  reply.status = status.error_code();
+  reply.bytes = status.error_message();
+  // gRPC's own account ends with the cause.
+  if (reply.status == Reply::kUnreachable)
+    reply.bytes =
+        std::string(trim(std::string_view(reply.bytes).substr(reply.bytes.rfind(':') + 1)));
+  if (grpc::Slice whole; status.ok() && answer.DumpToSingleSlice(&whole).ok())
+    reply.bytes.assign(whole.begin(), whole.end());
+
+  lock.lock();
+  link_->in_flight.erase(&context);
+  // The next call connects at once, and reads the credential again.
+  if (reply.status == Reply::kUnreachable || reply.status == Reply::kTimedOut ||
+      reply.status == grpc::UNAUTHENTICATED) {
+    link_->channel.reset();
+  }
+  return reply;
 }
 
-void GrpcApi::cancel() { link_->cancel(); }
+void GrpcApi::cancel() {
+  const std::lock_guard lock(link_->mutex);
+  link_->cancelled = true;
+  for (grpc::ClientContext* context : link_->in_flight) context->TryCancel();
+}
 
 }  // namespace gpuprobe

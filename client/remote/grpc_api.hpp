@@ -1,44 +1,25 @@
 #pragma once
 
-#include <chrono>
-#include <optional>
-#include <string>
-
-#include "service/api.hpp"
+#include "client/remote/remote_api.hpp"
 
 namespace gpuprobe {
 
-struct Endpoint {
-  // "unix:PATH", a socket's path, or "HOST:PORT". Beyond loopback, TLS is always used.
-  std::string address;
-  std::optional<std::string> token_file;
-  // The certificates to trust in place of the system's; with it, loopback uses TLS too.
-  std::optional<std::string> authority_file;
-  std::chrono::milliseconds deadline;
-};
-
-// A daemon. It reconnects by itself, in the child of a fork too.
-class GrpcApi : public Api {
+// A daemon over TCP, through gRPC's own library. That does not survive fork(): in the child of a
+// process that has used it, every call fails at once.
+class GrpcApi : public RemoteApi {
  public:
-  struct Outcome {
-    // False when the daemon is away or too slow.
-    bool answered = false;
-    Result<> result;
-  };
-
   explicit GrpcApi(Endpoint endpoint);
   ~GrpcApi() override;
-
-  Outcome attempt(const Method& method, const void* request, void* response);
-  Result<> invoke(const Method& method, const void* request, void* response) override {
-    return attempt(method, request, response).result;
-  }
 
   // Ends the calls in flight, and refuses later ones.
   void cancel();
 
  private:
-  class Link;
+  struct Link;
+
+  Reply exchange(const std::string& path, std::string_view request,
+                 Clock::time_point deadline) override;
+
   std::unique_ptr<Link> link_;
 };
 

@@ -17,13 +17,30 @@
 
 #include "core/base/try.hpp"
 #include "proto/descriptors.hpp"
-#include "proto/grpc_bytes.hpp"
+#include "proto/status.hpp"
+#include "proto/wire.hpp"
 #include "server/log.hpp"
 
 namespace gpuprobe {
 namespace {
 
 using Identify = std::function<Caller(const grpc::ServerContext&)>;
+
+grpc::ByteBuffer to_buffer(const Shape& shape, const void* value) {
+  auto* bytes = new std::string(encode_proto(shape, value));
+  const grpc::Slice slice(
+      bytes->data(), bytes->size(), [](void* owner) { delete static_cast<std::string*>(owner); },
+      bytes);
+  return {&slice, 1};
+}
+
+Result<> from_buffer(const grpc::ByteBuffer& buffer, const Shape& shape, void* value) {
+  grpc::Slice slice;
+  if (!buffer.TrySingleSlice(&slice).ok() && !buffer.DumpToSingleSlice(&slice).ok()) {
+    return Error{ErrorKind::kInvalid, "the message cannot be read"};
+  }
+  return decode_proto({reinterpret_cast<const char*>(slice.begin()), slice.size()}, shape, value);
+}
 
 // Registers the method table as generated code would register its methods.
 class TableService : public grpc::Service {

@@ -10,7 +10,7 @@
 #include <random>
 
 #include "client/connect.hpp"
-#include "proto/grpc_bytes.hpp"
+#include "proto/wire.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -32,17 +32,17 @@ double median(std::vector<double> times) {
 void run(const std::string& address, const std::string& gpu) {
   const std::shared_ptr<Api> api = connect({.address = address});
   const auto channel = grpc::CreateChannel(address, grpc::InsecureChannelCredentials());
-  // gRPC's own health check: no code of ours, and two bytes each way.
-  const auto empty_call = [&] {
+  const auto stock_call = [&](const char* path, const std::string& request) {
     grpc::ClientContext context;
-    const grpc::Slice nothing(std::string{});
+    const grpc::Slice bytes(request);
     grpc::ByteBuffer answer;
     return grpc::internal::BlockingUnaryCall<grpc::ByteBuffer, grpc::ByteBuffer>(
-               channel.get(),
-               {"/grpc.health.v1.Health/Check", grpc::internal::RpcMethod::NORMAL_RPC}, &context,
-               grpc::ByteBuffer(&nothing, 1), &answer)
+               channel.get(), {path, grpc::internal::RpcMethod::NORMAL_RPC}, &context,
+               grpc::ByteBuffer(&bytes, 1), &answer)
         .ok();
   };
+  // gRPC's own health check: no code of ours, and two bytes in all.
+  const auto empty_call = [&] { return stock_call("/grpc.health.v1.Health/Check", ""); };
   std::mt19937 random(1);
   const auto any_launch = [&](bool refused) {
     return Launch{.kernel = "k",
@@ -55,14 +55,24 @@ void run(const std::string& address, const std::string& gpu) {
   const auto check = [&] { return static_cast<bool>(api->call(request)); };
 
   std::vector<double> empty;
+  std::vector<double> stock;
   std::vector<double> single;
-  for (int i = 0; i < 10000; ++i) {
+  for (int i = 0; i < 30000; ++i) {
     request.launches = {any_launch(false)};
-    empty.push_back(microseconds(empty_call));
-    single.push_back(microseconds(check));
+    // In turns of a hundred, so that each finds its connection warm.
+    const int turn = i / 100 % 3;
+    if (turn == 0) empty.push_back(microseconds(empty_call));
+    if (turn == 1)
+      stock.push_back(microseconds([&] {
+        return stock_call("/gpuprobe.v1.GpuProbeService/Check",
+                          encode_proto(kShape<CheckRequest>, &request));
+      }));
+    if (turn == 2) single.push_back(microseconds(check));
   }
-  std::printf("empty call %.1f us, Check %.1f us: %.3fx\n", median(empty), median(single),
-              median(single) / median(empty));
+  std::printf(
+      "empty call %.1f us; Check %.1f us (%.2fx), and %.1f us (%.2fx) from gpuprobe's client\n",
+      median(empty), median(stock), median(stock) / median(empty), median(single),
+      median(single) / median(empty));
 
   constexpr int kBatch = 1000;
   for (const int percent_refused : {0, 10, 100}) {

@@ -35,8 +35,8 @@ TEST(Daemon, ProbesEveryAttributeOfTheRecordedH100) {
   EXPECT_GT(gpu.attributes.size(), 115);
   EXPECT_EQ(gpu.attributes.at("l2_cache_size"), 52428800);
   for (const Fact& fact : facts()) {
-    if (const auto expected = fact_text(h100(), fact))
-      EXPECT_EQ(fact_text(gpu, fact), expected) << fact.name;
+    if (!fact_text(h100(), fact)) continue;
+    EXPECT_EQ(fact_text(gpu, fact), fact_text(h100(), fact)) << fact.name;
   }
 }
 
@@ -125,6 +125,19 @@ TEST(Daemon, RefusesASecondOneStopsCleanlyAndRestartsAfterBeingKilled) {
   daemon->signal(SIGTERM);
   EXPECT_EQ(daemon->wait().status, 0);
   EXPECT_NE(access(home.path("gpuprobe.sock").c_str(), F_OK), 0);
+}
+
+TEST(Daemon, CarriesLargeMessagesAndErrorsWholeAndIsFoundAgainAfterARestart) {
+  const Home home;
+  auto daemon = home.start_daemon();
+  const auto api = connect({.address = home.address()});
+  const Record large{.kernel = Kernel{.name = "k", .demangled = std::string(9 * kMiB, 'x')}};
+  must(api->call(PutRequest{{large}}));
+  daemon.reset();
+  daemon = home.start_daemon();
+  EXPECT_EQ(must(api->call(ListRequest{})).records.at(0).kernel->demangled,
+            large.kernel->demangled);
+  EXPECT_THAT(error_of(api->call(DevicesRequest{{{.name = "100% é"}}})), HasSubstr("'100% é'"));
 }
 
 TEST(CommandLine, AConfiguredDaemonThatIsAwayIsNotReplacedSilently) {

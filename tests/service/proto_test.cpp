@@ -69,7 +69,8 @@ void expect_same(const Shape& shape, const pb::Descriptor& message) {
 }
 
 void fill_randomly(const Shape& shape, void* value, std::mt19937& random) {
-  const Count number = random() % 3 == 0 ? 0 : Count{random()} * (random() % 2 == 0 ? 999 : -1);
+  const Count number =
+      random() % 3 == 0 ? 0 : static_cast<Count>(random()) * (random() % 2 == 0 ? 999 : -1);
   if (shape.kind == Shape::kBool) *static_cast<bool*>(value) = number != 0;
   if (shape.kind == Shape::kInteger) *static_cast<Count*>(value) = number;
   if (shape.kind == Shape::kReal) *static_cast<double*>(value) = static_cast<double>(number) / 7;

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <nghttp2/nghttp2.h>
+#include <unistd.h>
+
+#include "client/remote/remote_api.hpp"
+#include "io/file.hpp"
+
+namespace gpuprobe {
+
+// Makes one gRPC call at a time on a Unix socket. After a call that reached no daemon, or timed
+// out, it is of no further use. Not thread-safe.
+class Http2Connection {
+ public:
+  explicit Http2Connection(std::string_view socket_path);
+  Http2Connection(const Http2Connection&) = delete;
+  ~Http2Connection() { nghttp2_session_del(session_); }
+
+  // A child must leave its parent's connection alone.
+  bool is_this_process() const { return process_ == getpid(); }
+
+  Reply call(const std::string& path, std::string_view request,
+             RemoteApi::Clock::time_point deadline);
+
+ private:
+  void start_session();
+  Result<> transfer(int timeout_ms);
+  Reply finish();
+
+  const pid_t process_ = getpid();
+  Descriptor socket_;
+  Result<> connected_;
+  nghttp2_session* session_ = nullptr;
+  std::string unsent_frames_;
+
+  // Of the call in flight.
+  std::string request_;
+  std::size_t request_taken_ = 0;
+  std::string response_;
+  std::optional<int> status_;
+  std::string message_;
+  bool ended_ = false;
+};
+
+}  // namespace gpuprobe

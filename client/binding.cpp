@@ -12,14 +12,12 @@
 namespace gpuprobe {
 namespace {
 
-dim3 to_dim3(const Dim3& size) {
-  return {static_cast<unsigned>(size.x), static_cast<unsigned>(size.y),
-          static_cast<unsigned>(size.z)};
-}
-
-LaunchConfig to_config(const Plan& plan) {
-  return {to_dim3(plan.grid), to_dim3(plan.block), static_cast<std::size_t>(plan.dynamic_shared),
-          plan.basis};
+LaunchVerdict accepted(Count blocks_per_sm) {
+  LaunchVerdict result;
+  result.verdict = Verdict::kOk;
+  result.cuda_error.emplace("cudaSuccess");
+  result.blocks_per_sm = blocks_per_sm;
+  return result;
 }
 
 // A stack that the context has not reserved yet must fit in what is free.
@@ -62,12 +60,45 @@ Result<std::shared_ptr<Binding>> Binding::make(const KernelRef& kernel) {
     binding->kernel_.required_block =
         GPUPROBE_TRY(probe_required_block(binding->function_, loaded));
   binding->gpu_.free_memory = memory_for_stack(loaded);
+  binding->find_plain_launches();
   if (const Result<> asked = binding->refresh(); !asked) {
     binding->store_ = cat("none: ", asked.error().message);
-    binding->planner_ =
-        &binding->planners_.emplace_back(Planner::make(binding->gpu_, binding->kernel_, {}));
+    binding->adopt({});
   }
   return binding;
+}
+
+void Binding::adopt(std::span<const Choice> choices) {
+  static const Shortcuts kNone;
+  const Result<Planner>& planner = planners_.emplace_back(Planner::make(gpu_, kernel_, choices));
+  planner_ = &planner;
+  shortcuts_ = planner ? &planner->shortcuts() : &kNone;
+}
+
+// A plain launch that the rules pass at the largest grid, with its last warp full, they pass with
+// less of either.
+void Binding::find_plain_launches() {
+  if (kernel_.required_block || !gpu_.max_grid || !gpu_.max_block) return;
+  for (std::size_t warps = 1; warps < plain_blocks_per_sm_.size(); ++warps) {
+    const Launch largest{.grid = gpu_.max_grid,
+                         .block = Dim3{static_cast<Count>(warps) * kWarpSize}};
+    const CheckResult result = check_launch(gpu_, kernel_, largest, {.describe = false});
+    if (result.verdict != Verdict::kOk || !result.findings.empty() || !result.unchecked.empty() ||
+        kernel_.cluster)
+      return;
+    plain_blocks_per_sm_[warps] = result.blocks_per_sm.value_or(0);
+  }
+}
+
+Count Binding::plain_blocks_per_sm(const Proposal& launch) const {
+  if (launch.shared != 0 || launch.cluster || launch.cooperative || plain_blocks_per_sm_[1] == 0 ||
+      !fits_within({}, launch.grid) || !fits_within(launch.grid, *gpu_.max_grid) ||
+      !fits_within({}, launch.block) || !fits_within(launch.block, *gpu_.max_block)) {
+    return 0;
+  }
+  const Threads threads = volume(launch.block);
+  return threads > kMaxThreadsPerBlock ? 0
+                                       : plain_blocks_per_sm_[units_to_cover(threads, kWarpSize)];
 }
 
 Result<> Binding::refresh() {
@@ -78,7 +109,7 @@ Result<> Binding::refresh() {
   store_ = std::move(response.store);
   if (planner_ != nullptr && choices == choices_) return {};
   choices_ = std::move(choices);
-  planner_ = &planners_.emplace_back(Planner::make(gpu_, kernel_, response.choices));
+  adopt(response.choices);
   return {};
 }
 
@@ -121,7 +152,7 @@ Result<LaunchConfig> Binding::configure(const Workload& work) const {
   Plan plan;
   if (!planner || !planner->shortcuts().plan(work, plan)) return configure_slowly(work);
   if (plan.dynamic_shared > 0) GPUPROBE_TRY(make_room(plan.dynamic_shared));
-  return to_config(plan);
+  return LaunchConfig(plan);
 }
 
 Result<LaunchConfig> Binding::configure_slowly(const Workload& work) const {
@@ -143,25 +174,23 @@ Result<LaunchConfig> Binding::configure_slowly(const Workload& work) const {
     if (planner->fit_grid(problem, resident, plan) != Obstacle::kNone)
       return invalid(describe(Obstacle::kNotResident));
   }
-  return to_config(plan);
+  return LaunchConfig(plan);
 }
 
 LaunchVerdict Binding::check(const Proposal& proposal) const {
+  // A new thread has no context until it first calls the runtime.
+  const unsigned long long current = context_id();
+  if ((current != 0 ? current : context_id(context_)) != context_id_)
+    return unknown_because(stale());
+  if (const Count blocks = plain_blocks_per_sm(proposal); blocks > 0) return accepted(blocks);
   Launch launch{.grid = proposal.grid,
                 .block = proposal.block,
                 .dynamic_shared = proposal.shared,
                 .cluster = proposal.cluster,
                 .cooperative = proposal.cooperative};
   if (const Result<> sound = validate(launch); !sound) return unknown_because(sound.error());
-  // A new thread has no context until it first calls the runtime.
-  const unsigned long long current = context_id();
-  if ((current != 0 ? current : context_id(context_)) != context_id_)
-    return unknown_because(stale());
   read_function_state(function_, gpu_, kernel_, launch);
-  LaunchVerdict result{check_launch(gpu_, kernel_, launch, {runtime_version_, false})};
-  if (!result || !result.findings.empty())
-    result = {check_launch(gpu_, kernel_, launch, {runtime_version_})};
-  return result;
+  return {check_launch(gpu_, kernel_, launch, {runtime_version_})};
 }
 
 std::string LaunchVerdict::text() const {
@@ -171,7 +200,10 @@ std::string LaunchVerdict::text() const {
   return report;
 }
 
-Result<LaunchConfig> BoundKernel::configure(const Workload& work) const {
+BoundKernel::BoundKernel(std::shared_ptr<Binding> binding)
+    : binding_(std::move(binding)), shortcuts_(&binding_->shortcuts()) {}
+
+Result<LaunchConfig> BoundKernel::configure_in_library(Workload work) const {
   return binding_->configure(work);
 }
 LaunchVerdict BoundKernel::check(const Proposal& launch) const { return binding_->check(launch); }

@@ -26,8 +26,13 @@ class Binding {
   const Kernel& kernel() const { return kernel_; }
   const Profile& gpu() const { return gpu_; }
   std::string store() const;
+  const std::atomic<const Shortcuts*>& shortcuts() const { return shortcuts_; }
 
  private:
+  void adopt(std::span<const Choice> choices);
+  void find_plain_launches();
+  // 0 unless the launch is one of those.
+  Count plain_blocks_per_sm(const Proposal& launch) const;
   Error stale() const;
   // Opts into this much, unless the function's context is gone.
   Result<> make_room(Bytes dynamic_shared) const;
@@ -41,6 +46,9 @@ class Binding {
   Profile gpu_;
   Kernel kernel_;
   std::atomic<const Result<Planner>*> planner_ = nullptr;
+  std::atomic<const Shortcuts*> shortcuts_ = nullptr;
+  // By warps in a block.
+  std::array<Count, kMaxThreadsPerBlock / kWarpSize + 1> plain_blocks_per_sm_{};
 
   mutable std::mutex mutex_;
   // The replaced ones stay, so that readers need no lock.

@@ -2,7 +2,7 @@
 # The image holds no CUDA: the NVIDIA container runtime mounts the node's driver into it.
 FROM nvidia/cuda:13.0.0-devel-ubuntu24.04 AS build
 COPY . /source
-RUN /source/scripts/build all && cmake --install /source/build --prefix /opt/gpuprobe --strip
+RUN /source/scripts/build && cmake --install /source/build --prefix /opt/gpuprobe --strip
 
 FROM ubuntu:24.04
 RUN apt-get update \

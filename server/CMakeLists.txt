@@ -11,3 +11,6 @@ add_executable(gpuprobed ${sources})
 # Of two copies of an inline function the linker keeps the first, so unoptimised code goes last.
 target_link_libraries(gpuprobed PRIVATE
   gpuprobe_remote gpuprobe_postgres gpuprobe_http gpuprobe_arguments gpuprobe_grpc_static spdlog::spdlog)
+
+# deploy/reference links this one's object.
+set_source_files_properties(settings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,3 +1,4 @@
+#include <absl/synchronization/mutex.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -106,6 +107,8 @@ Result<> serve(const Settings& settings) {
   const Network network = GPUPROBE_TRY(settings.network());
   const sigset_t signals = block_signals();
   allow_many_connections();
+  // Debian builds Abseil with this on, and gRPC then spends a twentieth of its time in it.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   return (settings.hub ? serve_hub : serve_node)(settings, network, signals);
 }
 

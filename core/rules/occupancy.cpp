@@ -52,13 +52,21 @@ Threads Multiprocessor::max_threads(Registers registers) const {
   return std::min(kMaxThreadsPerBlock, (warps & ~(partitions - 1)) * kWarpSize);
 }
 
+Count Multiprocessor::blocks_by_shared(Bytes shared, std::optional<Count> carveout) const {
+  if (shared > limits.shared_per_block_optin) return 0;
+  const Bytes mask = limits.shared_allocation_unit - 1;
+  const Bytes allocated = (shared + limits.reserved_shared_per_block + mask) & ~mask;
+  if (allocated == 0) return kUnbounded;
+  return (carveout ? carved_out(limits, *carveout, allocated) : limits.shared_per_sm) / allocated;
+}
+
 BlockLimits Multiprocessor::blocks(Threads block, Registers registers, Bytes shared, Count barriers,
                                    std::optional<Count> carveout) const {
   const Count warps = divide_up(block, kWarpSize);
   BlockLimits room{.warps = block > kMaxThreadsPerBlock ? 0 : max_warps() / warps,
                    .blocks = limits.max_blocks_per_sm,
                    .registers = kUnbounded,
-                   .shared_memory = kUnbounded,
+                   .shared_memory = blocks_by_shared(shared, carveout),
                    .barriers = kUnbounded};
   if (block > max_threads(registers)) {
     room.registers = 0;
@@ -66,14 +74,6 @@ BlockLimits Multiprocessor::blocks(Threads block, Registers registers, Bytes sha
     const Count warps_per_partition =
         limits.registers_per_sm / (limits.sub_partitions * registers_per_warp(limits, registers));
     room.registers = warps_per_partition * limits.sub_partitions / warps;
-  }
-  if (shared > limits.shared_per_block_optin) {
-    room.shared_memory = 0;
-  } else if (const Bytes charged = shared + limits.reserved_shared_per_block; charged > 0) {
-    const Bytes mask = limits.shared_allocation_unit - 1;
-    const Bytes allocated = (charged + mask) & ~mask;
-    room.shared_memory =
-        (carveout ? carved_out(limits, *carveout, allocated) : limits.shared_per_sm) / allocated;
   }
   if (barriers > 0 && limits.barriers_per_sm > 0) room.barriers = limits.barriers_per_sm / barriers;
   return room;

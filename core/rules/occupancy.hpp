@@ -33,6 +33,7 @@ struct Multiprocessor {
   // `shared` is static and dynamic together, and taken to be opted into. `block` is at least 1.
   BlockLimits blocks(Threads block, Registers registers, Bytes shared, Count barriers,
                      std::optional<Count> carveout = {}) const;
+  Count blocks_by_shared(Bytes shared, std::optional<Count> carveout = {}) const;
 };
 
 // The largest block of the kernel that is sure to fit, even if its registers are unknown.

@@ -1,10 +1,10 @@
 #include "core/rules/repair.hpp"
 
+#include <gpuprobe/detail/coverage.hpp>
 #include <utility>
 
 #include "core/base/numbers.hpp"
 #include "core/rules/rules.hpp"
-#include "core/suggest/coverage.hpp"
 
 namespace gpuprobe {
 namespace {

@@ -1,12 +1,12 @@
 #include "core/suggest/planner.hpp"
 
 #include <cmath>
+#include <gpuprobe/detail/coverage.hpp>
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/rules/check.hpp"
 #include "core/rules/rules.hpp"
-#include "core/suggest/coverage.hpp"
 #include "core/suggest/model.hpp"
 
 namespace gpuprobe {
@@ -52,9 +52,17 @@ Planner::Planner(const Profile& gpu, const Kernel& kernel)
       max_block_(gpu.max_block.value_or(Dim3{})),
       max_grid_(gpu.max_grid.value_or(Dim3{})),
       cluster_(kernel.cluster.value_or(Dim3{})) {
-  if (kernel.required_block) block_limit_ = volume(*kernel.required_block);
+  if (kernel.required_block)
+    block_limit_ = std::min(volume(*kernel.required_block), kMaxThreadsPerBlock);
+  // A lower bound where the kernel's registers are unknown, and a guess where the architecture is.
   for (Count warps = 1; warps < std::ssize(resident_); ++warps) {
-    resident_[warps] = resident(warps * kWarpSize, 0);
+    const Threads threads = warps * kWarpSize;
+    const Count blocks =
+        !sm_ ? gpu.max_threads_per_multiprocessor.value_or(0) / threads
+             : sm_->blocks(threads, kernel.registers.value_or(sm_->limits.max_registers_per_thread),
+                           kernel.static_shared.value_or(0), kernel.barriers.value_or(1))
+                   .least();
+    resident_[warps] = std::max<Count>(1, blocks);
   }
 }
 
@@ -74,15 +82,11 @@ Result<Planner> Planner::make(const Profile& gpu, const Kernel& kernel,
   return planner;
 }
 
-// A lower bound where the kernel's registers are unknown, and a guess where the architecture is.
 Count Planner::resident(Threads threads, Bytes dynamic_shared) const {
-  const Count tabulated = resident_[(threads + kWarpSize - 1) / kWarpSize];
-  if (dynamic_shared == 0 && tabulated > 0) return tabulated;
-  if (!sm_) return std::max<Count>(1, gpu_.max_threads_per_multiprocessor.value_or(0) / threads);
-  const Bytes shared = kernel_.static_shared.value_or(0) + dynamic_shared;
-  const Registers registers = kernel_.registers.value_or(sm_->limits.max_registers_per_thread);
-  return std::max<Count>(
-      1, sm_->blocks(threads, registers, shared, kernel_.barriers.value_or(1)).least());
+  const Count most = resident_[units_to_cover(threads, kWarpSize)];
+  if (dynamic_shared == 0 || !sm_) return most;
+  return std::clamp<Count>(
+      sm_->blocks_by_shared(kernel_.static_shared.value_or(0) + dynamic_shared), 1, most);
 }
 
 double Planner::cost(Threads threads, Bytes dynamic_shared, Count elements) const {
@@ -120,6 +124,7 @@ Obstacle Planner::search(const Problem& problem, const SizeClass& known, Plan& p
   Obstacle furthest = Obstacle::kNoBlock;
   double best = HUGE_VAL;
   const auto consider = [&](Threads threads) {
+    if (threads > block_limit_) return;
     Plan candidate;
     const Option option{shape_block(threads, problem.elements, max_grid_), 0, Basis::kModel};
     const Obstacle obstacle = try_option(problem, known, option, candidate);

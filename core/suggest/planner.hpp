@@ -1,10 +1,10 @@
 #pragma once
 
+#include <gpuprobe/detail/shortcuts.hpp>
 #include <gpuprobe/result.hpp>
 #include <span>
 
 #include "core/rules/occupancy.hpp"
-#include "core/suggest/shortcuts.hpp"
 
 namespace gpuprobe {
 

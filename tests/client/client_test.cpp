@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "tests/support/process.hpp"
+#include "tests/support/recorded.hpp"
 
 namespace {
 thread_local int allocations = 0;
@@ -158,6 +159,28 @@ TEST_F(ClientLibrary, CheckSeesTheOptInThatTheProgramSets) {
   EXPECT_TRUE(kernel.check({.shared = 60000}));
   cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 100);
   EXPECT_FALSE(kernel.check({.shared = 101}));
+}
+
+TEST_F(ClientLibrary, CheckGivesTheDriversAnswerToEveryRecordedLaunch) {
+  std::map<std::string, std::pair<CUfunction, BoundKernel>> kernels;
+  for (const auto& [launch, opt_in_refused, error, blocks_per_sm] : h100_launches()) {
+    if (!kernels.contains(launch.kernel)) {
+      CUfunction function = load(launch.kernel.c_str());
+      kernels.emplace(launch.kernel,
+                      std::pair(function, must(gpuprobe::bind({function, cubin.c_str()}))));
+    }
+    const auto& [function, kernel] = kernels.at(launch.kernel);
+    const Bytes opt_in =
+        launch.opt_in && !opt_in_refused ? *launch.opt_in : 49152 - *kernel.kernel().static_shared;
+    cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                       static_cast<int>(opt_in));
+    cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                       launch.non_portable_cluster);
+    const LaunchVerdict verdict = kernel.check(
+        {*launch.grid, *launch.block, launch.dynamic_shared, launch.cluster, launch.cooperative});
+    ASSERT_EQ(verdict.cuda_error, error) << to_json(launch);
+    ASSERT_EQ(verdict.blocks_per_sm, blocks_per_sm) << to_json(launch);
+  }
 }
 
 TEST_F(ClientLibrary, AHandleThatIsReusedForAnotherKernelIsBoundAgain) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <gpuprobe/detail/shortcuts.hpp>
 #include <gpuprobe/kernel_ref.hpp>
 #include <gpuprobe/result.hpp>
 #include <gpuprobe/types/check.hpp>
@@ -45,10 +47,16 @@ struct Workload {
 };
 
 struct LaunchConfig {
+  LaunchConfig() = default;
+  explicit LaunchConfig(const Plan& plan)
+      : grid(unsigned(plan.grid.x), unsigned(plan.grid.y), unsigned(plan.grid.z)),
+        block(unsigned(plan.block.x), unsigned(plan.block.y), unsigned(plan.block.z)),
+        shared(static_cast<std::size_t>(plan.dynamic_shared)),
+        basis(plan.basis) {}
   dim3 grid;
   dim3 block;
-  std::size_t shared;
-  Basis basis;
+  std::size_t shared = 0;
+  Basis basis = Basis::kModel;
 };
 
 // A launch to check. The kernel's opt-ins are read from the driver.
@@ -60,7 +68,7 @@ struct Proposal {
   bool cooperative = false;
 };
 
-// True only when the launch is known to be accepted.
+// True only when the launch is known to be accepted. A plain acceptance leaves the names empty.
 struct GPUPROBE_API LaunchVerdict : CheckResult {
   explicit operator bool() const { return verdict == Verdict::kOk; }
   // The findings and what was not checked, for people.
@@ -73,11 +81,16 @@ class Binding;
 // change only at refresh(). Thread-safe; copies share their state.
 class GPUPROBE_API BoundKernel {
  public:
-  explicit BoundKernel(std::shared_ptr<Binding> binding) : binding_(std::move(binding)) {}
+  explicit BoundKernel(std::shared_ptr<Binding> binding);
 
   // Raises the kernel's shared-memory opt-in if the launch needs that. Without dynamic shared
   // memory it does not allocate, lock or call the driver.
-  Result<LaunchConfig> configure(const Workload& work) const;
+  [[gnu::always_inline]] Result<LaunchConfig> configure(const Workload& work) const {
+    Plan plan;
+    if (shortcuts_->load(std::memory_order_acquire)->plan(work, plan) && plan.dynamic_shared == 0)
+      return LaunchConfig(plan);
+    return configure_in_library(work);
+  }
   LaunchVerdict check(const Proposal& launch) const;
   // Takes up what was stored since. If that fails, the answers stay as they were.
   Result<> refresh() const;
@@ -89,7 +102,10 @@ class GPUPROBE_API BoundKernel {
   std::string store() const;
 
  private:
+  Result<LaunchConfig> configure_in_library(Workload work) const;
+
   std::shared_ptr<Binding> binding_;
+  const std::atomic<const Shortcuts*>* shortcuts_;
 };
 
 // Asks the service once. A daemon that is away or hangs costs half a second, and then the model

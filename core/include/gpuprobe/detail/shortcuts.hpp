@@ -1,12 +1,12 @@
 #pragma once
 
-#include "core/suggest/coverage.hpp"
-#include "core/suggest/plan.hpp"
+#include <gpuprobe/detail/coverage.hpp>
+#include <gpuprobe/detail/plan.hpp>
 
 namespace gpuprobe {
 
 // The planner's answers to the usual problems, worked out in advance. It is the hot path of a bound
-// kernel, so it is inline, and has no branch that depends on the size.
+// kernel, so it is inlined into the caller, where constraints that are constant cost nothing.
 struct Shortcuts {
   // Constraints on a block come down to its least and greatest power of two, from 32 to 1,024.
   static constexpr int kSteps = 6;

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
-
-#include "core/base/numbers.hpp"
+#include <gpuprobe/detail/arithmetic.hpp>
 
 // The geometry of covering elements with blocks. Every size here is at least 1.
 namespace gpuprobe {

@@ -1,0 +1,2 @@
+gpuprobe_pytest(TheManualsCommandsAndLinksWork test_manual.py)
+gpuprobe_pytest(TheChartStartsTheDaemon test_chart.py)

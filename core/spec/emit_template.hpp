@@ -103,7 +103,7 @@ inline bool launches(const Device& d, const Kernel& k, const Launch& l) {
   if (l.dynamic_shared > d.shared_per_block_optin - most(k.static_shared, 0)) return false;
 
   // The driver reserves a padded stack for every thread that could be resident.
-  if (k.stack > 524288) return false;
+  if (k.stack > 523264) return false;
   const Integer extra_stack = k.stack > 1024 ? k.stack + 768 - 1024 : 0;
   const Integer reserve = extra_stack * d.multiprocessors * d.max_threads_per_multiprocessor;
   if (l.global_memory > d.available_memory - reserve) return false;
@@ -124,7 +124,9 @@ inline bool launches(const Device& d, const Kernel& k, const Launch& l) {
   const Integer shared = round_up(k.static_shared + l.dynamic_shared + d.reserved_shared_per_block,
                                   d.sm < 80 ? 256 : 128);
   if (shared > 0) resident = least(resident, d.shared_per_multiprocessor / shared);
-  return l.grid[0] * l.grid[1] * l.grid[2] <= resident * d.multiprocessors / (cluster > 1 ? 2 : 1);
+  Integer room = resident * d.multiprocessors;
+  if (has_cluster) room = cluster > 8 ? 0 : least(resident, 8) * d.multiprocessors / 2;
+  return l.grid[0] * l.grid[1] * l.grid[2] <= room;
 }
 
 inline Fit solve(const Device& d) {

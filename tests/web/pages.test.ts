@@ -125,7 +125,10 @@ await scenario("a cell of the heat map opens its findings, and has a URL", async
 
 await scenario("a binary's heat map ignores other builds of its kernels", async (page, go) => {
   const binary = { id: "hopper", name: "hopper-only", kernels: ["saxpy@sm_90"] };
-  await daemon.call("Put", { records: [{ binary }] });
+  const { records } = await daemon.call("List", { kind: "kernel", subject: "saxpy" });
+  const kernels = records.map((record) => record.kernel?.id ?? "");
+  const newer = { id: "portable", name: "portable", kernels };
+  await daemon.call("Put", { records: [{ binary }, { binary: newer }] });
   await go("portability?q=saxpy");
   await page.getByRole("button", { name: "Runs: saxpy on GTX 1080 Ti" }).waitFor();
   await page.getByRole("link", { name: "Judge one binary" }).click();

@@ -26,7 +26,8 @@ def test_one_thread_over_the_kernels_limit_fails() -> None:
 
 
 def test_clusters_and_cooperative_launches_are_judged() -> None:
-    kernel = gpuprobe.bind(load("plain"))
+    assert gpuprobe.bind(load("plain")).check(4, 32, cluster=2).verdict == "unknown"
+    kernel = gpuprobe.bind(load("plain"), image=CUBIN)
     assert kernel.check(4, 32, cluster=2) and not kernel.check(3, 32, cluster=2)
     assert kernel.check(264, 1024, cooperative=True)
     assert not kernel.check(265, 1024, cooperative=True)

@@ -168,7 +168,7 @@ function Legend() {
       {typed("block") && <span>Numbers are blocks per SM.</span>}
       {param("binary") === "" && (
         <span>
-          Every stored build of a name counts. <a href={link("binaries")}>Judge one binary</a>
+          Each name is judged by its newest binary. <a href={link("binaries")}>Judge one binary</a>
         </span>
       )}
     </div>

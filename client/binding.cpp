@@ -149,14 +149,6 @@ Result<> Binding::make_room(Bytes dynamic_shared) const {
 
 Result<LaunchConfig> Binding::configure(const Workload& work) const {
   const Result<Planner>& planner = *planner_.load(std::memory_order_acquire);
-  Plan plan;
-  if (!planner || !planner->shortcuts().plan(work, plan)) return configure_slowly(work);
-  if (plan.dynamic_shared > 0) GPUPROBE_TRY(make_room(plan.dynamic_shared));
-  return LaunchConfig(plan);
-}
-
-Result<LaunchConfig> Binding::configure_slowly(const Workload& work) const {
-  const Result<Planner>& planner = *planner_.load(std::memory_order_acquire);
   if (!planner) return planner.error();
   const Problem problem{work.elements,          work.multiple_of,      work.max_block,
                         work.shared_per_thread, work.shared_per_block, work.grid_stride,
@@ -203,9 +195,13 @@ std::string LaunchVerdict::text() const {
 BoundKernel::BoundKernel(std::shared_ptr<Binding> binding)
     : binding_(std::move(binding)), shortcuts_(&binding_->shortcuts()) {}
 
-Result<LaunchConfig> BoundKernel::configure_in_library(Workload work) const {
-  return binding_->configure(work);
+bool detail::make_room(const Binding& binding, Bytes dynamic_shared) {
+  return static_cast<bool>(binding.make_room(dynamic_shared));
 }
+Result<LaunchConfig> detail::configure(const Binding& binding, Workload work) {
+  return binding.configure(work);
+}
+
 LaunchVerdict BoundKernel::check(const Proposal& launch) const { return binding_->check(launch); }
 Result<> BoundKernel::refresh() const { return binding_->refresh(); }
 const Kernel& BoundKernel::kernel() const { return binding_->kernel(); }

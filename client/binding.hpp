@@ -18,6 +18,8 @@ class Binding {
   Result<LaunchConfig> configure(const Workload& work) const;
   LaunchVerdict check(const Proposal& proposal) const;
   Result<> refresh();
+  // Opts into this much, unless the function's context is gone.
+  Result<> make_room(Bytes dynamic_shared) const;
 
   // Whether the handle still means this kernel in this thread's context. The driver reuses the
   // addresses of contexts that were reset and of modules that were unloaded.
@@ -34,9 +36,6 @@ class Binding {
   // 0 unless the launch is one of those.
   Count plain_blocks_per_sm(const Proposal& launch) const;
   Error stale() const;
-  // Opts into this much, unless the function's context is gone.
-  Result<> make_room(Bytes dynamic_shared) const;
-  Result<LaunchConfig> configure_slowly(const Workload& work) const;
 
   const void* host_function_ = nullptr;
   std::optional<Count> runtime_version_;

@@ -55,11 +55,16 @@ SharedBindings& shared_bindings() {
   return *bindings;
 }
 
+thread_local Error last_failure;
+
+}  // namespace
+
 // Each thread keeps the bindings that it used last, and reaches them without a lock.
-Result<const Binding*> binding_of(const KernelRef& kernel) {
+const BoundKernel* detail::find_bound(const KernelRef& kernel) {
   struct Slot {
     void* handle = nullptr;
-    std::shared_ptr<Binding> binding;
+    const Binding* binding = nullptr;
+    std::optional<BoundKernel> bound;
   };
   constexpr int kSlotBits = 8;
   constexpr std::uint64_t kSpread = 0x9e3779b97f4a7c15;
@@ -67,21 +72,22 @@ Result<const Binding*> binding_of(const KernelRef& kernel) {
   const gpuprobe_function& origin = kernel.function();
   Slot& slot =
       slots[(reinterpret_cast<std::uintptr_t>(origin.handle) * kSpread) >> (64 - kSlotBits)];
-  if (slot.handle != origin.handle || !slot.binding || !slot.binding->is_current(origin)) {
-    slot = {origin.handle, GPUPROBE_TRY(shared_bindings().find(kernel))};
+  if (slot.handle == origin.handle && slot.bound && slot.binding->is_current(origin))
+    return &*slot.bound;
+  const Result<std::shared_ptr<Binding>> found = shared_bindings().find(kernel);
+  if (!found) {
+    last_failure = found.error();
+    return nullptr;
   }
-  return slot.binding.get();
+  slot = {origin.handle, found->get(), BoundKernel(*found)};
+  return &*slot.bound;
 }
 
-}  // namespace
-
-Result<LaunchConfig> configure(const KernelRef& kernel, const Workload& work) {
-  return GPUPROBE_TRY(binding_of(kernel))->configure(work);
-}
+Error detail::why_unbound() { return last_failure; }
 
 LaunchVerdict check(const KernelRef& kernel, const Proposal& launch) {
-  const Result<const Binding*> binding = binding_of(kernel);
-  return binding ? (*binding)->check(launch) : unknown_because(binding.error());
+  const BoundKernel* bound = detail::find_bound(kernel);
+  return bound != nullptr ? bound->check(launch) : unknown_because(last_failure);
 }
 
 Result<> refresh() {

@@ -80,8 +80,17 @@ struct Encoder {
 
   void write_fields(pbf_writer& out, const Shape& shape, const void* value) {
     std::uint32_t number = 0;
-    for (const Field& field : shape.fields)
-      write(out, ++number, *field.shape, field.in(value), false);
+    for (const Field& field : shape.fields) {
+      ++number;
+
+      if (field.shape->kind == Shape::kOptional || field.shape->kind == Shape::kList) {
+        field.shape->for_each(field.in(value), [&](auto, const void* item) {
+          write(out, number, *field.shape->element, item, true);
+        });
+      } else {
+        write(out, number, *field.shape, field.in(value), false);
+      }
+    }
   }
 };
 
@@ -91,6 +100,21 @@ struct Malformed {
 
 class Decoder {
  public:
+  // A batch that grew as it was read would spend a third of its time being moved.
+  void reserve_lists(pbf_reader in, const Shape& shape, void* value) {
+    std::vector<Count> lengths(shape.fields.size());
+    for (; in.next(); in.skip()) {
+      if (in.tag() <= lengths.size()) ++lengths[in.tag() - 1];
+    }
+    for (std::size_t i = 0; i < lengths.size(); ++i) {
+      const Field& field = shape.fields[i];
+      if (field.shape->kind != Shape::kList) continue;
+      field_ = field.name;
+      if (lengths[i] * field.shape->element->size > kLargestDecoded) fail("has too many items");
+      field.shape->reserve(field.locate(value), lengths[i]);
+    }
+  }
+
   void read_fields(pbf_reader in, const Shape& shape, void* value) {
     // How many axes each Dim3 has been given, since they may come one at a time.
     std::array<std::uint8_t, 64> axes{};
@@ -195,7 +219,10 @@ std::string encode_proto(const Shape& shape, const void* value) {
 
 Result<> decode_proto(std::string_view bytes, const Shape& shape, void* value) {
   try {
-    Decoder().read_fields({bytes.data(), bytes.size()}, shape, value);
+    const pbf_reader message(bytes.data(), bytes.size());
+    Decoder decoder;
+    decoder.reserve_lists(message, shape, value);
+    decoder.read_fields(message, shape, value);
     return {};
   } catch (const Malformed& error) {
     return invalid(shape.name, ": ", error.message);

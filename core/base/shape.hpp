@@ -39,6 +39,8 @@ struct Shape {
   const Shape* element = nullptr;
   void* (*add)(void* container, std::string_view key) = nullptr;
   void (*visit)(const void* container, void* context, Visitor visitor) = nullptr;
+  // kList
+  void (*reserve)(void* container, std::size_t size) = nullptr;
 
   template <class Function>
   void for_each(const void* container, Function function) const {
@@ -125,8 +127,11 @@ struct ShapeOf<std::vector<T>> {
     for (const T& item : *static_cast<const std::vector<T>*>(container))
       visitor(context, {}, &item);
   }
+  static void reserve(void* container, std::size_t size) {
+    static_cast<std::vector<T>*>(container)->reserve(size);
+  }
   static constexpr Shape kValue{
-      .kind = Shape::kList, .element = &kShape<T>, .add = add, .visit = visit};
+      .kind = Shape::kList, .element = &kShape<T>, .add = add, .visit = visit, .reserve = reserve};
 };
 
 template <class T>

@@ -41,9 +41,10 @@ void check_static(const Subject& subject, Judgement& judgement) {
 }  // namespace
 
 std::optional<Bytes> default_dynamic_shared(const Profile& gpu, const Kernel& kernel) {
+  if (!gpu.shared_per_block) return std::nullopt;
+  const Bytes left = *gpu.shared_per_block - kernel.static_shared.value_or(0);
   // A kernel that is over the default by its static memory alone is opted in from the start.
-  const bool extended = gpu.shared_per_block && kernel.static_shared > gpu.shared_per_block;
-  return less_static(extended ? gpu.shared_per_block_optin : gpu.shared_per_block, kernel);
+  return left >= 0 ? left : less_static(gpu.shared_per_block_optin, kernel).value_or(0);
 }
 
 std::optional<Bytes> max_dynamic_shared(const Profile& gpu, const Kernel& kernel) {

@@ -36,7 +36,11 @@ def measure(command: list[str], output: Path) -> tuple[float, float]:
     with output.open("w") as out:
         start = time.perf_counter()
         done = subprocess.run(
-            ["time", "-f", "%M", *command], stdout=out, stderr=subprocess.PIPE, text=True, check=True
+            ["time", "-f", "%M", *command],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            text=True,
+            check=True,
         )
         return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
 

@@ -63,7 +63,9 @@ def compare(driver: ctypes.CDLL, gpuprobe: str, gpu: str, path: str) -> bool:
                 status = driver.cuFuncGetAttribute(ctypes.byref(value), attribute, function)
                 if kernel[field] is not None and (status or kernel[field] != value.value):
                     different += 1
-                    print(f"  {kernel['name']!s:.60}: {field} {kernel[field]}, driver {value.value}")
+                    print(
+                        f"  {kernel['name']!s:.60}: {field} {kernel[field]}, driver {value.value}"
+                    )
         driver.cuModuleUnload(module)
     print(f"{path}: {compared} kernels compared, {different} differences", flush=True)
     return different == 0

@@ -30,7 +30,8 @@ def scores(gpuprobe: str, cache: str) -> list[float]:
     runs = [replay(gpuprobe, cache, max(BUDGETS), seed) for seed in SEEDS]
     return [
         statistics.mean(
-            run["optimum_ms"] / min(trial["time_ms"] or math.inf for trial in run["trials"][:budget])
+            run["optimum_ms"]
+            / min(trial["time_ms"] or math.inf for trial in run["trials"][:budget])
             for run in runs
         )
         for budget in BUDGETS
@@ -41,7 +42,10 @@ def seconds_choosing(gpuprobe: str) -> float:
     """For 100 trials: all of the command's time except that of a run with one trial."""
     names = ["a", "b", "c", "d", "e"]
     entries = {
-        str(point): {**dict(zip(names, point)), "time": 1 + sum(math.sin(v * i) ** 2 for i, v in enumerate(point, 1))}
+        str(point): {
+            **dict(zip(names, point)),
+            "time": 1 + sum(math.sin(v * i) ** 2 for i, v in enumerate(point, 1)),
+        }
         for point in itertools.product(range(1, 11), repeat=len(names))
     }
     with tempfile.TemporaryDirectory() as folder:

@@ -43,7 +43,10 @@ def tuned_block(gpuprobe: str, spec_text: str) -> int:
         spec = Path(home, "spec.toml")
         spec.write_text(spec_text)
         run = subprocess.run(
-            [gpuprobe, "tune", spec, "--json"], env={**os.environ, "GPUPROBE_HOME": home}, capture_output=True, text=True
+            [gpuprobe, "tune", spec, "--json"],
+            env={**os.environ, "GPUPROBE_HOME": home},
+            capture_output=True,
+            text=True,
         )
     if run.returncode != 0:
         sys.exit(run.stderr)
@@ -52,11 +55,16 @@ def tuned_block(gpuprobe: str, spec_text: str) -> int:
 
 def main(gpuprobe: str, cubin: str, table: str) -> int:
     with open(table) as file:
-        rows = {(row["kernel"], int(row["elements"])): row for row in csv.DictReader(file, delimiter="\t")}
+        rows = {
+            (row["kernel"], int(row["elements"])): row
+            for row in csv.DictReader(file, delimiter="\t")
+        }
     ratios = []
     for place, kernel in enumerate(dict.fromkeys(kernel for kernel, _ in rows)):
         elements = SIZES[place % len(SIZES)]
-        block = tuned_block(gpuprobe, SPEC.format(kernel=kernel, cubin=Path(cubin).resolve(), elements=elements))
+        block = tuned_block(
+            gpuprobe, SPEC.format(kernel=kernel, cubin=Path(cubin).resolve(), elements=elements)
+        )
         times = [float(time) for time in rows[kernel, elements]["microseconds"].split()]
         ratios.append(times[block // 32 - 1] / min(times))
         print(f"{kernel:16} {elements:8} block {block:4} {ratios[-1]:.3f}", flush=True)

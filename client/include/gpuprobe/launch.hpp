@@ -76,6 +76,19 @@ struct GPUPROBE_API LaunchVerdict : CheckResult {
 };
 
 class Binding;
+class BoundKernel;
+
+namespace detail {
+
+// Opts the kernel into this much dynamic shared memory, and says whether that worked.
+GPUPROBE_API bool make_room(const Binding& binding, Bytes dynamic_shared);
+GPUPROBE_API Result<LaunchConfig> configure(const Binding& binding, Workload work);
+
+// Null where the kernel cannot be bound. It lasts until this thread's next call.
+GPUPROBE_API const BoundKernel* find_bound(const KernelRef& kernel);
+GPUPROBE_API Error why_unbound();
+
+}  // namespace detail
 
 // A kernel in the context that was current when it was bound. It answers by itself, and its answers
 // change only at refresh(). Thread-safe; copies share their state.
@@ -87,9 +100,11 @@ class GPUPROBE_API BoundKernel {
   // memory it does not allocate, lock or call the driver.
   [[gnu::always_inline]] Result<LaunchConfig> configure(const Workload& work) const {
     Plan plan;
-    if (shortcuts_->load(std::memory_order_acquire)->plan(work, plan) && plan.dynamic_shared == 0)
+    if (shortcuts_->load(std::memory_order_acquire)->plan(work, plan) &&
+        (plan.dynamic_shared == 0 || detail::make_room(*binding_, plan.dynamic_shared))) {
       return LaunchConfig(plan);
-    return configure_in_library(work);
+    }
+    return detail::configure(*binding_, work);
   }
   LaunchVerdict check(const Proposal& launch) const;
   // Takes up what was stored since. If that fails, the answers stay as they were.
@@ -102,8 +117,6 @@ class GPUPROBE_API BoundKernel {
   std::string store() const;
 
  private:
-  Result<LaunchConfig> configure_in_library(Workload work) const;
-
   std::shared_ptr<Binding> binding_;
   const std::atomic<const Shortcuts*>* shortcuts_;
 };
@@ -113,7 +126,12 @@ class GPUPROBE_API BoundKernel {
 GPUPROBE_API Result<BoundKernel> bind(const KernelRef& kernel);
 
 // These bind on first use, and again when the context or the module has changed.
-GPUPROBE_API Result<LaunchConfig> configure(const KernelRef& kernel, const Workload& work);
+[[gnu::always_inline]] inline Result<LaunchConfig> configure(const KernelRef& kernel,
+                                                             const Workload& work) {
+  const BoundKernel* bound = detail::find_bound(kernel);
+  if (bound == nullptr) return detail::why_unbound();
+  return bound->configure(work);
+}
 GPUPROBE_API LaunchVerdict check(const KernelRef& kernel, const Proposal& launch);
 // Refreshes the kernels that those two have bound.
 GPUPROBE_API Result<> refresh();

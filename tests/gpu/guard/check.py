@@ -10,11 +10,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
@@ -105,7 +106,9 @@ def program(name: str) -> Path:
 def build(name: str) -> None:
     if not program(name).exists():
         target = [] if name.endswith("sm80") else ["-arch=sm_90"]
-        subprocess.run(["nvcc", "-w", *target, *map(str, SOURCES[name]), "-o", WORK / name], check=True)
+        subprocess.run(
+            ["nvcc", "-w", *target, *map(str, SOURCES[name]), "-o", WORK / name], check=True
+        )
 
 
 Verdict = tuple[bool, str, Outcome]
@@ -116,7 +119,11 @@ def check_case(options: list[str], command: str, status: int, codes: str) -> Ver
     outcome = guarded(options, program(name), *arguments)
     right = outcome.codes("error") <= set(codes.split()) <= outcome.codes()
     right &= outcome.status == status and not outcome.summary()["not_guarded"]
-    return right, f"{' '.join(options)} {command}: {outcome.out.strip()} {sorted(outcome.codes())}", outcome
+    return (
+        right,
+        f"{' '.join(options)} {command}: {outcome.out.strip()} {sorted(outcome.codes())}",
+        outcome,
+    )
 
 
 def check_framework(name: str, options: list[str]) -> Verdict:
@@ -129,7 +136,9 @@ def check_framework(name: str, options: list[str]) -> Verdict:
     right = outcome.status == 0 and (plain is None or outcome.out == plain.result().out)
     right &= not outcome.codes("error") and (summary["launches"] > 0 or name == "profile-first")
     right &= bool(summary["not_guarded"]) == name.startswith("profile")
-    seen = f"{summary['launches']} launches, {summary['unjudged']} unjudged, {sorted(outcome.codes())}"
+    seen = (
+        f"{summary['launches']} launches, {summary['unjudged']} unjudged, {sorted(outcome.codes())}"
+    )
     return right, f"{' '.join(options)} {name}: {outcome.out.strip()}; {seen}", outcome
 
 
@@ -147,7 +156,9 @@ def check_cost() -> Verdict:
         return statistics.median(float(pair[side].out.split()[kernel]) for pair in pairs)
 
     costs = [(median(0, kernel), median(1, kernel)) for kernel in (0, 1)]
-    text = "; ".join(f"{plain:.0f} ns, guarded {under:.0f} ns, {under / plain:.3f}x" for plain, under in costs)
+    text = "; ".join(
+        f"{plain:.0f} ns, guarded {under:.0f} ns, {under / plain:.3f}x" for plain, under in costs
+    )
     return all(under <= 1.15 * plain for plain, under in costs), f"launch cost: {text}", pairs[0][1]
 
 
@@ -164,7 +175,10 @@ def report(check: Callable[[], Verdict]) -> bool:
     except (subprocess.TimeoutExpired, ValueError, IndexError) as error:
         print(f"FAIL {check}: {error!r} {getattr(error, 'doc', '')}", flush=True)
         return False
-    print(f"{'ok  ' if right else 'FAIL'} {text}" + ("" if right else f"\n{outcome.err[-3000:]}"), flush=True)
+    print(
+        f"{'ok  ' if right else 'FAIL'} {text}" + ("" if right else f"\n{outcome.err[-3000:]}"),
+        flush=True,
+    )
     return right
 
 
@@ -176,12 +190,20 @@ def main(parts: list[str]) -> int:
         together += [partial(check_framework, name, LAPTOP) for name in ("train", "triton")]
         together.append(check_notebook)
     if "cases" in parts:
-        old = [([], f"faults12 {kind}", int(kind != "good"), codes) for kind, codes in FAULTS.items()]
-        together += [partial(check_case, *case) for case in CASES + old * program("faults12").exists()]
+        old = [
+            ([], f"faults12 {kind}", int(kind != "good"), codes) for kind, codes in FAULTS.items()
+        ]
+        together += [
+            partial(check_case, *case) for case in CASES + old * program("faults12").exists()
+        ]
     with ThreadPoolExecutor(14) as pool:
         list(pool.map(build, SOURCES))
         results = list(pool.map(report, together))
-    results += [report(check) for part, check in (("cost", check_cost), ("memory", check_memory)) if part in parts]
+    results += [
+        report(check)
+        for part, check in (("cost", check_cost), ("memory", check_memory))
+        if part in parts
+    ]
     return int(not all(results))
 
 

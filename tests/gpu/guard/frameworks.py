@@ -3,7 +3,7 @@
 import ctypes
 import os
 import sys
-from typing import Callable
+from collections.abc import Callable
 
 
 def train() -> None:
@@ -25,7 +25,9 @@ def train() -> None:
     half = torch.randn(2, 4, 256, 64, dtype=torch.bfloat16).cuda()
     attended = nn.functional.scaled_dot_product_attention(half, half, half)
     product = attended.view(512, 256) @ attended.view(256, 512)
-    print(f"{loss.item():.4f} {product.float().abs().mean().item():.3f} {images.flatten()[1:].sum().item():.2f}")
+    print(
+        f"{loss.item():.4f} {product.float().abs().mean().item():.3f} {images.flatten()[1:].sum().item():.2f}"
+    )
 
 
 def compiled() -> None:
@@ -54,7 +56,11 @@ def with_triton() -> None:
     values = torch.ones(4096, device="cuda")
     double[(4,)](values, 1024)
     limits = triton.runtime.driver.active.utils.get_device_properties(0)
-    print(values.sum().item(), limits["max_shared_mem"], torch.cuda.get_device_properties(0).multi_processor_count)
+    print(
+        values.sum().item(),
+        limits["max_shared_mem"],
+        torch.cuda.get_device_properties(0).multi_processor_count,
+    )
 
 
 def with_cupy() -> None:

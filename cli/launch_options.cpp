@@ -1,5 +1,6 @@
 #include "cli/launch_options.hpp"
 
+#include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/rules/alignment.hpp"
 
@@ -9,8 +10,17 @@ void LaunchOptions::declare(Options& options) {
   options.dimensions("--grid", launch_.grid, "Blocks in the grid");
   options.dimensions("--block", launch_.block, "Threads in a block");
   options.size("--shared", shared_, "Dynamic shared memory");
-  options.size("--opt-in", launch_.opt_in,
-               "What the program sets as cudaFuncAttributeMaxDynamicSharedMemorySize");
+  const auto set_opt_in = [this](const std::string& text) -> Result<> {
+    opts_into_shared_ = text == "shared";
+    if (!opts_into_shared_) launch_.opt_in = GPUPROBE_TRY(parse_size(text));
+    return {};
+  };
+  options
+      .add({"--opt-in", "BYTES",
+            "What the program sets as cudaFuncAttributeMaxDynamicSharedMemorySize; alone, as much "
+            "as --shared",
+            set_opt_in})
+      .implied = "shared";
   options.dimensions("--cluster", launch_.cluster, "Blocks in a cluster");
   options.flag("--non-portable-cluster", launch_.non_portable_cluster,
                "The program allows clusters of more than 8");
@@ -28,15 +38,16 @@ void LaunchOptions::declare(Options& options) {
 }
 
 bool LaunchOptions::given() const {
-  return launch_.grid || launch_.block || shared_ || launch_.opt_in || launch_.cluster ||
-         launch_.non_portable_cluster || launch_.cooperative || launch_.global_memory ||
-         launch_.carveout || !launch_.pointers.empty();
+  return launch_.grid || launch_.block || shared_ || launch_.opt_in || opts_into_shared_ ||
+         launch_.cluster || launch_.non_portable_cluster || launch_.cooperative ||
+         launch_.global_memory || launch_.carveout || !launch_.pointers.empty();
 }
 
 Launch LaunchOptions::launch(std::string kernel) const {
   Launch launch = launch_;
   launch.kernel = std::move(kernel);
   launch.dynamic_shared = shared_.value_or(0);
+  if (opts_into_shared_) launch.opt_in = launch.dynamic_shared;
   return launch;
 }
 

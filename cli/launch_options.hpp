@@ -16,6 +16,7 @@ class LaunchOptions {
  private:
   Launch launch_;
   std::optional<Bytes> shared_;
+  bool opts_into_shared_ = false;
 };
 
 // The options that describe a kernel when there is no file.

@@ -22,8 +22,12 @@ class Session {
 
   template <class Request>
   Result<typename Request::Response> call(const Request& request) {
-    return api().call(request);
+    auto response = api().call(request);
+    if (response) store_ = response->store;
+    return response;
   }
+  // The daemon or database that answered last.
+  const std::string& store() const { return store_; }
 
   // To standard output.
   void print(std::string_view text);
@@ -37,6 +41,7 @@ class Session {
 
  private:
   std::shared_ptr<Api> api_;
+  std::string store_;
 };
 
 // The repeating --gpu option.

@@ -30,7 +30,14 @@ Result<> read_line(std::string_view text, LaunchLine& line) {
   if (text.starts_with('[') || text == "{") {
     return invalid("each launch must be one JSON object on a line of its own");
   }
-  GPUPROBE_TRY(read_json(text, kLineShape, &line));
+  if (const Result<> read = read_json(text, kLineShape, &line); !read) {
+    // The parser sees one line, and calls it the first.
+    constexpr std::string_view kFirst = "line 1, ";
+    std::string message = read.error().message;
+    if (const std::size_t place = message.find(kFirst); place != std::string::npos)
+      message.erase(place, kFirst.size());
+    return invalid(message);
+  }
   const Launch& launch = line.launch;
   if (launch.kernel.empty() || !launch.grid || !launch.block) {
     return invalid(launch.kernel.empty() ? "kernel"

@@ -58,8 +58,8 @@ struct Encoder {
       }
       case Shape::kOptional:
       case Shape::kList:
-        return shape.for_each(
-            value, [&](auto, const void* item) { write(out, number, *shape.element, item, true); });
+        // These are only ever fields, which write_fields opens.
+        return;
       case Shape::kMap:
         return shape.for_each(value, [&](std::string_view key, const void* item) {
           pbf_writer entry(out, number);

@@ -20,6 +20,8 @@ class Options {
     std::function<Result<>(const std::string&)> take;
     bool repeats = false;
     bool required = false;
+    // Taken when no value follows; without it, that is an error.
+    std::optional<std::string> implied;
   };
 
   // Each returns its option, which lasts until the next is added: `.required = true`.

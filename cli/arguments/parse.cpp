@@ -30,6 +30,24 @@ Error unexpected(const Options& options, const std::string& argument) {
   return invalid("unknown option ", gpuprobe::quoted(name), did_you_mean(name, names));
 }
 
+// CLI11 would take the next option as the value of one that has none.
+Result<std::vector<std::string>> with_values(const Options& options,
+                                             std::span<const std::string> arguments) {
+  std::vector<std::string> words;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    words.push_back(arguments[i]);
+    if (i + 1 < arguments.size() && !arguments[i + 1].starts_with("--")) continue;
+    for (const Options::Option& option : options.all()) {
+      if (option.name != arguments[i] || !option.name.starts_with('-') ||
+          option.placeholder.empty())
+        continue;
+      if (!option.implied) return invalid(option.name, " needs a value: ", option.placeholder);
+      words.push_back(*option.implied);
+    }
+  }
+  return words;
+}
+
 }  // namespace
 
 Result<std::optional<std::string>> parse(const Usage& usage, const Options& options,
@@ -51,8 +69,9 @@ Result<std::optional<std::string>> parse(const Usage& usage, const Options& opti
     rest = {dashes + 1, arguments.end()};
     arguments = {arguments.begin(), dashes};
   }
+  const std::vector<std::string> words = GPUPROBE_TRY(with_values(options, arguments));
   try {
-    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
     return std::optional(app.help());
   } catch (const CLI::ParseError& error) {

@@ -15,8 +15,9 @@ struct CheckSummary {
   Count accepted = 0;
   // The parts of the input that could not be read.
   std::vector<std::string> errors;
+  std::string store;
 };
-GPUPROBE_FIELDS(CheckSummary, ok, fails, unknown, accepted, errors)
+GPUPROBE_FIELDS(CheckSummary, ok, fails, unknown, accepted, errors, store)
 
 // One form of `check`'s output. It keeps only what it will print, not every result.
 class CheckReport {

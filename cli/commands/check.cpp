@@ -51,7 +51,7 @@ class CheckCommand : public Command {
                                                 : session.json
                                                     ? json_report(session, path)
                                                     : text_report(session, path, gpus, everything_);
-    CheckSummary summary{.errors = questions.files().errors};
+    CheckSummary summary{.errors = questions.files().errors, .store = session.store()};
     bool clean = true;
     GPUPROBE_TRY(
         judge(session, questions, gpus, [&](const Question& question, std::span<Answer> answers) {

@@ -2,22 +2,25 @@
 #include <gpuprobe/types/suggest.hpp>
 
 #include "cli/command.hpp"
+#include "cli/kernel_files.hpp"
 #include "cli/launch_options.hpp"
 #include "cli/render/table.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/index.hpp"
-#include "io/binary.hpp"
 
 namespace gpuprobe {
 namespace {
 
 // Every image of one kernel; with no name, of the file's only kernel.
 Result<std::vector<Kernel>> read_images(const std::string& path, const std::string& name) {
-  const BinaryFile file = GPUPROBE_TRY(read_binary(path, {.pointers = false}));
-  const KernelIndex index(file.kernels);
+  const KernelFiles files = GPUPROBE_TRY(load_kernel_files(path, {.pointers = false}));
+  // The part that could not be read may hold the image that the driver would choose.
+  if (!files.errors.empty()) return invalid(files.errors.front());
+  const KernelIndex index(files.kernels);
   const KernelIndex::Group* group = GPUPROBE_TRY(at(path, index.find(name.empty() ? "*" : name)));
   // Decoding code is slow, so it is done for this kernel alone.
-  return GPUPROBE_TRY(read_binary(path, {.name = group->front()->name, .traits = true})).kernels;
+  return GPUPROBE_TRY(load_kernel_files(path, {.name = group->front()->name, .traits = true}))
+      .kernels;
 }
 
 std::string render(const std::vector<SuggestResult>& results) {
@@ -44,7 +47,7 @@ std::string render(const std::vector<SuggestResult>& results) {
 class SuggestCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.text("FILE", "", file_, "A program, library, cubin or PTX");
+    options.text("FILE", "", file_, "Any file or folder that `check` reads");
     options.text("KERNEL", "", kernel_, "Its name; may be left out if the file has one kernel");
     options.dimensions("--elements", elements_, "The work to cover, one thread for each").required =
         true;
@@ -72,9 +75,11 @@ class SuggestCommand : public Command {
     problem_.max_block = max_block_.value_or(0);
     problem_.shared_per_thread = shared_per_thread_.value_or(0);
     problem_.shared_per_block = shared_.value_or(0);
-    SuggestRequest request{.gpus = GPUPROBE_TRY(gpus_.references()), .problem = problem_};
+    SuggestRequest request{.problem = problem_};
     request.kernels = file_.empty() ? std::vector{described_.kernel()}
                                     : GPUPROBE_TRY(read_images(file_, kernel_));
+    for (Profile& gpu : GPUPROBE_TRY(gpus_.profiles(session)))
+      request.gpus.push_back({.profile = std::move(gpu)});
     const SuggestResponse response = GPUPROBE_TRY(session.call(request));
     if (session.json) {
       session.print_json(response);

@@ -83,11 +83,12 @@ def compare(gpuprobe: str, cuobjdump: str, library: str, folder: Path) -> bool:
         + measure([cuobjdump, "-res-usage", library], theirs)
         for _ in range(ROUNDS)
     ]
-    seconds, memory, peer_seconds, peer_memory = map(statistics.median, zip(*rounds))
+    seconds, memory, peer_seconds, peer_memory = map(statistics.median, zip(*rounds, strict=False))
     found, expected = listed_by_gpuprobe(ours), listed_by_cuobjdump(theirs)
     missing = expected - found
     print(
-        f"{Path(library).name}: gpuprobe {found.total()} kernels, {seconds:.3f} s, {memory:.0f} MiB; "
+        f"{Path(library).name}: "
+        f"gpuprobe {found.total()} kernels, {seconds:.3f} s, {memory:.0f} MiB; "
         f"cuobjdump {expected.total()} kernels, {peer_seconds:.3f} s, {peer_memory:.0f} MiB; "
         f"{peer_seconds / seconds:.1f}x the speed, {memory / peer_memory:.1%} of the memory, "
         f"{missing.total()} missing or different",

@@ -43,7 +43,7 @@ def seconds_choosing(gpuprobe: str) -> float:
     names = ["a", "b", "c", "d", "e"]
     entries = {
         str(point): {
-            **dict(zip(names, point)),
+            **dict(zip(names, point, strict=False)),
             "time": 1 + sum(math.sin(v * i) ** 2 for i, v in enumerate(point, 1)),
         }
         for point in itertools.product(range(1, 11), repeat=len(names))
@@ -63,7 +63,7 @@ def seconds_choosing(gpuprobe: str) -> float:
 def main(gpuprobe: str, *caches: str) -> None:
     rows = {Path(cache).name: scores(gpuprobe, cache) for cache in caches}
     if rows:
-        rows["mean"] = [statistics.mean(column) for column in zip(*rows.values())]
+        rows["mean"] = [statistics.mean(column) for column in zip(*rows.values(), strict=False)]
         print(f"{'trials':32}", *(f"{budget:5}" for budget in BUDGETS))
     for name, row in rows.items():
         print(f"{name:32}", *(f"{score:.3f}" for score in row))

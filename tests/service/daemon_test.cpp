@@ -157,6 +157,14 @@ TEST(CommandLine, AQuestionWritesNothingToDisk) {
   EXPECT_NE(access(home.path("gpuprobe.db").c_str(), F_OK), 0);
 }
 
+TEST(CommandLine, AnOptInWithNoValueIsAsMuchAsTheLaunchUses) {
+  const Home home;
+  EXPECT_EQ(home.gpuprobe({"check", "--block", "64", "--shared", "96K", "--gpu", "8.6"}).status, 1);
+  EXPECT_EQ(home.gpuprobe({"check", "--block", "64", "--opt-in", "--shared", "96K", "--gpu", "8.6"})
+                .status,
+            0);
+}
+
 TEST(CommandLine, AnEmptyProblemIsSaidToBeEmpty) {
   const Outcome outcome =
       Home().gpuprobe({"suggest", kRecordedCubin, "plain", "--elements", "0", "--gpu", "9.0"});
@@ -175,6 +183,7 @@ TEST(CommandLine, BadInputGetsOneLineAndStatusTwo) {
       {{"suggest", kRecordedCubin, "plain", "--elements", "99999999999999999999"}, "64 bits"},
       {{"suggest", kRecordedCubin, "plain", "--elements", "9"}, "--gpu sm_86"},
       {{"check", "--block", "1", "--shared", "-1", "--gpu", "9.0"}, "negative"},
+      {{"check", "--block", "--gpu", "9.0"}, "--block needs a value"},
       {{"check", "--blok", "1"}, "did you mean '--block'"},
       {{"show", "sm_85"}, "sm_8"},
       {{"show", "rtx 3061"}, "3060"}};

@@ -52,7 +52,13 @@ Process::~Process() {
   waitpid(pid_, nullptr, 0);
 }
 
-void Process::signal(int number) const { kill(pid_, number); }
+void Process::signal(int number) const {
+  kill(pid_, number);
+  // Its other threads go on for a moment after kill() returns.
+  siginfo_t ignored{};
+  if (number == SIGSTOP || number == SIGKILL)
+    waitid(P_PID, pid_, &ignored, WEXITED | WNOWAIT | (number == SIGSTOP ? WSTOPPED : 0));
+}
 
 bool Process::running() {
   if (int raw = 0; !status_ && waitpid(pid_, &raw, WNOHANG) == pid_) status_ = exit_status(raw);

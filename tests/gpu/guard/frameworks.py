@@ -25,9 +25,8 @@ def train() -> None:
     half = torch.randn(2, 4, 256, 64, dtype=torch.bfloat16).cuda()
     attended = nn.functional.scaled_dot_product_attention(half, half, half)
     product = attended.view(512, 256) @ attended.view(256, 512)
-    print(
-        f"{loss.item():.4f} {product.float().abs().mean().item():.3f} {images.flatten()[1:].sum().item():.2f}"
-    )
+    pixels = images.flatten()[1:].sum().item()
+    print(f"{loss.item():.4f} {product.float().abs().mean().item():.3f} {pixels:.2f}")
 
 
 def compiled() -> None:

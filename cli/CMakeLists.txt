@@ -1,6 +1,6 @@
 gpuprobe_library(arguments SOURCES arguments/*.cpp LINK gpuprobe_core)
-# Parsing a command line needs no optimisation, and CLI11 compiles three times faster without it.
-set_source_files_properties(arguments/parse.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 compiles faster so. At -O0 the linker would give the whole program its slow std::string.
+set_source_files_properties(arguments/parse.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 gpuprobe_sources(sources *.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/arguments/")

@@ -8,7 +8,6 @@ gpuprobe_library(postgres SOURCES sync/postgres.cpp LINK gpuprobe_store PostgreS
 gpuprobe_sources(sources *.cpp)
 list(FILTER sources EXCLUDE REGEX "/server/(http/|sync/postgres)")
 add_executable(gpuprobed ${sources})
-# Of two copies of an inline function the linker keeps the first, so unoptimised code goes last.
 target_link_libraries(gpuprobed PRIVATE
   gpuprobe_remote gpuprobe_postgres gpuprobe_http gpuprobe_arguments gpuprobe_grpc_static spdlog::spdlog)
 

@@ -3,91 +3,22 @@
 #include <google/protobuf/descriptor.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <grpcpp/impl/service_type.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <grpcpp/server_context.h>
 #include <grpcpp/server_posix.h>
-#include <grpcpp/support/method_handler.h>
 
-#include <deque>
 #include <mutex>
 #include <protozero/pbf_reader.hpp>
 
 #include "core/base/try.hpp"
 #include "proto/descriptors.hpp"
-#include "proto/status.hpp"
 #include "proto/wire.hpp"
+#include "server/grpc/table_service.hpp"
 #include "server/log.hpp"
 
 namespace gpuprobe {
 namespace {
-
-using Identify = std::function<Caller(const grpc::ServerContext&)>;
-
-grpc::ByteBuffer to_buffer(const Shape& shape, const void* value) {
-  auto* bytes = new std::string(encode_proto(shape, value));
-  const grpc::Slice slice(
-      bytes->data(), bytes->size(), [](void* owner) { delete static_cast<std::string*>(owner); },
-      bytes);
-  return {&slice, 1};
-}
-
-Result<> from_buffer(const grpc::ByteBuffer& buffer, const Shape& shape, void* value) {
-  grpc::Slice slice;
-  if (!buffer.TrySingleSlice(&slice).ok() && !buffer.DumpToSingleSlice(&slice).ok()) {
-    return Error{ErrorKind::kInvalid, "the message cannot be read"};
-  }
-  return decode_proto({reinterpret_cast<const char*>(slice.begin()), slice.size()}, shape, value);
-}
-
-// Registers the method table as generated code would register its methods.
-class TableService : public grpc::Service {
- public:
-  TableService(std::shared_ptr<gpuprobe::Service> service, Identify identify)
-      : service_(std::move(service)), identify_(std::move(identify)) {
-    using grpc::ByteBuffer;
-    using Handler = grpc::internal::RpcMethodHandler<TableService, ByteBuffer, ByteBuffer>;
-    for (const Method* method : methods()) {
-      const auto handle = [method](TableService* self, grpc::ServerContext* context,
-                                   const ByteBuffer* in, ByteBuffer* out) {
-        return self->answer(*method, *context, *in, *out);
-      };
-      const std::string& path = paths_.emplace_back(cat('/', kGrpcService, '/', method->name));
-      AddMethod(new grpc::internal::RpcServiceMethod(
-          path.c_str(), grpc::internal::RpcMethod::NORMAL_RPC, new Handler(handle, this)));
-    }
-  }
-
- private:
-  grpc::Status answer(const Method& method, const grpc::ServerContext& context,
-                      const grpc::ByteBuffer& in, grpc::ByteBuffer& out) {
-    const Caller caller = identify_(context);
-    if (caller.role == Role::kAnonymous) {
-      return {grpc::UNAUTHENTICATED,
-              "the daemon needs a valid credential: set GPUPROBE_TOKEN_FILE"};
-    }
-    const Message request = method.new_request();
-    const Message response = method.new_response();
-    Result<> result = from_buffer(in, *method.request, request.get());
-    if (result) result = service_->invoke(caller, method, request.get(), response.get());
-    if (result) {
-      out = to_buffer(*method.response, response.get());
-      return grpc::Status::OK;
-    }
-    const auto& [kind, message] = result.error();
-    if (kind == ErrorKind::kUnavailable || kind == ErrorKind::kInternal)
-      log_warning(method.name, ": ", message);
-    // The status travels in a header, whose size clients limit.
-    constexpr std::size_t kLongestStatus = 2000;
-    return {kStatusCodes[static_cast<std::size_t>(kind)], message.substr(0, kLongestStatus)};
-  }
-
-  std::shared_ptr<gpuprobe::Service> service_;
-  Identify identify_;
-  std::deque<std::string> paths_;
-};
 
 void enable_health_and_reflection() {
   grpc::EnableDefaultHealthCheckService(true);
@@ -150,7 +81,7 @@ Result<std::shared_ptr<void>> serve_grpc_on_tcp(const std::string& address, cons
         "--listen needs --read-token-file or --write-token-file: any user can reach a port");
   }
   auto server = std::make_shared<RunningServer>(
-      std::move(service), [network](const grpc::ServerContext& context) {
+      std::move(service), [network](const grpc::ServerContextBase& context) {
         const auto header = context.client_metadata().find("authorization");
         if (header == context.client_metadata().end()) return Caller{};
         return Caller{network.role_of({header->second.data(), header->second.size()})};

@@ -9,6 +9,9 @@ function(gpuprobe_client_library target alias)
   add_library(gpuprobe::${alias} ALIAS ${target})
   target_link_libraries(${target} PRIVATE ${ARGN})
   target_compile_features(${target} INTERFACE cxx_std_17)
+  if(GPUPROBE_SANITIZE)
+    target_link_options(${target} INTERFACE -fsanitize=${GPUPROBE_SANITIZE})
+  endif()
   target_include_directories(${target} INTERFACE
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>)

@@ -124,7 +124,9 @@ void GuardSession::exclusively(const cupti::Call& call, const std::function<void
   const int program_errno = errno;
   // The holder may be waiting for the loader's lock, and this thread may have that.
   std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock && !lock.try_lock_for(std::chrono::seconds(30))) return stop("the guard was stuck");
+  // ThreadSanitizer sees a timed lock only on this clock.
+  if (!lock && !lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::seconds(30)))
+    return stop("the guard was stuck");
   if (!active_) return;
   if (const char* fault = run_shielded(work)) {
     stop(cat("the guard met ", fault, " in ", call.function, ", and turned itself off"));

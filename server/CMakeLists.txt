@@ -11,5 +11,5 @@ add_executable(gpuprobed ${sources})
 target_link_libraries(gpuprobed PRIVATE
   gpuprobe_remote gpuprobe_postgres gpuprobe_http gpuprobe_arguments gpuprobe_grpc_static spdlog::spdlog)
 
-# deploy/reference links this one's object.
-set_source_files_properties(settings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# deploy/reference links these two objects.
+set_source_files_properties(network.cpp settings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

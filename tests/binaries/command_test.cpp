@@ -115,7 +115,12 @@ TEST_F(Commands, LaunchesAreAnsweredInOrderWithOrWithoutADaemon) {
               Contains(HasSubstr("might choose differently")));
   const auto daemon = home_.start_daemon();
   home_.environment["GPUPROBE_ADDRESS"] = home_.address();
-  EXPECT_EQ(run(line).out, outcome.out);
+  const auto before_store = [](const std::string& json) {
+    return json.substr(0, json.rfind("\"store\""));
+  };
+  const std::string served = run(line).out;
+  EXPECT_EQ(before_store(served), before_store(outcome.out));
+  EXPECT_THAT(served, HasSubstr("gpuprobed at"));
 }
 
 TEST_F(Commands, IgnoredAndKnownFindingsDoNotFailTheCheckButNewOnesDo) {

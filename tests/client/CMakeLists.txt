@@ -4,6 +4,3 @@ gpuprobe_test(client LINK gpuprobe::gpuprobe stand_in_driver DEPENDS gpuprobe_pr
 add_executable(c_client c_client.c)
 target_link_libraries(c_client PRIVATE gpuprobe::offline stand_in_driver gpuprobe_cuda_headers)
 set_target_properties(c_client PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-if(GPUPROBE_SANITIZE)
-  target_link_options(c_client PRIVATE -fsanitize=${GPUPROBE_SANITIZE})
-endif()

@@ -30,6 +30,7 @@ std::atomic<unsigned long long> last_context_id;
 thread_local CUcontext current = nullptr;
 std::mutex mutex;
 std::deque<CUfunc_st> functions;
+std::deque<CUmod_st> modules;
 
 }  // namespace
 
@@ -67,7 +68,8 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
 CUresult cuModuleLoad(CUmodule* module, const char* path) {
   auto file = gpuprobe::read_binary(path, {.sm = 90});
   if (!file) return CUDA_ERROR_INVALID_IMAGE;
-  *module = new CUmod_st{std::move(file->kernels)};
+  const std::lock_guard lock(mutex);
+  *module = &modules.emplace_back(CUmod_st{std::move(file->kernels)});
   return CUDA_SUCCESS;
 }
 CUresult cuModuleUnload(CUmodule module) {
@@ -75,7 +77,7 @@ CUresult cuModuleUnload(CUmodule module) {
   for (CUfunc_st& function : functions) {
     if (function.module == module) function.module = nullptr;
   }
-  delete module;
+
   return CUDA_SUCCESS;
 }
 CUresult cuModuleGetFunction(CUfunction* result, CUmodule module, const char* name) {

@@ -3,7 +3,6 @@ target_link_libraries(lookup_program PUBLIC gpuprobe_cuda_headers PRIVATE gpupro
 foreach(library gpuprobe offline)
   add_executable(lookup_${library} $<TARGET_OBJECTS:lookup_program>)
   target_link_libraries(lookup_${library} PRIVATE gpuprobe::${library} stand_in_driver)
-  target_link_options(lookup_${library} PRIVATE $<$<BOOL:${GPUPROBE_SANITIZE}>:-fsanitize=${GPUPROBE_SANITIZE}>)
   set_target_properties(lookup_${library} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endforeach()
 

@@ -1,3 +1,4 @@
+#include <list>
 #include <mutex>
 
 #include "core/base/try.hpp"
@@ -29,9 +30,12 @@ Result<> start(const char* json) {
   const Result<std::string> of_run = read_file(cat(folder, kSettingsFile), kMiB);
   const bool under_run = !folder.empty() && of_run;
   const std::string text = under_run ? *of_run : json != nullptr ? json : "{}";
-  auto* session = new GuardSession(GPUPROBE_TRY(parse_settings(text)), under_run ? folder : "");
+  // None is ever destroyed: another thread may still be inside one that was stopped.
+  static auto* const sessions = new std::list<GuardSession>;
+  GuardSession& session =
+      sessions->emplace_back(GPUPROBE_TRY(parse_settings(text)), under_run ? folder : "");
   under_way = true;
-  Result<> started = session->start();
+  Result<> started = session.start();
   under_way = false;
   return started;
 }

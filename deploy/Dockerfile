@@ -6,7 +6,8 @@ RUN /source/scripts/build && cmake --install /source/build --prefix /opt/gpuprob
 
 FROM ubuntu:24.04
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates libpq5 libspdlog1.12 libgrpc++1.51t64 \
+    && apt-get install -y --no-install-recommends ca-certificates libpq5 libsqlite3-0 \
+       libnghttp2-14 libspdlog1.12 libgrpc++1.51t64 \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/gpuprobe /usr/local
 RUN ldconfig

@@ -22,6 +22,9 @@ enum class Obstacle {
 };
 const char* describe(Obstacle obstacle);
 
+// Its tables are made in
+// tabulate.cpp
+
 // Chooses launches for one kernel on one GPU: pinned, measured or transferred values first, then
 // the model's, and never one that the rules refuse. It is immutable, so any thread may use it.
 class Planner {

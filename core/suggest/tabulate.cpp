@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/numbers.hpp"
 #include "core/suggest/choices.hpp"
 #include "core/suggest/planner.hpp"
 

@@ -1,5 +1,6 @@
 #include "cuda/devices.hpp"
 
+#include "core/base/hash.hpp"
 #include "core/base/try.hpp"
 #include "core/device/architecture.hpp"
 #include "core/device/facts.hpp"
@@ -50,14 +51,9 @@ std::optional<std::string> read_uuid(CUdevice device) {
   for (const char* name : {"cuDeviceGetUuid_v2", "cuDeviceGetUuid"}) {
     const auto get = driver_function(static_cast<decltype(&cuDeviceGetUuid)>(nullptr), name);
     if (get(&uuid, device) != CUDA_SUCCESS) continue;
-    constexpr std::string_view kDigits = "0123456789abcdef";
-    std::string text = "GPU";
-    for (int i = 0; i < 16; ++i) {
-      if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-      const auto byte = static_cast<unsigned char>(uuid.bytes[i]);
-      text += {kDigits[byte >> 4], kDigits[byte & 15]};
-    }
-    return text;
+    std::string digits = to_hex({uuid.bytes, sizeof uuid.bytes});
+    for (const std::size_t dash : {20, 16, 12, 8}) digits.insert(dash, 1, '-');
+    return cat("GPU-", digits);
   }
   return std::nullopt;
 }

@@ -12,8 +12,6 @@
 namespace gpuprobe {
 namespace {
 
-constexpr Count kTypicalMultiprocessors = 64;
-
 // A multiprocessor starts one block in this time. Part of the first wave's starting hides nothing.
 constexpr double kBlockStart = 80;
 constexpr double kExposedStart = 0.23;

@@ -5,6 +5,9 @@
 
 namespace gpuprobe {
 
+// Stands in where a GPU's count is unknown.
+constexpr Count kTypicalMultiprocessors = 64;
+
 // A launch that the rules accept, with one thread for each element.
 struct Candidate {
   Threads block;

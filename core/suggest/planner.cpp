@@ -14,7 +14,6 @@ namespace {
 
 // A grid-stride launch fills the GPU this many times, so that uneven blocks even out.
 constexpr Count kStrideWaves = 4;
-constexpr Count kAssumedMultiprocessors = 64;
 
 bool is_multiple(Count value, Count of) {
   return of == 0 || (is_power_of_two(of) ? value & (of - 1) : value % of) == 0;
@@ -97,7 +96,7 @@ double Planner::cost(Threads threads, Bytes dynamic_shared, Count elements) cons
 }
 
 Count Planner::stride_blocks(Count blocks_per_sm) const {
-  return kStrideWaves * blocks_per_sm * gpu_.multiprocessors.value_or(kAssumedMultiprocessors);
+  return kStrideWaves * blocks_per_sm * gpu_.multiprocessors.value_or(kTypicalMultiprocessors);
 }
 
 Obstacle Planner::plan(const Problem& problem, Plan& plan) const {

@@ -6,6 +6,7 @@
 #include <openssl/x509v3.h>
 #include <unistd.h>
 
+#include "core/base/hash.hpp"
 #include "core/base/try.hpp"
 #include "io/address.hpp"
 #include "io/file.hpp"
@@ -65,10 +66,8 @@ std::string Gate::token_for(std::string_view owner) const {
            nullptr) == nullptr) {
     throw std::runtime_error("cannot sign a token");
   }
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string token = owner.empty() ? "" : cat(owner, '.');
-  for (const unsigned char byte : signature) token += {kDigits[byte / 16], kDigits[byte % 16]};
-  return token;
+  return cat(owner, owner.empty() ? "" : ".",
+             to_hex({reinterpret_cast<const char*>(signature.data()), signature.size()}));
 }
 
 Caller Gate::identify(std::string_view authorization) const {

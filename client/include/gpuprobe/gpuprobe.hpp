@@ -5,7 +5,5 @@
 // Tools that only talk to the service need no CUDA.
 #if __has_include(<cuda_runtime_api.h>)
 #include <gpuprobe/launch.hpp>
-#if __has_include(<gpuprobe/lookup.hpp>)
 #include <gpuprobe/lookup.hpp>
-#endif
 #endif

@@ -1,105 +1,20 @@
-#include "io/json.hpp"
-
 #include <algorithm>
+#include <bit>
+#include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
+#include <utility>
 
 #include "core/base/try.hpp"
+#include "io/json.hpp"
+#include "io/json_events.hpp"
 
 namespace gpuprobe {
 namespace {
 
-class Writer {
- public:
-  Writer(JsonStyle style, std::string& out) : style_(style), out_(out) {}
-
-  void write(const Shape& shape, const void* value) {
-    switch (shape.kind) {
-      case Shape::kBool:
-        return put(*static_cast<const bool*>(value) ? "true" : "false");
-      case Shape::kInteger:
-        return put(*static_cast<const std::int64_t*>(value));
-      case Shape::kReal: {
-        const double real = *static_cast<const double*>(value);
-        return std::isfinite(real) ? put(real) : put("null");
-      }
-      case Shape::kText:
-        return put_string(*static_cast<const std::string*>(value));
-      case Shape::kWord:
-        return put_string(shape.print(value));
-      case Shape::kDim3: {
-        const auto& d = *static_cast<const Dim3*>(value);
-        const char* comma = style_ == JsonStyle::kIndented ? ", " : ",";
-        return put('[', d.x, comma, d.y, comma, d.z, ']');
-      }
-      case Shape::kOptional:
-        if (is_empty(shape, value)) return put("null");
-        return shape.for_each(value, [&](auto, const void* item) { write(*shape.element, item); });
-      case Shape::kList:
-      case Shape::kMap:
-      case Shape::kStruct:
-        return write_container(shape, value);
-    }
-  }
-
- private:
-  static bool is_empty(const Shape& shape, const void* value) {
-    bool empty = shape.visit != nullptr;
-    if (empty) shape.for_each(value, [&](auto, auto) { empty = false; });
-    return empty;
-  }
-
-  void write_container(const Shape& shape, const void* value) {
-    const bool keyed = shape.kind != Shape::kList;
-    bool any = false;
-    const auto entry = [&](std::string_view key, const Shape& item_shape, const void* item) {
-      if (std::exchange(any, true)) out_ += ',';
-      new_line();
-      if (keyed) {
-        put_string(key);
-        put(style_ == JsonStyle::kIndented ? ": " : ":");
-      }
-      write(item_shape, item);
-    };
-    out_ += keyed ? '{' : '[';
-    ++depth_;
-    for (const Field& field : shape.fields) {
-      if (style_ == JsonStyle::kBrief && is_empty(*field.shape, field.in(value))) continue;
-      entry(field.name, *field.shape, field.in(value));
-    }
-    if (shape.kind != Shape::kStruct) {
-      shape.for_each(value, [&](auto key, const void* item) { entry(key, *shape.element, item); });
-    }
-    --depth_;
-    if (any) new_line();
-    out_ += keyed ? '}' : ']';
-  }
-
-  void new_line() {
-    if (style_ == JsonStyle::kIndented) out_.append(1, '\n').append(2 * depth_, ' ');
-  }
-
-  template <class... Parts>
-  void put(const Parts&... parts) {
-    (out_.append(Piece(parts).text()), ...);
-  }
-
-  void put_string(std::string_view text) {
-    unsigned char special = 0;
-    for (const unsigned char c : text) special |= (c < ' ') | (c > '~') | (c == '"') | (c == '\\');
-    if (special == 0) return put('"', text, '"');
-    out_ += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  }
-
-  JsonStyle style_;
-  std::string& out_;
-  std::size_t depth_ = 0;
-};
-
 // Fills a value from the parser's events, with no document tree in between.
 class Reader {
  public:
-  Reader(const Shape& shape, void* value) : next_{&shape, value} { open_.reserve(8); }
+  Reader(const Shape& shape, void* value) : next_{&shape, value} { open_.reserve(4); }
 
   const std::string& problem() const { return problem_; }
 
@@ -108,39 +23,35 @@ class Reader {
     return in_struct || mismatch(*take().shape, "null");
   }
   bool boolean(bool value) { return store(take(), Shape::kBool, value, "true or false"); }
-  bool number_integer(std::int64_t value) {
-    const Slot slot = take();
-    if (slot.shape->kind == Shape::kReal) return store(slot, Shape::kReal, double(value), "");
-    if (slot.shape->kind == Shape::kDim3) return store(slot, Shape::kDim3, Dim3{value}, "");
-    return store(slot, Shape::kInteger, value, "a number");
-  }
-  bool number_unsigned(std::uint64_t value) {
-    if (value > kUnbounded) return fail(cat(std::to_string(value), " does not fit in 64 bits"));
-    return number_integer(static_cast<std::int64_t>(value));
-  }
-  bool number_float(double value, const std::string& text) {
+  bool number(std::string_view text) {
+    const char* end = text.data() + text.size();
+    std::int64_t whole = 0;
+    const auto [stop, error] = std::from_chars(text.data(), end, whole);
+    if (stop == end && error == std::errc{}) return integer(whole);
     constexpr double kLargestExact = 0x1p53;
-    if (value == std::floor(value) && std::abs(value) <= kLargestExact) {
-      return number_integer(static_cast<std::int64_t>(value));
-    }
-    return store(take(), Shape::kReal, value, text);
+    double real = 0;
+    if (std::from_chars(text.data(), end, real).ec != std::errc{})
+      return fail(cat(quoted(text), " does not fit in 64 bits"));
+    if (real == std::floor(real) && std::abs(real) <= kLargestExact)
+      return integer(static_cast<std::int64_t>(real));
+    return store(take(), Shape::kReal, real, text.substr(0, 40));
   }
-  bool string(std::string& text) {
+  bool string(std::string_view text) {
     const Slot slot = take();
     switch (slot.shape->kind) {
       case Shape::kWord:
-        return slot.shape->parse(text, slot.value) || mismatch(*slot.shape, gpuprobe::quoted(text));
+        return slot.shape->parse(text, slot.value) || mismatch(*slot.shape, quoted(text));
       case Shape::kInteger:
         return store_parsed(slot, parse_size(text));
       case Shape::kDim3:
         return store_parsed(slot, parse_dim3(text));
       default:
-        return store(slot, Shape::kText, std::move(text), "text");
+        return store(slot, Shape::kText, std::string(text), "text");
     }
   }
-  bool start_object(std::size_t) { return open(Shape::kStruct, Shape::kMap, "an object"); }
-  bool start_array(std::size_t) { return open(Shape::kList, Shape::kDim3, "a list"); }
-  bool key(std::string& name) {
+  bool start_object() { return open(Shape::kStruct, Shape::kMap, "an object"); }
+  bool start_array() { return open(Shape::kList, Shape::kDim3, "a list"); }
+  bool key(std::string_view name) {
     Open& parent = open_.back();
     parent.field = {};
     if (parent.shape->kind == Shape::kMap) {
@@ -148,7 +59,10 @@ class Reader {
       return true;
     }
     const auto fields = parent.shape->fields;
-    const auto field = std::ranges::find(fields, name, &Field::name);
+    // Fields mostly come in order, so the search starts after the last one given.
+    auto field = std::ranges::find(fields.begin() + std::bit_width(parent.seen), fields.end(), name,
+                                   &Field::name);
+    if (field == fields.end()) field = std::ranges::find(fields, name, &Field::name);
     if (field == fields.end()) return unknown_field(name, fields);
     const std::uint64_t bit = std::uint64_t{1} << (field - fields.begin());
     parent.field = field->name;
@@ -167,13 +81,6 @@ class Reader {
     }
     return end_object();
   }
-  bool binary(nlohmann::json::binary_t&) { return false; }
-  bool parse_error(std::size_t, const std::string&, const std::exception& error) {
-    const std::string_view what = error.what();
-    constexpr std::size_t kLongest = 200;
-    problem_ = cat("not valid JSON: ", what.substr(what.find("] ") + 2, kLongest));
-    return false;
-  }
 
  private:
   struct Slot {
@@ -185,6 +92,13 @@ class Reader {
     std::uint64_t seen = 0;
     std::string_view field;
   };
+
+  bool integer(std::int64_t value) {
+    const Slot slot = take();
+    if (slot.shape->kind == Shape::kReal) return store(slot, Shape::kReal, double(value), "");
+    if (slot.shape->kind == Shape::kDim3) return store(slot, Shape::kDim3, Dim3{value}, "");
+    return store(slot, Shape::kInteger, value, "a number");
+  }
 
   // Where the next value goes.
   Slot take() {
@@ -229,7 +143,7 @@ class Reader {
   bool unknown_field(std::string_view name, std::span<const Field> fields) {
     std::vector<std::string_view> names;
     for (const Field& field : fields) names.push_back(field.name);
-    return fail(cat("unknown field ", gpuprobe::quoted(name), did_you_mean(name, names)));
+    return fail(cat("unknown field ", quoted(name), did_you_mean(name, names)));
   }
 
   bool mismatch(const Shape& shape, std::string_view found) {
@@ -266,13 +180,9 @@ class Reader {
 
 }  // namespace
 
-void write_json(const Shape& shape, const void* value, JsonStyle style, std::string& out) {
-  Writer(style, out).write(shape, value);
-}
-
 Result<> read_json(std::string_view text, const Shape& shape, void* value) {
   Reader reader(shape, value);
-  if (nlohmann::json::sax_parse(text.begin(), text.end(), &reader)) return {};
+  if (GPUPROBE_TRY(parse_json(text, reader))) return {};
   return invalid(reader.problem());
 }
 

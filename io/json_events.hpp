@@ -1,0 +1,49 @@
+#pragma once
+
+#include <gpuprobe/result.hpp>
+#include <string_view>
+
+#include "io/json_library.hpp"
+
+// The one JSON parser. It reports what it meets to a handler, and builds no tree.
+namespace gpuprobe {
+
+// Names the line and column of `offset`, and shows the text there.
+Error json_syntax_error(std::string_view text, std::size_t offset, rapidjson::ParseErrorCode code);
+
+// Gives RapidJSON the names that it calls.
+template <class Handler>
+struct JsonEvents : rapidjson::BaseReaderHandler<> {
+  using Size = rapidjson::SizeType;
+  Handler& to;
+
+  bool Null() { return to.null(); }
+  bool Bool(bool value) { return to.boolean(value); }
+  bool RawNumber(const char* text, Size size, bool) { return to.number({text, size}); }
+  bool String(const char* text, Size size, bool) { return to.string({text, size}); }
+  bool Key(const char* text, Size size, bool) { return to.key({text, size}); }
+  bool StartObject() { return to.start_object(); }
+  bool EndObject(Size) { return to.end_object(); }
+  bool StartArray() { return to.start_array(); }
+  bool EndArray(Size) { return to.end_array(); }
+};
+
+// False if the handler stopped it, by returning false. The parser recurses, so the handler must
+// bound the nesting. Numbers come as text.
+template <class Handler>
+Result<bool> parse_json(std::string_view text, Handler& handler) {
+  using namespace rapidjson;
+  if (any_byte(text, [](signed char c) { return c < 0; }) && utf8_length(text) < text.size())
+    return json_syntax_error(text, utf8_length(text), kParseErrorStringInvalidEncoding);
+  MemoryStream bytes(text.data(), text.size());
+  EncodedInputStream<UTF8<>, MemoryStream> in(bytes);
+  JsonEvents<Handler> events{{}, handler};
+  const ParseResult parsed = rapidjson::Reader().Parse<kParseNumbersAsStringsFlag>(in, events);
+  if (parsed.Code() == kParseErrorTermination) return false;
+  if (!parsed) return json_syntax_error(text, parsed.Offset(), parsed.Code());
+  // It takes a zero byte for the end.
+  if (in.Tell() == text.size()) return true;
+  return json_syntax_error(text, in.Tell(), kParseErrorDocumentRootNotSingular);
+}
+
+}  // namespace gpuprobe

@@ -11,8 +11,8 @@ GPUPROBE_FIELDS(LaunchLine, resources, gpu, count, runtime_version)
 
 namespace {
 
-constexpr Bytes kLargestFile = 256 * kMiB;
-constexpr std::size_t kMostLaunches = 1'000'000;
+constexpr Bytes kLargestFile = kGiB;
+constexpr Count kMostLines = 10'000'000;
 
 // The launch is the first member, so its fields are found from the line's own address.
 static_assert(offsetof(LaunchLine, launch) == 0);
@@ -30,14 +30,7 @@ Result<> read_line(std::string_view text, LaunchLine& line) {
   if (text.starts_with('[') || text == "{") {
     return invalid("each launch must be one JSON object on a line of its own");
   }
-  if (const Result<> read = read_json(text, kLineShape, &line); !read) {
-    // The parser sees one line, and calls it the first.
-    constexpr std::string_view kFirst = "line 1, ";
-    std::string message = read.error().message;
-    if (const std::size_t place = message.find(kFirst); place != std::string::npos)
-      message.erase(place, kFirst.size());
-    return invalid(message);
-  }
+  GPUPROBE_TRY(read_json(text, kLineShape, &line));
   const Launch& launch = line.launch;
   if (launch.kernel.empty() || !launch.grid || !launch.block) {
     return invalid(launch.kernel.empty() ? "kernel"
@@ -57,20 +50,44 @@ std::string write_launch_line(const LaunchLine& line) {
   return text += '\n';
 }
 
-Result<std::vector<LaunchLine>> read_launch_lines(const std::string& path) {
-  const std::string content = GPUPROBE_TRY(read_text(path, kLargestFile));
-  std::vector<LaunchLine> lines;
-  std::string_view rest = content;
-  for (Count number = 1; !rest.empty(); ++number) {
-    const std::string_view text = trim(take_line(rest));
-    if (text.empty()) continue;
-    if (lines.size() == kMostLaunches)
-      return too_large(path, ": more than ", kMostLaunches, " launches");
-    lines.emplace_back().line = number;
-    if (Result<> read = read_line(text, lines.back()); !read) {
-      return at(cat(path, ", line ", number), read).error();
-    }
+Result<LaunchFile> LaunchFile::open(const std::string& path) {
+  LaunchFile file;
+  file.path_ = path;
+  file.text_ = GPUPROBE_TRY(read_text(path, kLargestFile));
+  if (file.parts(kMostLines).size() > 1)
+    return too_large(path, ": more than ", kMostLines, " lines");
+  return file;
+}
+
+std::vector<LaunchFile::Part> LaunchFile::parts(Count lines) const {
+  std::vector<Part> parts;
+  std::string_view rest = text_;
+  for (Count first = 1; !rest.empty(); first += lines) {
+    const std::string_view start = rest;
+    for (Count taken = 0; taken < lines && !rest.empty(); ++taken) take_line(rest);
+    parts.push_back({start.substr(0, start.size() - rest.size()), first});
   }
+  return parts;
+}
+
+Result<> LaunchFile::read(Part part, const std::function<void(LaunchLine&&)>& take) const {
+  for (Count number = part.first_line; !part.text.empty(); ++number) {
+    const std::string_view text = trim(take_line(part.text));
+    if (text.empty()) continue;
+    LaunchLine line;
+    line.line = number;
+    if (Result<> read = read_line(text, line); !read)
+      return at(cat(path_, ", line ", number), read);
+    take(std::move(line));
+  }
+  return {};
+}
+
+Result<std::vector<LaunchLine>> read_launch_lines(const std::string& path) {
+  const LaunchFile file = GPUPROBE_TRY(LaunchFile::open(path));
+  std::vector<LaunchLine> lines;
+  for (const LaunchFile::Part& part : file.parts(kMostLines))
+    GPUPROBE_TRY(file.read(part, [&](LaunchLine&& line) { lines.push_back(std::move(line)); }));
   return lines;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <gpuprobe/result.hpp>
 #include <gpuprobe/types/check.hpp>
 
@@ -23,7 +24,28 @@ struct LaunchLine {
 // With its newline. The launch's fields and the others are in one object.
 std::string write_launch_line(const LaunchLine& line);
 
-// Each line has a kernel, a grid and a block, and has passed validate(). Errors name the line.
+// A file's text, whose lines are read a part at a time, on any thread.
+class LaunchFile {
+ public:
+  struct Part {
+    std::string_view text;
+    Count first_line = 1;
+  };
+
+  static Result<LaunchFile> open(const std::string& path);
+
+  const std::string& path() const { return path_; }
+  // Of `lines` lines each. They last until the file is moved.
+  std::vector<Part> parts(Count lines) const;
+  // Each line has a kernel, a grid and a block, and has passed validate(). Errors name the line.
+  Result<> read(Part part, const std::function<void(LaunchLine&&)>& take) const;
+
+ private:
+  std::string path_;
+  std::string text_;
+};
+
+// All of a small file.
 Result<std::vector<LaunchLine>> read_launch_lines(const std::string& path);
 
 }  // namespace gpuprobe

@@ -1,5 +1,6 @@
 #include "cli/check/question.hpp"
 
+#include "core/rules/check.hpp"
 #include "core/rules/worst.hpp"
 
 namespace gpuprobe {
@@ -29,11 +30,10 @@ Result<> Questions::load(const std::string& path, const ReadOptions& options) {
   return {};
 }
 
-void Questions::describe(Kernel kernel) { given_ = keep(std::move(kernel)); }
-
-Images Questions::keep(Kernel kernel) {
-  kernel.image = ImageKind::kDescribed;
-  return {&pointers_.emplace_back(&described_.emplace_back(std::move(kernel))), 1};
+Result<> Questions::describe(Kernel kernel) {
+  described_ = std::move(kernel);
+  given_ = {&described_};
+  return validate(described_);
 }
 
 const Origin* Questions::origin_of(const Kernel& kernel) const {
@@ -41,43 +41,71 @@ const Origin* Questions::origin_of(const Kernel& kernel) const {
 }
 
 Result<> Questions::ask(const std::optional<std::string>& pattern, const Launch& launch) {
+  launch_ = launch;
   if (!index_) {
-    questions_.push_back({.launch = launch, .images = given_});
-    questions_.back().launch.kernel = pattern.value_or("kernel");
+    launch_.kernel = pattern.value_or("kernel");
+    selected_ = {given_};
+    need_store_ = given_.empty();
     return {};
   }
-  for (const auto* images : GPUPROBE_TRY(select_kernels(*index_, pattern, path_, files_))) {
-    questions_.push_back({.launch = launch, .images = *images});
-    questions_.back().launch.kernel = images->front()->name;
+  for (const auto* images : GPUPROBE_TRY(select_kernels(*index_, pattern, path_, files_)))
+    selected_.emplace_back(*images);
+  return {};
+}
+
+Result<> Questions::ask_lines(LaunchSurvey survey) {
+  lines_ = std::move(survey.file);
+  for (LaunchSurvey::Name& name : survey.names) {
+    if (!index_) {
+      need_store_ |= given_.empty() && name.bare_line;
+      continue;
+    }
+    const Result<const KernelIndex::Group*> found = index_->find(name.text);
+    if (found) named_.emplace(std::move(name.text), **found);
+    // A recording also holds the launches of libraries, whose kernels are not in the program.
+    if (!found && name.bare_line)
+      return at(cat(lines_->path(), ", line ", *name.bare_line), found).error();
   }
   return {};
 }
 
-Result<> Questions::ask_lines(const std::string& path, std::vector<LaunchLine> lines) {
-  // A search by demangled name visits every kernel, and files repeat their names.
-  std::unordered_map<std::string, Result<const KernelIndex::Group*>> searched;
-  for (LaunchLine& line : lines) {
-    Question question{.launch = std::move(line.launch),
-                      .images = given_,
-                      .launches_file = path,
-                      .line = line.line,
-                      .runtime_version = line.runtime_version};
-    const std::string& name = question.launch.kernel;
-    if (index_) {
-      if (!searched.contains(name)) searched.emplace(name, index_->find(name));
-      const Result<const KernelIndex::Group*>& found = searched.at(name);
-      if (found) question.images = **found;
-      // A recording also holds the launches of libraries, whose kernels are not in the program.
-      if (!found && !line.resources) return at(cat(path, ", line ", line.line), found).error();
-    }
-    if (question.images.empty() && line.resources) {
-      line.resources->name = name;
-      question.images = keep(*std::move(line.resources));
-      question.recorded_on = line.gpu.value_or("another GPU");
-    }
-    questions_.push_back(std::move(question));
+std::size_t Questions::divide(Count size) {
+  batch_size_ = size;
+  if (lines_) parts_ = lines_->parts(size);
+  return lines_ ? parts_.size() : divide_up(std::ssize(selected_), size);
+}
+
+Result<QuestionBatch> Questions::batch(std::size_t index) const {
+  QuestionBatch batch;
+  if (lines_) {
+    batch.questions.reserve(batch_size_);
+    GPUPROBE_TRY(lines_->read(parts_[index], [&](LaunchLine&& line) {
+      batch.questions.push_back(question_of(std::move(line), batch));
+    }));
+    return batch;
   }
-  return {};
+  const std::size_t end = std::min(selected_.size(), (index + 1) * batch_size_);
+  for (std::size_t i = index * batch_size_; i < end; ++i) {
+    batch.questions.push_back({.launch = launch_, .images = selected_[i]});
+    if (index_) batch.questions.back().launch.kernel = selected_[i].front()->name;
+  }
+  return batch;
+}
+
+Question Questions::question_of(LaunchLine&& line, QuestionBatch& batch) const {
+  const auto named = named_.find(line.launch.kernel);
+  Question question{.launch = std::move(line.launch),
+                    .images = named == named_.end() ? Images(given_) : named->second,
+                    .launches_file = lines_->path(),
+                    .line = line.line,
+                    .runtime_version = line.runtime_version};
+  if (!question.images.empty() || !line.resources) return question;
+  Kernel& kernel = batch.recorded.emplace_back(*std::move(line.resources));
+  kernel.name = question.launch.kernel;
+  kernel.image = ImageKind::kDescribed;
+  question.images = {&batch.images.emplace_back(&kernel), 1};
+  question.recorded_on = line.gpu.value_or("another GPU");
+  return question;
 }
 
 }  // namespace gpuprobe

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <deque>
+#include <list>
 
+#include "cli/check/survey.hpp"
 #include "cli/kernel_files.hpp"
 #include "core/rules/image.hpp"
 #include "io/launch_lines.hpp"
@@ -33,7 +34,14 @@ struct Answer {
   std::string_view file_of(const Finding& finding) const;
 };
 
-// What `check` was asked, with the kernels that the questions point into.
+// Some questions in a row, with the recorded kernels that they point into.
+struct QuestionBatch {
+  std::vector<Question> questions;
+  std::list<Kernel> recorded;
+  std::list<const Kernel*> images;
+};
+
+// What `check` was asked. There may be millions of questions, so they are made a batch at a time.
 class Questions {
  public:
   Questions() = default;
@@ -42,28 +50,41 @@ class Questions {
   // Takes kernels from a file, archive or folder.
   Result<> load(const std::string& path, const ReadOptions& options);
   // Takes one kernel that the user described.
-  void describe(Kernel kernel);
+  Result<> describe(Kernel kernel);
 
   // Asks about the kernels that `pattern` names, or all. Without kernels, it names a stored one.
   Result<> ask(const std::optional<std::string>& pattern, const Launch& launch);
-  // `path`, where they were read, must outlive the questions.
-  Result<> ask_lines(const std::string& path, std::vector<LaunchLine> lines);
+  Result<> ask_lines(LaunchSurvey survey);
 
-  std::span<const Question> all() const { return questions_; }
+  // Whether any question is about a stored kernel.
+  bool need_store() const { return need_store_; }
+  // Returns how many batches there are, of at most `size` questions.
+  std::size_t divide(Count size);
+  // Thread-safe.
+  Result<QuestionBatch> batch(std::size_t index) const;
+
   const KernelFiles& files() const { return files_; }
   // Null for a kernel that came from no file.
   const Origin* origin_of(const Kernel& kernel) const;
 
  private:
-  Images keep(Kernel kernel);
+  Question question_of(LaunchLine&& line, QuestionBatch& batch) const;
 
   std::string path_;
   KernelFiles files_;
   std::optional<KernelIndex> index_;
-  std::deque<Kernel> described_;
-  std::deque<const Kernel*> pointers_;
-  Images given_;
-  std::vector<Question> questions_;
+  Kernel described_;
+  std::vector<const Kernel*> given_;
+  bool need_store_ = false;
+
+  // One launch of each of these kernels,
+  Launch launch_;
+  std::vector<Images> selected_;
+  std::size_t batch_size_ = 1;
+  // or the lines of this file.
+  std::optional<LaunchFile> lines_;
+  std::vector<LaunchFile::Part> parts_;
+  std::unordered_map<std::string, Images> named_;
 };
 
 }  // namespace gpuprobe

@@ -17,10 +17,11 @@ constexpr std::size_t kMostUnchecked = 8;
 // One finding, with all that it holds for.
 struct Group {
   Finding finding;
-  std::vector<std::string> labels;
+  Labels labels;
   // By the GPU's position, since a missing image has another fix for each.
   std::map<std::size_t, std::string> fixes;
-  const Question* last = nullptr;
+  // The number of the last question that it held for.
+  Count last = 0;
 };
 
 class TextReport final : public CheckReport {
@@ -30,21 +31,21 @@ class TextReport final : public CheckReport {
         path_(std::move(path)),
         gpus_(gpus),
         everything_(everything),
-        table_(gpus) {}
+        table_(gpus, everything) {}
 
   void add(const Question& question, std::span<const Answer> answers) override {
-    std::string label = label_of(question, answers.front().result);
-    if (question.line > 0) label += cat(" (line ", question.line, ')');
+    const std::function<std::string()> label = [&] {
+      const std::string name = label_of(question, answers.front().result);
+      return question.line > 0 ? cat(name, " (line ", question.line, ')') : name;
+    };
     table_.add(label, answers);
     ++questions_;
     launches_ |= question.launch.block.has_value();
     for (std::size_t gpu = 0; gpu < answers.size(); ++gpu) {
       const CheckResult& result = answers[gpu].result;
-      for (const Finding& finding : result.findings)
-        group(question, label, answers[gpu], gpu, finding);
+      for (const Finding& finding : result.findings) group(label, answers[gpu], gpu, finding);
       for (const std::string& what : result.unchecked) {
-        if (!unchecked_.contains(what)) unchecked_.emplace(what, false);
-        if (result.verdict == Verdict::kUnknown) unchecked_[what] = true;
+        unchecked_[what] |= result.verdict == Verdict::kUnknown;
       }
       if (result.fixed && questions_ == 1) {
         passing_ +=
@@ -56,7 +57,7 @@ class TextReport final : public CheckReport {
   void finish(const CheckSummary& summary) override {
     print_findings();
     if (questions_ == 1 && !passing_.empty()) session_.print(passing_ + '\n');
-    session_.print(table_.text(everything_) + '\n');
+    session_.print(table_.text() + '\n');
     print_unchecked();
     std::string line =
         cat(counted(summary.ok + summary.fails + summary.unknown, "result"), ": ", summary.ok,
@@ -68,19 +69,21 @@ class TextReport final : public CheckReport {
   }
 
  private:
-  void group(const Question& question, const std::string& label, const Answer& answer,
-             std::size_t gpu, const Finding& finding) {
+  void group(const std::function<std::string()>& label, const Answer& answer, std::size_t gpu,
+             const Finding& finding) {
     // The table shows these, and a library has thousands.
     if (finding.code.ends_with("/largest-block") && questions_ > 1 && !everything_) return;
     const std::string key = cat(finding.code, finding.message, finding.why,
                                 finding.requested.value_or(-1), ' ', finding.limit.value_or(-1));
-    const auto [position, added] = positions_.emplace(key, groups_.size());
+    const auto [position, added] = positions_.try_emplace(key, groups_.size());
     if (added) groups_.push_back({finding});
     Group& group = groups_[position->second];
-    if (std::exchange(group.last, &question) != &question) {
+    const auto label_in_file = [&] {
       const std::string_view file = answer.file_of(finding);
-      group.labels.push_back(file.empty() || file == path_ ? label : cat(label, " in ", file));
-    }
+      return file.empty() || file == path_ ? label() : cat(label(), " in ", file);
+    };
+    if (std::exchange(group.last, questions_) != questions_)
+      group.labels.add(std::ref(label_in_file), everything_);
     group.fixes.try_emplace(gpu, finding.fix);
   }
 
@@ -96,7 +99,7 @@ class TextReport final : public CheckReport {
       if (std::find(fixes.begin(), fixes.end(), fix) == fixes.end()) fixes.push_back(fix);
     }
     const std::string place =
-        cat(some_of(group.labels, most(kMostNames)), " on ", some_of(gpus, most(kMostGpus)));
+        cat(group.labels.some(most(kMostNames)), " on ", some_of(gpus, most(kMostGpus)));
     group.finding.fix = fixes.front();
     session_.print(finding_text(group.finding, place));
     for (const std::string_view fix : std::span(fixes).subspan(1)) {

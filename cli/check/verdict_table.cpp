@@ -9,8 +9,7 @@ namespace gpuprobe {
 namespace {
 
 constexpr std::size_t kMostRows = 20;
-// Up to this many kernels or GPUs are each named.
-constexpr std::size_t kFew = 4;
+constexpr std::size_t kFew = Labels::kFew;
 
 std::string cell_of(const CheckResult& result) {
   std::string cell = name_of(result.verdict);
@@ -50,22 +49,31 @@ std::vector<std::string> header_of(std::span<const Profile> gpus,
   return header;
 }
 
+std::string first_of(std::span<const std::string> names, std::size_t count, std::size_t most) {
+  if (count <= most) return join(names, ", ");
+  return cat(join(names.first(most), ", "), " and ", count - most, " more");
+}
+
 }  // namespace
 
 std::string some_of(std::span<const std::string> names, std::size_t most) {
-  if (names.size() <= most) return join(names, ", ");
-  return cat(join(names.first(most), ", "), " and ", names.size() - most, " more");
+  return first_of(names, names.size(), most);
 }
 
-void VerdictTable::add(const std::string& label, std::span<const Answer> answers) {
-  Row row;
-  for (const Answer& answer : answers) {
-    row.cells.push_back(cell_of(answer.result));
-    row.badness = std::max(row.badness, badness(answer.result.verdict));
+std::string Labels::some(std::size_t most) const { return first_of(kept_, size_, most); }
+
+void VerdictTable::add(const std::function<std::string()>& label, std::span<const Answer> answers) {
+  std::string cells;
+  for (const Answer& answer : answers) cells.append(cell_of(answer.result)).push_back('\n');
+  const auto [position, added] = positions_.try_emplace(std::move(cells), rows_.size());
+  if (added) {
+    Row& row = rows_.emplace_back();
+    for (const Answer& answer : answers) {
+      row.cells.push_back(cell_of(answer.result));
+      row.badness = std::max(row.badness, badness(answer.result.verdict));
+    }
   }
-  const auto [position, added] = positions_.emplace(join(row.cells, "\n"), rows_.size());
-  if (added) rows_.push_back(std::move(row));
-  rows_[position->second].labels.push_back(label);
+  rows_[position->second].labels.add(label, everything_);
 }
 
 std::vector<std::vector<std::size_t>> VerdictTable::columns() const {
@@ -80,10 +88,10 @@ std::vector<std::vector<std::size_t>> VerdictTable::columns() const {
   return columns;
 }
 
-std::string VerdictTable::text(bool everything) const {
+std::string VerdictTable::text() const {
   const std::vector<std::vector<std::size_t>> groups = columns();
   std::string legend;
-  const std::vector<std::string> header = header_of(gpus_, groups, everything, legend);
+  const std::vector<std::string> header = header_of(gpus_, groups, everything_, legend);
   std::vector<const Row*> rows;
   for (const Row& row : rows_) rows.push_back(&row);
   std::stable_sort(rows.begin(), rows.end(), [](const Row* a, const Row* b) {
@@ -91,14 +99,15 @@ std::string VerdictTable::text(bool everything) const {
   });
   Table table(header);
   std::size_t lines = 0;
-  Count left_out = 0;
+  std::size_t left_out = 0;
   for (const Row* row : rows) {
-    if (!everything && lines >= kMostRows) {
-      left_out += std::ssize(row->labels);
+    if (!everything_ && lines >= kMostRows) {
+      left_out += row->labels.size();
       continue;
     }
-    const bool each = everything || (row->labels.size() <= kFew && rows.size() <= kMostRows / kFew);
-    for (const std::string& label : each ? row->labels : std::vector{some_of(row->labels, 1)}) {
+    const bool each =
+        everything_ || (row->labels.size() <= kFew && rows.size() <= kMostRows / kFew);
+    for (const std::string& label : each ? row->labels.kept() : std::vector{row->labels.some(1)}) {
       std::vector<std::string> cells{label};
       for (const std::vector<std::size_t>& group : groups) cells.push_back(row->cells[group[0]]);
       table.add(std::move(cells));

@@ -1,7 +1,5 @@
 #include "core/rules/check.hpp"
 
-#include <algorithm>
-
 #include "cli/check/accepted.hpp"
 #include "cli/check/judge.hpp"
 #include "cli/check/report.hpp"
@@ -44,8 +42,7 @@ class CheckCommand : public Command {
     const std::vector<Profile> gpus = GPUPROBE_TRY(profiles(session));
     GPUPROBE_TRY(warn_of_fleet(session, gpus));
     Questions questions;
-    GPUPROBE_TRY(gather(questions));
-    if (questions.all().empty()) session.tell(cat(*launches_, " holds no launches"));
+    GPUPROBE_TRY(gather(session, questions));
     const std::string path = path_.value_or("");
     const std::unique_ptr<CheckReport> report = sarif_ ? sarif_report(session)
                                                 : session.json
@@ -104,20 +101,19 @@ class CheckCommand : public Command {
     return gpus;
   }
 
-  Result<> gather(Questions& questions) const {
+  Result<> gather(Session& session, Questions& questions) const {
     const Launch launch = launch_.launch("");
     GPUPROBE_TRY(validate(launch));
-    std::vector<LaunchLine> lines;
-    if (launches_) lines = GPUPROBE_TRY(read_launch_lines(*launches_));
-    const auto has_pointers = [](const LaunchLine& line) { return !line.launch.pointers.empty(); };
-    const bool pointers =
-        !launch.pointers.empty() || std::any_of(lines.begin(), lines.end(), has_pointers);
+    std::optional<LaunchSurvey> lines;
+    if (launches_) lines = GPUPROBE_TRY(survey_launches(*launches_));
+    if (lines && lines->names.empty()) session.tell(cat(*launches_, " holds no launches"));
+    const bool pointers = lines ? lines->pointers : !launch.pointers.empty();
     if (path_) {
       GPUPROBE_TRY(questions.load(*path_, {.pointers = pointers}));
     } else if (kernel_.given() || (!launches_ && !stored_)) {
-      questions.describe(kernel_.kernel());
+      GPUPROBE_TRY(questions.describe(kernel_.kernel()));
     }
-    if (launches_) return questions.ask_lines(*launches_, std::move(lines));
+    if (lines) return questions.ask_lines(*std::move(lines));
     return questions.ask(stored_ ? stored_ : pattern_, launch);
   }
 

@@ -6,15 +6,24 @@
 
 namespace gpuprobe {
 
-Result<ListResponse> list_all(Session& session, ListRequest request) {
-  ListResponse all;
+Result<> for_each_record(Session& session, ListRequest request,
+                         const std::function<void(Record&&)>& take) {
+  // The service counts every match for each page.
+  request.page_size = 4000;
   do {
     ListResponse page = GPUPROBE_TRY(session.call(request));
-    std::move(page.records.begin(), page.records.end(), std::back_inserter(all.records));
-    all.store = std::move(page.store);
+    for (Record& record : page.records) take(std::move(record));
     request.cursor = page.next_cursor;
   } while (request.cursor);
+  return {};
+}
+
+Result<ListResponse> list_all(Session& session, ListRequest request) {
+  ListResponse all;
+  GPUPROBE_TRY(for_each_record(session, std::move(request),
+                               [&](Record&& record) { all.records.push_back(std::move(record)); }));
   all.total = std::ssize(all.records);
+  all.store = session.store();
   return all;
 }
 

@@ -31,16 +31,23 @@ Count for_each_body(const Record& record, Use use) {
 
 }  // namespace
 
+RecordsWriter::RecordsWriter()
+    : text_(cat("{\"gpuprobe_export\": ", kFormat, ", \"records\": [")) {}
+
+void RecordsWriter::add(const Record& record) {
+  for_each_body(record, [&](std::string_view name, const Shape& shape, const void* body) {
+    text_ += cat(text_.ends_with('[') ? "" : ",", "\n{\"", name, "\":");
+    write_json(shape, body, JsonStyle::kBrief, text_);
+    text_ += '}';
+  });
+}
+
+std::string RecordsWriter::finish() && { return std::move(text_ += "\n]}\n"); }
+
 std::string write_records(std::span<const Record> records) {
-  std::string text = cat("{\"gpuprobe_export\": ", kFormat, ", \"records\": [");
-  for (const Record& record : records) {
-    for_each_body(record, [&](std::string_view name, const Shape& shape, const void* body) {
-      text += cat(text.ends_with('[') ? "" : ",", "\n{\"", name, "\":");
-      write_json(shape, body, JsonStyle::kBrief, text);
-      text += '}';
-    });
-  }
-  return text += "\n]}\n";
+  RecordsWriter writer;
+  for (const Record& record : records) writer.add(record);
+  return std::move(writer).finish();
 }
 
 bool is_records_file(std::string_view text) {

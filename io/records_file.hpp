@@ -12,6 +12,16 @@ namespace gpuprobe {
 constexpr Bytes kLargestRecordsFile = kGiB;
 
 // Only the bodies are written: keys, owners and revisions belong to a store.
+class RecordsWriter {
+ public:
+  RecordsWriter();
+  void add(const Record& record);
+  std::string finish() &&;
+
+ private:
+  std::string text_;
+};
+
 std::string write_records(std::span<const Record> records);
 
 // Whether the text says that it is such a file.

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "cli/command.hpp"
 #include "cli/records.hpp"
 #include "core/base/try.hpp"
@@ -24,20 +22,25 @@ class ExportCommand : public Command {
   }
 
   Result<int> run(Session& session) override {
-    ListResponse all = GPUPROBE_TRY(list_all(session, {}));
+    RecordsWriter writer;
+    Count count = 0;
+    std::vector<Record> own;
+    GPUPROBE_TRY(for_each_record(session, {}, [&](Record&& record) {
+      ++count;
+      record.owner.empty() ? writer.add(record) : own.push_back(std::move(record));
+    }));
     // Of two records with one key, the later wins on import, and that must be the caller's own.
-    std::stable_partition(all.records.begin(), all.records.end(),
-                          [](const Record& record) { return record.owner.empty(); });
-    const std::string text = write_records(all.records);
+    for (const Record& record : own) writer.add(record);
+    const std::string text = std::move(writer).finish();
     if (path_ == "-") {
       session.print(text);
       return kExitClean;
     }
     GPUPROBE_TRY(write_file(path_, text));
     if (session.json) {
-      session.print_json(ExportSummary{path_, all.total, all.store});
+      session.print_json(ExportSummary{path_, count, session.store()});
     } else {
-      session.print(printable(cat("wrote ", counted(all.total, "record"), " from ", all.store,
+      session.print(printable(cat("wrote ", counted(count, "record"), " from ", session.store(),
                                   " to ", path_)) +
                     '\n');
     }

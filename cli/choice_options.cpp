@@ -2,6 +2,7 @@
 
 #include "cli/records.hpp"
 #include "core/base/try.hpp"
+#include "core/device/catalog.hpp"
 #include "core/kernel/index.hpp"
 #include "core/rules/check.hpp"
 #include "core/spec/fit.hpp"
@@ -26,7 +27,42 @@ Result<CompiledSpec> fetch_spec(Session& session, const std::string& name) {
   return not_found("no spec named ", quoted(name), " is stored");
 }
 
+// The catalog's cards that `typed` fits as well as it fits `smallest`, one for each name.
+std::vector<Profile> variants_of(const std::string& typed, Profile smallest) {
+  smallest.notes.clear();
+  std::vector<Profile> variants{smallest};
+  for (const Profile& model : catalog()) {
+    if (std::ranges::count(variants, model.name, &Profile::name) > 0) continue;
+    const Result<Profile> either = find_model(typed, std::array{smallest, model});
+    if (either && !either->notes.empty()) variants.push_back(model);
+  }
+  return variants;
+}
+
 }  // namespace
+
+std::string names_text(std::span<const Profile> gpus) {
+  constexpr std::size_t kMostNamed = 4;
+  if (gpus.size() > kMostNamed) return counted(std::ssize(gpus), "GPU");
+  std::vector<std::string> names;
+  for (const Profile& gpu : gpus) names.push_back(gpu.name);
+  return join(names, ", ");
+}
+
+Result<std::vector<Profile>> every_variant(Session& session, std::vector<GpuRef> named) {
+  std::vector<GpuRef> references;
+  for (GpuRef& reference : named) {
+    const std::vector<Profile> found =
+        GPUPROBE_TRY(session.call(DevicesRequest{{reference}})).devices;
+    if (found.size() != 1 || found[0].source != Source::kCatalog || found[0].notes.empty()) {
+      references.push_back(std::move(reference));
+      continue;
+    }
+    for (Profile& variant : variants_of(reference.name, found[0]))
+      references.push_back({.profile = std::move(variant)});
+  }
+  return resolve_profiles(session, std::move(references));
+}
 
 void ChoiceOptions::declare(Options& options) {
   options.text("NAME", "NAME", subject_, "A stored spec, or a file with kernels").required = true;
@@ -96,13 +132,14 @@ Result<int> ChoiceOptions::store(Session& session, ChoiceKind kind) const {
   if (has_values == block_.has_value() || (shared_ && !block_)) {
     return invalid("give a spec and NAME=VALUE pairs, or a file, a kernel and --block");
   }
-  const std::vector<Profile> gpus = GPUPROBE_TRY(gpus_.profiles(session));
+  std::vector<GpuRef> named = GPUPROBE_TRY(gpus_.references());
+  const std::vector<Profile> gpus = GPUPROBE_TRY(every_variant(session, std::move(named)));
   std::vector<Record> records =
       GPUPROBE_TRY(block_ ? for_kernel(gpus, kind) : for_spec(session, gpus, kind));
   const Choice& last = *records.back().choice;
-  const std::string what = cat(kind == ChoiceKind::kPinned ? "pinned " : "banned ",
-                               to_text(last.values), " for ", last.spec, last.kernel_name, " on ",
-                               gpus.size() == 1 ? last.gpu : counted(std::ssize(gpus), "GPU"));
+  const std::string what =
+      cat(kind == ChoiceKind::kPinned ? "pinned " : "banned ", to_text(last.values), " for ",
+          last.spec, last.kernel_name, " on ", names_text(gpus));
   return put_and_report(session, std::move(records), what);
 }
 

@@ -6,6 +6,12 @@
 
 namespace gpuprobe {
 
+// As resolve_profiles, but a loose name such as "h100" gives each of its variants: a choice is
+// stored under one exact name, and would miss the others.
+Result<std::vector<Profile>> every_variant(Session& session, std::vector<GpuRef> named);
+// Their names, or the count of many.
+std::string names_text(std::span<const Profile> gpus);
+
 // The arguments of `params pin` and `params ban`: values for a stored spec, or a block for a
 // kernel in a file.
 class ChoiceOptions {

@@ -14,6 +14,7 @@ std::string markdown(const Checkup& checkup) {
     text += cat("- **", name, "** (", name_of(status), "): ", printable(detail), '\n');
     if (!fix.empty()) text += cat("  - fix: ", fix, '\n');
   }
+  if (checkup.devices.empty()) return text;
   const DevicesResponse devices{.devices = checkup.devices};
   return cat(text, "\n```json\n", to_json(devices, JsonStyle::kBrief), "\n```\n");
 }

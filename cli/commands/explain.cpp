@@ -1,6 +1,6 @@
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <gpuprobe/types/explain.hpp>
 
 #include "cli/command.hpp"
@@ -30,7 +30,11 @@ std::string cause_text(const Cause& cause, std::string_view label) {
 }
 
 std::string render(const ExplainResponse& response) {
-  if (response.causes.empty()) return "The log shows no CUDA failure that gpuprobe knows.\n";
+  if (response.causes.empty()) {
+    return "The log shows no CUDA failure that gpuprobe knows.\n\n"
+           "`gpuprobe run -- COMMAND` watches the program, and `gpuprobe doctor` checks the "
+           "machine.\n";
+  }
   std::string text;
   if (const std::string& line = response.causes[0].evidence; !line.empty())
     text += cat("> ", line, "\n\n");
@@ -48,18 +52,34 @@ std::string render(const ExplainResponse& response) {
   return text;
 }
 
+bool names_a_file(const std::string& word) {
+  return word == "-" || access(word.c_str(), F_OK) == 0 ||
+         (word.find(' ') == std::string::npos && word.find_first_of("./") != std::string::npos);
+}
+
+Result<std::string> excerpt_of_file(const std::string& path) {
+  const std::string text = GPUPROBE_TRY(read_text(path, kLargestLog));
+  // A program holds the text of every error, and would seem to have met them all.
+  if (text.starts_with("\177ELF")) {
+    return invalid(path, " is a program, not a log; watch it with gpuprobe run, or give it as ",
+                   "--binary beside its log");
+  }
+  return excerpt(text);
+}
+
 class ExplainCommand : public Command {
  public:
   void declare(Options& options) override {
     options.texts("FILE", "FILE", words_,
-                  "A log; or an error's name, number or message. The default is standard input");
-    gpus_.declare(options);
+                  "Logs; or an error's name, number or message. The default is standard input");
+    options.texts("--gpu", "GPU", gpus_,
+                  "Where it failed, named as for check. The default is the GPU that the log names");
     options.text("--binary", "FILE", binary_, "The program or library that failed");
   }
 
   Result<int> run(Session& session) override {
-    ExplainRequest request{.log = excerpt(GPUPROBE_TRY(log_text())),
-                           .gpus = GPUPROBE_TRY(gpus_.references())};
+    ExplainRequest request{.log = GPUPROBE_TRY(log_excerpt())};
+    for (const std::string& name : gpus_) request.gpus.push_back(GPUPROBE_TRY(gpu_reference(name)));
     if (binary_) request.kernels = GPUPROBE_TRY(read_binary(*binary_, {.pointers = false})).kernels;
     const ExplainResponse response = GPUPROBE_TRY(session.call(request));
     session.json ? session.print_json(response) : session.print(render(response));
@@ -67,26 +87,25 @@ class ExplainCommand : public Command {
   }
 
  private:
-  Result<std::string> log_text() const {
-    if (words_.empty() && isatty(STDIN_FILENO) != 0) {
+  Result<std::string> log_excerpt() const {
+    if (words_.empty()) {
+      if (isatty(STDIN_FILENO) == 0) return excerpt_of_file("-");
       return invalid("give a log file or an error, or pipe a log in");
     }
-    const std::string typed = words_.empty() ? "-" : join(words_, " ");
-    struct stat status {};
-    if (typed != "-" && stat(typed.c_str(), &status) != 0) {
-      const Log log = read_log(typed);
-      const bool like_a_path = words_.size() == 1 && typed.find(' ') == std::string::npos &&
-                               typed.find_first_of("./") != std::string::npos;
-      if (!like_a_path && (!log.errors.empty() || !log.signs.empty())) return typed;
-      if (!like_a_path) {
-        return invalid(quoted(typed), " is neither a file nor an error that gpuprobe can explain");
-      }
+    if (std::ranges::all_of(words_, names_a_file)) {
+      std::vector<std::string> excerpts;
+      for (const std::string& path : words_)
+        excerpts.push_back(GPUPROBE_TRY(excerpt_of_file(path)));
+      return join(excerpts, "\n");
     }
-    return read_text(typed, kLargestLog);
+    const std::string typed = join(words_, " ");
+    const Log log = read_log(typed);
+    if (!log.errors.empty() || !log.signs.empty()) return excerpt(typed);
+    return invalid(quoted(typed), " is neither a file nor an error that gpuprobe can explain");
   }
 
   std::vector<std::string> words_;
-  GpuOption gpus_;
+  std::vector<std::string> gpus_;
   std::optional<std::string> binary_;
 };
 

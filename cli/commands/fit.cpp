@@ -26,8 +26,13 @@ class FitCommand : public Command {
   }
 
   Result<int> run(Session& session) override {
+    // `fit --emit fit.h spec.toml`.
+    if (emit_ && header_ && header_->ends_with(".toml") && !path_.ends_with(".toml")) {
+      std::swap(path_, *header_);
+    }
     if (header_ && (!emit_ || header_->ends_with(".toml"))) {
-      return invalid("unexpected argument ", quoted(*header_), ": fit takes one spec");
+      return invalid("unexpected argument ", quoted(*header_),
+                     ": fit takes one spec, and each GPU after its own --gpu");
     }
     if (emit_ && fit_.given()) {
       return invalid("the header of --emit serves every GPU, so it takes no other options");

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/choice_options.hpp"
 #include "cli/command.hpp"
 #include "cli/records.hpp"
 #include "cli/render/table.hpp"
@@ -119,9 +120,15 @@ class RemoveCommand : public Command {
  private:
   // With no filter, the spec goes too.
   Result<DeleteRequest> select(Session& session) const {
+    // As it was typed for the pin: a file, then a kernel.
+    if (!values_.empty() && values_[0].find('=') == std::string::npos) {
+      return invalid(quoted(values_[0]), " is not NAME=VALUE; name a kernel without its file, as ",
+                     "params list shows it");
+    }
     const Values values = GPUPROBE_TRY(parse_values(values_));
+    std::vector<GpuRef> filter = GPUPROBE_TRY(gpus_.references());
     std::vector<Profile> gpus;
-    if (gpus_.given()) gpus = GPUPROBE_TRY(gpus_.profiles(session));
+    if (!filter.empty()) gpus = GPUPROBE_TRY(every_variant(session, std::move(filter)));
     const bool any_kind = kinds_ == std::array<bool, 3>{};
     const auto matches = [&](const Choice& choice) {
       const auto named = [&](const Profile& gpu) {

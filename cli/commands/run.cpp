@@ -27,6 +27,15 @@ std::vector<std::string> not_emulated(const Profile& card) {
   return gaps;
 }
 
+// What a shell would have made of a first word that cannot be started.
+std::string advice_on(const std::string& word) {
+  const bool is_here = access(word.c_str(), F_OK) == 0;
+  if (is_here && word.ends_with(".py")) return cat("; write python ", word);
+  if (is_here) return word.find('/') == std::string::npos ? cat("; write ./", word) : "";
+  if (word.find(' ') != std::string::npos) return "; leave out the quotes, or use sh -c";
+  return word.find('=') != std::string::npos ? "; set variables before gpuprobe, or use env" : "";
+}
+
 class RunCommand : public Command {
  public:
   void declare(Options& options) override {
@@ -44,9 +53,13 @@ class RunCommand : public Command {
   Result<int> run(Session& session) override {
     if (as_) settings_.as = GPUPROBE_TRY(card(session));
     if (record_) GPUPROBE_TRY(check_writable(*record_));
-    GuardedRun run = GPUPROBE_TRY(run_guarded(command_, settings_, [&](const Report& report) {
+    Result<GuardedRun> started = run_guarded(command_, settings_, [&](const Report& report) {
       if (!session.json) show(report_text(report));
-    }));
+    });
+    if (!started) {
+      return Error{started.error().kind, started.error().message + advice_on(command_[0])};
+    }
+    GuardedRun& run = *started;
     RunSummary& summary = run.summary;
     if (settings_.as && summary.processes > 0) summary.not_emulated = not_emulated(*settings_.as);
 

@@ -1,6 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/render/table.hpp"
 #include "core/base/try.hpp"
+#include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
 
 namespace gpuprobe {
@@ -63,18 +64,29 @@ Result<Profile> first_of(Session& session, const std::string& name) {
   return response.devices.front();
 }
 
+// `show 1080 ti` means one card, and `show 3060 3060ti` two.
+bool is_one_name(std::span<const std::string> words) {
+  const bool two_cards = words.size() == 2 && find_model(words[0]) && find_model(words[1]);
+  return words.size() > 1 && !two_cards && find_model(join(words, " "));
+}
+
 class ShowCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.text("GPU", "GPU", first_,
-                 "An index, UUID, sm_86, model name or pasted listing; the default is 0");
-    options.text("OTHER", "OTHER", second_, "A second GPU, to compare it with");
+    options.texts("--gpu", "GPU", names_, "The same as GPU");
+    options.texts("GPU", "GPU", names_,
+                  "An index, UUID, sm_86, model name or pasted listing; the default is 0. "
+                  "Two are compared");
   }
 
   Result<int> run(Session& session) override {
-    const Profile gpu = GPUPROBE_TRY(first_of(session, first_));
-    if (second_) {
-      compare(session, gpu, GPUPROBE_TRY(first_of(session, *second_)));
+    if (is_one_name(names_)) names_ = {join(names_, " ")};
+    if (names_.size() > 2) {
+      return invalid("show takes one GPU or two; put a name with spaces in quotes");
+    }
+    const Profile gpu = GPUPROBE_TRY(first_of(session, names_.empty() ? "0" : names_[0]));
+    if (names_.size() == 2) {
+      compare(session, gpu, GPUPROBE_TRY(first_of(session, names_[1])));
     } else {
       session.json ? session.print_json(gpu) : session.print(render(gpu));
     }
@@ -82,8 +94,7 @@ class ShowCommand : public Command {
   }
 
  private:
-  std::string first_ = "0";
-  std::optional<std::string> second_;
+  std::vector<std::string> names_;
 };
 
 const bool kShowRegistered = register_command<ShowCommand>(

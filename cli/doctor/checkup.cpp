@@ -58,7 +58,8 @@ HealthCheck check_gpus(const Result<std::vector<Profile>>& gpus, bool has_driver
                           : cat("; CUDA_VISIBLE_DEVICES is ", *variable == '\0' ? "empty" : "set");
   if (!gpus) {
     return {"GPUs", kProblem, gpus.error().message + hidden,
-            "see that nvidia-smi works, and reboot if the driver was just updated"};
+            cat(variable == nullptr ? "" : "unset CUDA_VISIBLE_DEVICES; if that is not it, ",
+                "see that nvidia-smi works, and reboot if the driver was just updated")};
   }
   std::vector<std::string> names;
   for (const Profile& gpu : *gpus) {

@@ -1,5 +1,6 @@
 #include "cli/render/fit.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "cli/render/table.hpp"
@@ -9,25 +10,27 @@
 namespace gpuprobe {
 namespace {
 
-std::string origin_of(const FitResult& result) {
+std::string limits_of(const FitResult& result) {
   if (!result.basis) return "nothing fits";
-  if (result.basis != Basis::kModel) return name_of(*result.basis);
   std::vector<std::string> limits;
   for (const auto& [name, limit] : result.limited_by) {
     limits.push_back(cat(name, ": ", limit.substr(0, limit.find('/'))));
   }
-  return join(limits, ", ");
+  return limits.empty() ? "-" : join(limits, ", ");
 }
 
 std::string table_of(const FitResponse& response) {
   std::set<std::string> names;
+  bool any_stored = false;
   for (const FitResult& result : response.results) {
+    any_stored |= result.basis.value_or(Basis::kModel) != Basis::kModel;
     for (const auto& [name, value] : result.values) names.insert(name);
     for (const auto& [name, limit] : result.limited_by) names.insert(name);
   }
   std::vector<std::string> header{"GPU", "MEMORY"};
   header.insert(header.end(), names.begin(), names.end());
   header.insert(header.end(), {"OPT-IN", "LIMITED BY"});
+  if (any_stored) header.insert(header.end() - 1, "BASIS");
   Table table(std::move(header));
   for (const FitResult& result : response.results) {
     std::vector<std::string> row{result.gpu,
@@ -37,7 +40,8 @@ std::string table_of(const FitResponse& response) {
       row.push_back(value != result.values.end() ? cat(value->second) : result.basis ? "?" : "-");
     }
     row.push_back(result.opt_in ? cat(*result.opt_in) : "-");
-    row.push_back(origin_of(result));
+    if (any_stored) row.emplace_back(result.basis ? name_of(*result.basis) : "-");
+    row.push_back(limits_of(result));
     table.add(std::move(row));
   }
   return table.text();
@@ -52,8 +56,17 @@ std::string remarks_of(const FitResponse& response) {
     };
     if (result.reason) remark(cat("nothing fits: ", *result.reason));
     for (const std::string& what : result.unchecked) remark(cat("unchecked: ", what));
+    for (const auto& [name, limit] : result.limited_by) {
+      if (limit != "unchecked" || !result.values.contains(name)) continue;
+      remark(cat("more ", name, " may launch, but that rests on an unknown, such as the kernel's ",
+                 "registers"));
+    }
     if (response.results.size() > 1 || result.reason) continue;
-    for (const Finding& finding : result.findings) remark(summary_of(finding));
+    for (const Finding& finding : result.findings) {
+      const auto stops = [&](const auto& limit) { return limit.second == finding.code; };
+      remark(cat(std::ranges::any_of(result.limited_by, stops) ? "one step more fails: " : "",
+                 summary_of(finding)));
+    }
   }
   std::string text;
   for (const auto& [remark, gpus] : gpus_by_remark) {

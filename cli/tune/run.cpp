@@ -4,6 +4,7 @@
 #include <gpuprobe/types/records.hpp>
 #include <set>
 
+#include "cli/choice_options.hpp"
 #include "cli/tune/journal.hpp"
 #include "cli/tune/report.hpp"
 #include "cli/tune/results.hpp"
@@ -68,8 +69,11 @@ class Run {
       return {};
     }
     const GpuRef reference = GPUPROBE_TRY(gpu_reference(options_.gpu.empty() ? "0" : options_.gpu));
-    const std::vector<Profile> gpus = GPUPROBE_TRY(resolve_profiles(session_, {reference}));
-    if (gpus.size() > 1) return invalid("--gpu must name the one GPU that the command runs on");
+    const std::vector<Profile> gpus = GPUPROBE_TRY(every_variant(session_, {reference}));
+    if (gpus.size() > 1) {
+      return invalid("--gpu must name the one GPU that the command runs on, not ",
+                     names_text(gpus));
+    }
     gpu_ = gpus[0];
     runner_ = command_runner(job_);
     return {};

@@ -1,2 +1,3 @@
 gpuprobe_pytest(TheManualsCommandsAndLinksWork test_manual.py)
+gpuprobe_pytest(SlipsOfTypingGetANextStep test_slips.py)
 gpuprobe_pytest(TheChartStartsTheDaemon test_chart.py)

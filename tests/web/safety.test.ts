@@ -63,6 +63,8 @@ await test("without the token the page shows devices and nothing else", () =>
       await shows(page.getByRole("heading"), "Sign in");
     }
     await go("kernels");
+    // Or the typing may go to the last view's form, which is about to be replaced.
+    await page.reload();
     await page.getByLabel("Token").fill("not-the-token");
     await page.keyboard.press("Enter");
     await shows(page.getByRole("note"), "That token is wrong");

@@ -58,7 +58,7 @@ function Launches() {
               title={everything ? "No launch was seen yet" : "No launch was refused or repaired"}
               command="gpuprobe run -- ./your-program"
             >
-              Run a program under gpuprobe, and its launches appear here as they happen.
+              Run a program under gpuprobe, and its launches appear here when it ends.
             </Empty>
           ) : (
             <div role="log">

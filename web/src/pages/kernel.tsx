@@ -73,6 +73,9 @@ function KernelDetail({ kernel, images }: { kernel: Kernel; images: Kernel[] }) 
         <ForGpus typical={5} most={24}>
           {(gpus) => <Suggestions kernel={kernel.name} gpus={gpus} />}
         </ForGpus>
+        {images.length > 1 && (
+          <p class="muted small">Where several binaries hold this name, the newest one answers.</p>
+        )}
       </Card>
       <Card title="Images">
         <Table

@@ -40,7 +40,11 @@ function Definition({
         <Terms terms={{ ...ranges, ...goals }} />
       </Card>
       <Card title="What they cost">
-        <Terms terms={costs} />
+        {Object.values(costs).some(Boolean) ? (
+          <Terms terms={costs} />
+        ) : (
+          <p class="muted">The spec gives no launch, so no limit applies.</p>
+        )}
       </Card>
     </div>
   );

@@ -1,7 +1,8 @@
 // A program of HVM's shape, which takes its two sizes from gpuprobe instead of fixing them.
 //
+// Build it with this folder's CMakeLists.txt, and then:
+//
 //   gpuprobe params add examples/hvm.toml
-//   nvcc examples/hvm.cu -Iclient/include -Icore/include -Lbuild/lib -lgpuprobe -o hvm
 //   ./hvm          looks L and G up
 //   ./hvm L G      uses these, as a program with hard-coded sizes would
 

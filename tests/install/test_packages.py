@@ -1,11 +1,12 @@
 """The .deb and the tarball, each in a scratch folder."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from consumer import C_AND_CPP_RUNTIME, WITHOUT_NVCC, assert_judges_launches, build, needed_by
-from harness import BUILD, CUBIN, package, run, serving, tool
+from harness import BUILD, CUBIN, SOURCE, package, run, serving, tool
 
 
 def dpkg(root: Path, *arguments: str | Path) -> None:
@@ -88,6 +89,19 @@ def test_the_cuda_examples_build_from_the_tarball_and_pass_their_check(
     build(examples, home / "build", f"-DCMAKE_PREFIX_PATH={from_tarball}", CUDACXX=tool("nvcc"))
     assert_judges_launches(home / "build/will_it_run")
     assert "gpuprobe.hvm" in run("ctest", "--test-dir", home / "build").stdout
+
+
+def test_the_manuals_cmake_lines_link_and_check_a_program(from_tarball: Path, home: Path) -> None:
+    manual = "".join((SOURCE / "docs" / page).read_text() for page in ("install.md", "check.md"))
+    shown = re.findall(r"^```cmake\n(.*?)^```", manual, re.M | re.S)
+    (home / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.22)\nproject(app CUDA)\n"
+        f"add_executable(app {SOURCE}/examples/app.cu)\n"
+        + "".join(block for block in shown if "FetchContent" not in block)
+    )
+    options = (f"-DCMAKE_PREFIX_PATH={from_tarball}", "-DCMAKE_CUDA_ARCHITECTURES=80")
+    build(home, home / "build", *options, CUDACXX=tool("nvcc"))
+    assert "gpuprobe.app" in run("ctest", "--test-dir", home / "build").stdout
 
 
 def test_the_tarball_needs_only_openssl_and_zlib_from_the_machine(from_tarball: Path) -> None:

@@ -26,10 +26,10 @@ else()
   target_include_directories(gpuprobe_headers SYSTEM INTERFACE ${describe}/include ${mp11}/include)
 endif()
 
-find_path(GPUPROBE_JSON_INCLUDE nlohmann/json.hpp)
-if(NOT GPUPROBE_JSON_INCLUDE)
-  gpuprobe_fetch(json nlohmann/json v3.11.3 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03)
-  set(GPUPROBE_JSON_INCLUDE ${json}/single_include)
+find_path(GPUPROBE_RAPIDJSON_INCLUDE rapidjson/reader.h)
+if(NOT GPUPROBE_RAPIDJSON_INCLUDE)
+  gpuprobe_fetch(json Tencent/rapidjson v1.1.0 f54b0e47a08782a6131cc3d60f94d038fa6e0a51)
+  set(GPUPROBE_RAPIDJSON_INCLUDE ${json}/include)
 endif()
 
 find_path(GPUPROBE_XXHASH_INCLUDE xxhash.h)
@@ -37,7 +37,7 @@ if(NOT GPUPROBE_XXHASH_INCLUDE)
   gpuprobe_fetch(GPUPROBE_XXHASH_INCLUDE Cyan4973/xxHash v0.8.2 bbb27a5efb85b92a0486cf361a8635715a53f6ba)
 endif()
 target_include_directories(gpuprobe_headers SYSTEM INTERFACE
-  ${GPUPROBE_JSON_INCLUDE} ${GPUPROBE_XXHASH_INCLUDE})
+  ${GPUPROBE_RAPIDJSON_INCLUDE} ${GPUPROBE_XXHASH_INCLUDE})
 
 # Declares the target `name`. It is linked statically if the function `entry` can go into a shared
 # library, so that what goes into other people's programs brings no dependency with it.

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -12,6 +11,7 @@
 #include "cli/command.hpp"
 #include "core/base/try.hpp"
 #include "io/file.hpp"
+#include "io/spawn.hpp"
 #include "server/http/link.hpp"
 
 namespace gpuprobe {
@@ -75,24 +75,10 @@ Result<pid_t> spawn_daemon(const std::string& log) {
   const Descriptor output(
       open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600));
   if (!output) return system_error(log);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output.get(), STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  pid_t pid = 0;
-  const std::array<char*, 2> arguments{program.data(), nullptr};
-  const int error =
-      posix_spawn(&pid, program.c_str(), &actions, &attributes, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  errno = error;
-  if (error != 0) return system_error(cat("cannot start ", program));
-  return pid;
+  return spawn({.command = {program},
+                .streams = {Spawn::kNothing, output.get(), output.get()},
+                .closes_other_descriptors = true,
+                .leads = POSIX_SPAWN_SETSID});
 }
 
 Result<DashboardLink> start_daemon(Session& session) {

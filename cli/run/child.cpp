@@ -1,6 +1,5 @@
 #include "cli/run/child.hpp"
 
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,8 +8,8 @@
 #include <csignal>
 #include <cstdio>
 
-#include "core/base/text.hpp"
 #include "io/file.hpp"
+#include "io/spawn.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -50,42 +49,14 @@ class Forwarding {
   std::array<struct sigaction, kForwarded.size()> earlier_{};
 };
 
-std::vector<char*> pointers_to(std::span<const std::string> strings) {
-  std::vector<char*> pointers;
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-std::vector<std::string> environment_with(const std::map<std::string, std::string>& variables) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!variables.contains(std::string(split(*entry, '=')[0]))) entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : variables) entries.push_back(cat(name, '=', value));
-  return entries;
-}
-
 }  // namespace
 
 Result<int> run_child(std::span<const std::string> command,
                       const std::map<std::string, std::string>& variables) {
+  Spawn setup{.command = {command.begin(), command.end()}};
+  for (const auto& [name, value] : variables) setup.variables.push_back(cat(name, '=', value));
   const Forwarding forwarding;
-  // gRPC ignores SIGPIPE, and the command would inherit that.
-  sigset_t defaults;
-  sigemptyset(&defaults);
-  sigaddset(&defaults, SIGPIPE);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &defaults);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-  pid_t id = 0;
-  const int failure =
-      posix_spawnp(&id, command[0].c_str(), nullptr, &attributes, pointers_to(command).data(),
-                   pointers_to(environment_with(variables)).data());
-  posix_spawnattr_destroy(&attributes);
-  errno = failure;
-  if (failure != 0) return system_error(cat("cannot run ", quoted(command[0])));
+  const pid_t id = GPUPROBE_TRY(spawn(setup));
   child = id;
   if (const int signal = early_signal.exchange(0)) kill(id, signal);
   int status = 0;

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,7 +10,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "core/base/try.hpp"
+#include "io/spawn.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -30,24 +29,6 @@ bool read_some(Descriptor& stream, std::string& text, std::size_t kept) {
   text.append(buffer.data(), count);
   if (text.size() > 2 * kept) text.erase(0, text.size() - kept);
   return true;
-}
-
-std::vector<char*> pointers_to(const std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-std::vector<std::string> environment_with(std::vector<std::string> variables) {
-  const std::size_t own = variables.size();
-  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
-    const std::string_view name(*inherited, std::strcspn(*inherited, "=") + 1);
-    const auto replaces = [&](const std::string& variable) { return variable.starts_with(name); };
-    if (std::none_of(variables.begin(), variables.begin() + own, replaces))
-      variables.push_back(*inherited);
-  }
-  return variables;
 }
 
 }  // namespace
@@ -75,23 +56,11 @@ Result<Child> Child::start(const Setup& setup) {
     theirs[stream] = Descriptor(ends[1]);
     if (stream > 0) fcntl(ends[0], F_SETFL, O_NONBLOCK);
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  for (int stream = 0; stream < 3; ++stream)
-    posix_spawn_file_actions_adddup2(&actions, theirs[stream].get(), stream);
-  if (!setup.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, setup.folder.c_str());
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const std::vector<std::string> variables = environment_with(setup.variables);
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, setup.command[0].c_str(), &actions, &attributes,
-                                 pointers_to(setup.command).data(), pointers_to(variables).data());
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0)
-    return invalid("cannot run ", quoted(setup.command[0]), ": ", std::strerror(error));
-  child.pid_ = pid;
+  child.pid_ = GPUPROBE_TRY(spawn({.command = setup.command,
+                                   .folder = setup.folder,
+                                   .variables = setup.variables,
+                                   .streams = {theirs[0].get(), theirs[1].get(), theirs[2].get()},
+                                   .leads = POSIX_SPAWN_SETPGROUP}));
   return child;
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,24 +14,18 @@
 #include "cuda/devices.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
+#include "io/spawn.hpp"
 
 namespace gpuprobe {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-Result<pid_t> spawn(int output) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  std::array<const char*, 3> arguments{"gpuprobed", "--probe-once", nullptr};
-  pid_t child = 0;
-  errno = posix_spawn(&child, "/proc/self/exe", &actions, nullptr,
-                      const_cast<char**>(arguments.data()), environ);
-  const Result<pid_t> spawned = errno == 0 ? Result(child) : system_error("cannot start the probe");
-  posix_spawn_file_actions_destroy(&actions);
-  return spawned;
+Result<pid_t> start_probe(const Descriptor& output) {
+  return spawn({.command = {"gpuprobed", "--probe-once"},
+                .program = "/proc/self/exe",
+                .streams = {Spawn::kInherited, output.get(), Spawn::kInherited},
+                .closes_other_descriptors = true});
 }
 
 // Absent if the end was not reached in time.
@@ -82,7 +75,7 @@ Result<std::vector<Profile>> ProbeChild::probe(std::chrono::seconds timeout, int
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return system_error("cannot start the probe");
   const Descriptor input(ends[0]);
-  const pid_t child = GPUPROBE_TRY(spawn(Descriptor(ends[1]).get()));
+  const pid_t child = GPUPROBE_TRY(start_probe(Descriptor(ends[1])));
   const std::optional<std::string> output =
       read_until(input.get(), Clock::now() + timeout, interrupt);
   kill(child, SIGKILL);

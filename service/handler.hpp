@@ -9,9 +9,11 @@ namespace gpuprobe {
 // The most results, launches times GPUs, that one request may ask for.
 constexpr Count kMostResults = 1'000'000;
 
+// In milliseconds.
+constexpr Count kLongestWait = 60'000;
+
 // The end of a wait that a request asks for.
 inline Result<Deadline> deadline_after(Count wait_ms) {
-  constexpr Count kLongestWait = 60'000;
   if (wait_ms < 0 || wait_ms > kLongestWait) return invalid("wait_ms is from 0 to ", kLongestWait);
   return Deadline::clock::now() + std::chrono::milliseconds(wait_ms);
 }

@@ -26,14 +26,26 @@ class OwnDaemon : public Api {
       : daemon_(endpoint), fallback_(in_process(endpoint.deadline)) {}
 
   Result<> invoke(const Method& method, const void* request, void* response) override {
-    RemoteApi::Outcome outcome = daemon_.attempt(method, request, response);
-    return outcome.answered ? std::move(outcome.result)
-                            : fallback_->invoke(method, request, response);
+    constexpr std::chrono::seconds kRespite{30};
+    const bool writes = may_write(method);
+    if (writes || Clock::now() >= silent_until_.load()) {
+      auto [contact, result] = daemon_.attempt(method, request, response);
+      if (contact == Contact::kAnswered) return std::move(result);
+      // Otherwise a suspended daemon costs every question a whole deadline.
+      if (contact != Contact::kAway) silent_until_ = Clock::now() + kRespite;
+      // Made here too, it could be made again when the daemon wakes, over a later write.
+      if (contact == Contact::kLate && writes) return std::move(result);
+    }
+    return fallback_->invoke(method, request, response);
   }
 
  private:
+  using Clock = RemoteApi::Clock;
+  using Contact = RemoteApi::Contact;
+
   SocketApi daemon_;
   std::shared_ptr<Api> fallback_;
+  std::atomic<Clock::time_point> silent_until_;
 };
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
@@ -49,7 +61,10 @@ std::shared_ptr<Api> connect(const ConnectOptions& options) {
   if (endpoint.address.starts_with('/') || endpoint.address.starts_with('.'))
     endpoint.address.insert(0, "unix:");
   if (endpoint.address.starts_with("unix:")) return std::make_shared<SocketApi>(endpoint);
-  if (!endpoint.address.empty()) return std::make_shared<GrpcApi>(endpoint);
+  if (!endpoint.address.empty()) {
+    endpoint.settings = "GPUPROBE_ADDRESS and, for TLS, GPUPROBE_CA_FILE";
+    return std::make_shared<GrpcApi>(endpoint);
+  }
   if (exists(socket_path())) {
     endpoint.address = "unix:" + socket_path();
     return std::make_shared<OwnDaemon>(endpoint);

@@ -70,9 +70,9 @@ Reply GrpcApi::exchange(const std::string& path, std::string_view request,
     return {Reply::kUnreachable, "over TCP, a process must first connect after it forks"};
   std::unique_lock lock(link_->mutex);
   if (link_->cancelled) return {Reply::kUnreachable, "the call was cancelled"};
-  Reply reply{.worth_repeating = link_->channel != nullptr};
-  if (const Result<> opened = link_->channel ? Result<>{} : link_->open(endpoint()); !opened) {
-    return {grpc::INVALID_ARGUMENT, opened.error().message};
+  const bool reused = link_->channel != nullptr;
+  if (const Result<> opened = reused ? Result<>{} : link_->open(endpoint()); !opened) {
+    return {grpc::FAILED_PRECONDITION, opened.error().message};
   }
   const std::shared_ptr<grpc::Channel> channel = link_->channel;
   grpc::ClientContext context;
@@ -86,8 +86,8 @@ Reply GrpcApi::exchange(const std::string& path, std::string_view request,
   const grpc::Status status = grpc::internal::BlockingUnaryCall<grpc::ByteBuffer, grpc::ByteBuffer>(
       channel.get(), {path.c_str(), grpc::internal::RpcMethod::NORMAL_RPC}, &context,
       grpc::ByteBuffer(&question, 1), &answer);
-  reply.status = status.error_code();
-  reply.bytes = status.error_message();
+  Reply reply{status.error_code(), status.error_message(),
+              reused || channel->GetState(false) == GRPC_CHANNEL_READY};
   // gRPC's own account ends with the cause.
   if (reply.status == Reply::kUnreachable)
     reply.bytes =
@@ -98,10 +98,9 @@ Reply GrpcApi::exchange(const std::string& path, std::string_view request,
   lock.lock();
   link_->in_flight.erase(&context);
   // The next call connects at once, and reads the credential again.
-  if (reply.status == Reply::kUnreachable || reply.status == Reply::kTimedOut ||
-      reply.status == grpc::UNAUTHENTICATED) {
-    link_->channel.reset();
-  }
+  const bool failed = reply.status == Reply::kUnreachable || reply.status == Reply::kTimedOut ||
+                      reply.status == grpc::UNAUTHENTICATED;
+  if (failed && link_->channel == channel) link_->channel.reset();
   return reply;
 }
 

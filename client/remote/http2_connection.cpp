@@ -7,6 +7,7 @@
 
 #include <charconv>
 #include <cstring>
+#include <thread>
 
 #include "core/base/try.hpp"
 #include "proto/status.hpp"
@@ -29,33 +30,54 @@ std::string_view as_text(const std::uint8_t* bytes, std::size_t size) {
   return {reinterpret_cast<const char*>(bytes), size};
 }
 
+// Absent unless all of the text is a number.
+std::optional<unsigned> whole_number(std::string_view text, int base) {
+  unsigned number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+// The protocol asks that a broken escape be kept as it is.
 std::string percent_decoded(std::string_view text) {
   std::string decoded;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    auto byte = static_cast<unsigned char>(text[i]);
-    if (byte == '%' && i + 2 < text.size()) {
-      std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16);
-      i += 2;
-    }
-    decoded += static_cast<char>(byte);
+    const auto byte = text[i] == '%' && i + 2 < text.size()
+                          ? whole_number(text.substr(i + 1, 2), 16)
+                          : std::nullopt;
+    decoded += byte ? static_cast<char>(*byte) : text[i];
+    if (byte) i += 2;
   }
   return decoded;
 }
 
+std::string prefix_for(std::size_t size) {
+  const std::uint32_t length = htonl(size);
+  return cat('\0', std::string_view(reinterpret_cast<const char*>(&length), sizeof length));
+}
+
 }  // namespace
 
-Http2Connection::Http2Connection(std::string_view socket_path)
-    : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
+// The kernel takes connections for a daemon that is suspended, so only its SETTINGS show that it
+// runs. A request sent before them could be served long after its caller gave up.
+std::optional<Reply> Http2Connection::open(Deadline deadline) {
+  constexpr std::chrono::seconds kLongestGreeting{5};
+  deadline = std::min(deadline, RemoteApi::Clock::now() + kLongestGreeting);
   sockaddr_un address{.sun_family = AF_UNIX};
-  socket_path.copy(address.sun_path, sizeof address.sun_path - 1);
-  if (socket_path.size() >= sizeof address.sun_path) {
-    connected_ = invalid("the socket's path is too long");
-  } else if (::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address),
-                       sizeof address) != 0) {
-    connected_ = unavailable(std::strerror(errno));
-  } else {
-    start_session();
+  if (socket_path_.size() >= sizeof address.sun_path) {
+    return Reply{Reply::kUnreachable,
+                 cat("a socket's path is at most ", sizeof address.sun_path - 1, " bytes")};
   }
+  socket_path_.copy(address.sun_path, socket_path_.size());
+  socket_ = Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  while (!socket_ || ::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address),
+                               sizeof address) != 0) {
+    if (errno != EAGAIN) return Reply{Reply::kUnreachable, std::strerror(errno)};
+    // The daemon's backlog is full, and poll() cannot wait for a place in it.
+    if (RemoteApi::Clock::now() >= deadline) return Reply{Reply::kTimedOut};
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  start_session();
+  return transfer_until(greeted_, deadline);
 }
 
 void Http2Connection::start_session() {
@@ -66,9 +88,8 @@ void Http2Connection::start_session() {
       [](nghttp2_session*, const nghttp2_frame*, const std::uint8_t* name, std::size_t name_size,
          const std::uint8_t* value, std::size_t size, std::uint8_t, void* user) {
         auto& self = *static_cast<Http2Connection*>(user);
-        // nghttp2 ends each value with a NUL.
         if (as_text(name, name_size) == "grpc-status")
-          self.status_ = std::atoi(as_text(value, size).data());
+          self.status_ = whole_number(as_text(value, size), 10);
         if (as_text(name, name_size) == "grpc-message")
           self.message_ = percent_decoded(as_text(value, size));
         return 0;
@@ -78,6 +99,12 @@ void Http2Connection::start_session() {
              std::size_t size, void* user) {
         std::string& response = static_cast<Http2Connection*>(user)->response_;
         if (response.size() <= kPrefix + kLargestMessage) response += as_text(data, size);
+        return 0;
+      });
+  nghttp2_session_callbacks_set_on_frame_recv_callback(
+      on, [](nghttp2_session*, const nghttp2_frame* frame, void* user) {
+        if (frame->hd.type == NGHTTP2_SETTINGS)
+          static_cast<Http2Connection*>(user)->greeted_ = true;
         return 0;
       });
   nghttp2_session_callbacks_set_on_stream_close_callback(
@@ -97,10 +124,8 @@ void Http2Connection::start_session() {
 
 Reply Http2Connection::call(const std::string& path, std::string_view request,
                             RemoteApi::Clock::time_point deadline) {
-  if (!connected_) return {Reply::kUnreachable, connected_.error().message};
-  const std::uint32_t length = htonl(request.size());
-  request_ =
-      cat('\0', std::string_view(reinterpret_cast<const char*>(&length), sizeof length), request);
+  if (auto failed = greeted_ ? std::nullopt : open(deadline)) return *std::move(failed);
+  request_ = cat(prefix_for(request.size()), request);
   request_taken_ = 0;
   status_.reset();
   message_.clear();
@@ -123,16 +148,22 @@ Reply Http2Connection::call(const std::string& path, std::string_view request,
       }};
   const int stream =
       nghttp2_submit_request(session_, nullptr, headers.data(), headers.size(), &body, nullptr);
+  // Such as when the stream ids have run out; the call is then repeated on a new connection.
   if (stream < 0) return {Reply::kUnreachable, nghttp2_strerror(stream)};
-  while (!ended_) {
+  if (auto failed = transfer_until(ended_, deadline)) return *std::move(failed);
+  return finish();
+}
+
+std::optional<Reply> Http2Connection::transfer_until(const bool& done, Deadline deadline) {
+  while (!done) {
     const auto left =
         std::chrono::ceil<std::chrono::milliseconds>(deadline - RemoteApi::Clock::now());
-    if (left.count() <= 0) return {Reply::kTimedOut};
+    if (left.count() <= 0) return Reply{Reply::kTimedOut};
     if (const Result<> moved = transfer(static_cast<int>(left.count())); !moved) {
-      return {Reply::kUnreachable, moved.error().message};
+      return Reply{Reply::kUnreachable, moved.error().message};
     }
   }
-  return finish();
+  return std::nullopt;
 }
 
 // Sends what it can, then waits for something to read, or for room to send more.
@@ -146,6 +177,9 @@ Result<> Http2Connection::transfer(int timeout_ms) {
     unsent_frames_ += as_text(frame, size);
   }
   if (ended_) return {};
+  if (nghttp2_session_want_read(session_) == 0) {
+    return unavailable(greeted_ ? "it ended the connection" : "it does not speak gRPC");
+  }
   if (!unsent_frames_.empty()) {
     const ssize_t sent =
         send(socket_.get(), unsent_frames_.data(), unsent_frames_.size(), MSG_NOSIGNAL);
@@ -172,7 +206,7 @@ Reply Http2Connection::finish() {
     return {grpc::RESOURCE_EXHAUSTED,
             cat("the answer is over ", size_text(kLargestMessage), ": ask for less at once")};
   }
-  if (response.size() < kPrefix || response[0] != '\0')
+  if (response.size() < kPrefix || !response.starts_with(prefix_for(response.size() - kPrefix)))
     return {grpc::INTERNAL, "the daemon's answer is malformed"};
   return {grpc::OK, std::move(response.erase(0, kPrefix))};
 }

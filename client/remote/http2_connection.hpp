@@ -12,24 +12,32 @@ namespace gpuprobe {
 // out, it is of no further use. Not thread-safe.
 class Http2Connection {
  public:
-  explicit Http2Connection(std::string_view socket_path);
+  explicit Http2Connection(std::string_view socket_path) : socket_path_(socket_path) {}
   Http2Connection(const Http2Connection&) = delete;
   ~Http2Connection() { nghttp2_session_del(session_); }
 
   // A child must leave its parent's connection alone.
   bool is_this_process() const { return process_ == getpid(); }
+  // Until the daemon has, no request is sent.
+  bool was_greeted() const { return greeted_; }
 
   Reply call(const std::string& path, std::string_view request,
              RemoteApi::Clock::time_point deadline);
 
  private:
+  using Deadline = RemoteApi::Clock::time_point;
+
+  // These give a reply only when they fail.
+  std::optional<Reply> open(Deadline deadline);
+  std::optional<Reply> transfer_until(const bool& done, Deadline deadline);
   void start_session();
   Result<> transfer(int timeout_ms);
   Reply finish();
 
   const pid_t process_ = getpid();
+  const std::string socket_path_;
   Descriptor socket_;
-  Result<> connected_;
+  bool greeted_ = false;
   nghttp2_session* session_ = nullptr;
   std::string unsent_frames_;
 

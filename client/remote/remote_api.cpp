@@ -1,44 +1,67 @@
 #include "client/remote/remote_api.hpp"
 
 #include <algorithm>
-#include <gpuprobe/types/records.hpp>
+#include <gpuprobe/types/sync.hpp>
 
 #include "core/base/try.hpp"
 #include "proto/status.hpp"
 #include "proto/wire.hpp"
+#include "service/handler.hpp"
 
 namespace gpuprobe {
+
+bool may_write(const Method& method) {
+  return method.least_role >= Role::kWriter || method.name == SyncRequest::kMethod;
+}
 
 RemoteApi::Outcome RemoteApi::attempt(const Method& method, const void* request, void* response) {
   Clock::time_point deadline = Clock::now() + endpoint_.deadline;
   if (method.name == WatchRequest::kMethod) {
-    constexpr Count kLongestWait = 60'000;
     deadline += std::chrono::milliseconds(
         std::clamp<Count>(static_cast<const WatchRequest*>(request)->wait_ms, 0, kLongestWait));
   }
   const std::string path = cat('/', kGrpcService, '/', method.name);
   const std::string question = encode_proto(*method.request, request);
   if (question.size() > kLargestMessage) {
-    return {true, too_large("the request is over the limit of ", size_text(kLargestMessage))};
+    return {Contact::kAnswered,
+            too_large("the request is over the limit of ", size_text(kLargestMessage))};
   }
   Reply reply = exchange(path, question, deadline);
   // Every call can be repeated safely.
-  if (reply.status == Reply::kUnreachable && reply.worth_repeating)
+  if (reply.status == Reply::kUnreachable && reply.was_connected)
     reply = exchange(path, question, deadline);
 
   if (reply.status == grpc::OK)
-    return {true, decode_proto(reply.bytes, *method.response, response)};
-  if (reply.status == grpc::UNAUTHENTICATED) return {true, denied(reply.bytes)};
+    return {Contact::kAnswered, decode_proto(reply.bytes, *method.response, response)};
   if (const auto* known = std::find(kStatusCodes.begin(), kStatusCodes.end(), reply.status);
       known != kStatusCodes.end()) {
-    return {true, Error{static_cast<ErrorKind>(known - kStatusCodes.begin()), reply.bytes}};
+    return {Contact::kAnswered,
+            Error{static_cast<ErrorKind>(known - kStatusCodes.begin()), reply.bytes}};
+  }
+  const std::string daemon = cat("the daemon at ", endpoint_.address);
+  if (reply.status == grpc::UNAUTHENTICATED) {
+    return {Contact::kAnswered,
+            denied(daemon, " needs a valid credential",
+                   endpoint_.token_file ? cat(", and refused the one in ", *endpoint_.token_file)
+                                        : ": set GPUPROBE_TOKEN_FILE")};
+  }
+  if (reply.status == grpc::UNIMPLEMENTED) {
+    return {Contact::kAway, unavailable(daemon, " has no method ", method.name,
+                                        ": it is an older gpuprobed, or another program")};
+  }
+  if (reply.status == Reply::kTimedOut && !reply.was_connected) {
+    return {Contact::kSilent,
+            unavailable(daemon, " did not answer: it is suspended, hung or out of reach")};
   }
   if (reply.status == Reply::kTimedOut) {
-    return {false, unavailable("the daemon at ", endpoint_.address, " did not answer in ",
-                               endpoint_.deadline.count(), " ms")};
+    return {Contact::kLate,
+            unavailable(daemon, " did not answer in ", endpoint_.deadline.count(), " ms",
+                        may_write(method) ? "; it may yet make the change" : "")};
   }
-  return {false, unavailable("cannot reach the daemon at ", endpoint_.address, " (", reply.bytes,
-                             "): start gpuprobed, or check GPUPROBE_ADDRESS")};
+  return {Contact::kAway,
+          unavailable("cannot reach ", daemon, " (",
+                      reply.bytes.empty() ? cat("gRPC status ", reply.status) : reply.bytes,
+                      "): start gpuprobed, or check ", endpoint_.settings)};
 }
 
 }  // namespace gpuprobe

@@ -15,6 +15,8 @@ struct Endpoint {
   // The certificates to trust in place of the system's; with it, loopback uses TLS too.
   std::optional<std::string> authority_file;
   std::chrono::milliseconds deadline;
+  // Where the user gave these, for messages.
+  std::string_view settings = "GPUPROBE_ADDRESS";
 };
 
 // The end of one gRPC call.
@@ -26,18 +28,27 @@ struct Reply {
   int status = 0;
   // The response, or why there is none.
   std::string bytes;
-  // The connection had been used before, so its daemon may since have been replaced.
-  bool worth_repeating = false;
+  // A daemon had answered on this connection, and may since have closed it or been replaced.
+  bool was_connected = false;
 };
+
+bool may_write(const Method& method);
 
 // A daemon, over either transport. It reconnects by itself. Thread-safe.
 class RemoteApi : public Api {
  public:
   using Clock = std::chrono::steady_clock;
 
+  enum class Contact {
+    kAnswered,
+    kAway,
+    // It let the time run out, and was sent nothing.
+    kSilent,
+    // It let the time run out, and may yet run the call.
+    kLate
+  };
   struct Outcome {
-    // False when the daemon is away or too slow.
-    bool answered = false;
+    Contact contact;
     Result<> result;
   };
 

@@ -14,14 +14,13 @@ Reply SocketApi::exchange(const std::string& path, std::string_view request,
   for (auto& slot : idle_) {
     if (!connection || !connection->is_this_process()) connection.reset(slot.exchange(nullptr));
   }
-  const bool reused = connection && connection->is_this_process();
-  if (!reused) {
+  if (!connection || !connection->is_this_process()) {
     std::string_view socket = endpoint().address;
     socket.remove_prefix(socket.starts_with("unix://") ? 7 : 5);
     connection = std::make_unique<Http2Connection>(socket);
   }
   Reply reply = connection->call(path, request, deadline);
-  reply.worth_repeating = reused;
+  reply.was_connected = connection->was_greeted();
   const bool broken = reply.status == Reply::kUnreachable || reply.status == Reply::kTimedOut;
   for (auto& slot : idle_) {
     // The others led to the same daemon.

@@ -1,4 +1,4 @@
--- Runs on SQLite and PostgreSQL alike. docs/storage.md explains the columns.
+-- Runs on SQLite and PostgreSQL alike. docs/daemon.md explains the columns.
 CREATE TABLE records (
   owner      TEXT   NOT NULL,
   key        TEXT   NOT NULL,

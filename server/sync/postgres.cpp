@@ -1,29 +1,50 @@
 #include "server/sync/postgres.hpp"
 
 #include <libpq-fe.h>
+#include <poll.h>
 
 #include <cstring>
 
 #include "core/base/try.hpp"
+#include "io/file.hpp"
 
 namespace gpuprobe {
 namespace {
 
 class PostgresConnection : public Connection {
  public:
+  explicit PostgresConnection(std::chrono::milliseconds patience) : patience_(patience) {}
+
   Result<> open(const std::string& settings) {
-    // Later entries win, so the settings can override these. They bound the wait for a lost server.
-    const std::array<const char*, 7> names{"connect_timeout",
-                                           "tcp_user_timeout",
-                                           "keepalives_idle",
-                                           "client_encoding",
-                                           "application_name",
-                                           "dbname",
-                                           nullptr};
-    const std::array<const char*, 7> values{"5",         "15000",          "10",   "UTF8",
-                                            "gpuprobed", settings.c_str(), nullptr};
+    // An entry here would override its PG variable.
+    const auto unless_set = [](const char* variable, const char* value) {
+      return environment(variable) ? nullptr : value;
+    };
+    // Later entries win, so the settings can override these. Of several hosts, a standby is passed
+    // over.
+    const std::pair<const char*, const char*> entries[] = {
+        {"connect_timeout", unless_set("PGCONNECT_TIMEOUT", "5")},
+        {"target_session_attrs", unless_set("PGTARGETSESSIONATTRS", "primary")},
+        {"tcp_user_timeout", "15000"},
+        {"keepalives_idle", "10"},
+        {"keepalives_interval", "5"},
+        {"fallback_application_name", "gpuprobed"},
+        {"dbname", settings.c_str()},
+        {"client_encoding", "UTF8"},
+        {nullptr, nullptr}};
+    std::vector<const char*> names;
+    std::vector<const char*> values;
+    for (const auto& [name, value] : entries) {
+      names.push_back(name);
+      values.push_back(value);
+    }
     handle_.reset(PQconnectdbParams(names.data(), values.data(), 1));
-    return lost() ? failure() : Result<>{};
+    if (lost() || PQsetnonblocking(handle_.get(), 1) != 0) return failure();
+    // libpq would print them among the log's lines. Whatever matters also fails a statement.
+    PQsetNoticeProcessor(
+        handle_.get(), [](void*, const char*) {}, nullptr);
+    // The server gives up first, or its process would go on waiting after this one had left.
+    return run_script(cat("SET lock_timeout = ", patience_.count() * 9 / 10));
   }
 
   Result<> run(const std::string& sql, const SqlValues& parameters,
@@ -42,10 +63,9 @@ class PostgresConnection : public Connection {
       values.push_back(text.c_str());
       types.push_back(std::holds_alternative<std::int64_t>(parameter) ? kBigint : kText);
     }
-    const Rows rows(PQexecParams(handle_.get(), sql.c_str(), static_cast<int>(values.size()),
-                                 types.data(), values.data(), nullptr, nullptr, 0),
-                    PQclear);
-    GPUPROBE_TRY(outcome(rows));
+    const Rows rows = GPUPROBE_TRY(
+        await(PQsendQueryParams(handle_.get(), sql.c_str(), static_cast<int>(values.size()),
+                                types.data(), values.data(), nullptr, nullptr, 0)));
     std::vector<std::string_view> columns(PQnfields(rows.get()));
     for (int row = 0; on_row && row < PQntuples(rows.get()); ++row) {
       for (int i = 0; i < std::ssize(columns); ++i) {
@@ -58,15 +78,18 @@ class PostgresConnection : public Connection {
   }
 
   Result<> run_script(const std::string& sql) override {
-    return outcome({PQexec(handle_.get(), sql.c_str()), PQclear});
+    GPUPROBE_TRY(await(PQsendQuery(handle_.get(), sql.c_str())));
+    return {};
   }
 
   // One writer at a time, so that revisions commit in order and a reader never skips one. A hub
-  // that hangs while it holds the lock loses it.
+  // that hangs while it holds the lock loses it. A server may be set to acknowledge commits early.
   Result<> begin() override {
     return run_script(
         "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = "
         "'20s';"
+        "SELECT set_config('synchronous_commit', 'local', true) WHERE "
+        "current_setting('synchronous_commit') = 'off';"
         "SELECT pg_advisory_xact_lock(hashtext('gpuprobe'))");
   }
 
@@ -77,15 +100,50 @@ class PostgresConnection : public Connection {
                                {name})) > 0;
   }
 
+  // PostgreSQL empties an unlogged table at a crash, and leaves its rows out of standbys and base
+  // backups. A dump has them, but restoring it gives them another xmin.
+  Result<Count> epoch() override {
+    const std::string read = "SELECT value + xmin::text::bigint FROM epoch";
+    const Count known = GPUPROBE_TRY(has_table("epoch")) ? GPUPROBE_TRY(number(read)) : 0;
+    if (known != 0) return known;
+    GPUPROBE_TRY(begin());
+    GPUPROBE_TRY(run_script(
+        "CREATE UNLOGGED TABLE IF NOT EXISTS epoch (value BIGINT PRIMARY KEY);"
+        "INSERT INTO epoch SELECT random() * 1e15 WHERE NOT EXISTS (SELECT FROM epoch); COMMIT"));
+    return number(read);
+  }
+
   const char* byte_order() const override { return "\"C\""; }
   bool lost() const override { return PQstatus(handle_.get()) != CONNECTION_OK; }
 
  private:
   using Rows = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
-  Result<> outcome(const Rows& rows) const {
-    const ExecStatusType status = PQresultStatus(rows.get());
-    return status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK ? Result<>{} : failure();
+  // The last result of what was just sent. PQexec() would wait for ever on a server that hangs.
+  Result<Rows> await(int sent) {
+    if (sent == 0) return failure();
+    Rows last(nullptr, PQclear);
+    for (PGconn* server = handle_.get();;) {
+      const int unsent = PQflush(server);
+      if (unsent < 0) return failure();
+      if (unsent == 0 && PQisBusy(server) == 0) {
+        Rows next(PQgetResult(server), PQclear);
+        if (!next) break;
+        last = std::move(next);
+        continue;
+      }
+      pollfd watched{PQsocket(server), static_cast<short>(POLLIN | (unsent > 0 ? POLLOUT : 0))};
+      if (poll(&watched, 1, static_cast<int>(patience_.count())) == 0)
+        return unavailable("the server did not answer in ", patience_.count(), " ms");
+      if (PQconsumeInput(server) == 0) return failure();
+    }
+    const ExecStatusType status = PQresultStatus(last.get());
+    if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) return last;
+    // Class 22 is a value that it cannot hold, such as text that is not UTF-8.
+    const char* state = PQresultErrorField(last.get(), PG_DIAG_SQLSTATE);
+    if (state == nullptr || !std::string_view(state).starts_with("22")) return failure();
+    return invalid("PostgreSQL cannot store it: ",
+                   PQresultErrorField(last.get(), PG_DIAG_MESSAGE_PRIMARY));
   }
 
   Error failure() const {
@@ -93,13 +151,15 @@ class PostgresConnection : public Connection {
     return unavailable(take_line(message));
   }
 
+  const std::chrono::milliseconds patience_;
   std::unique_ptr<PGconn, void (*)(PGconn*)> handle_{nullptr, PQfinish};
 };
 
 }  // namespace
 
-Result<Database> postgres_database(const std::string& settings) {
-  constexpr std::size_t kConnections = 8;
+Result<Database> postgres_database(const std::string& settings,
+                                   std::chrono::milliseconds patience) {
+  constexpr std::size_t kReaders = 7;
   // libpq's own message would quote the settings, password and all.
   const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parsed(
       PQconninfoParse(settings.c_str(), nullptr), PQconninfoFree);
@@ -117,12 +177,12 @@ Result<Database> postgres_database(const std::string& settings) {
       return invalid("GPUPROBE_POSTGRES has a bad ", name,
                      "; percent-encode the password, or use PGPASSWORD");
   }
-  const auto connect = [settings](bool) -> Result<std::unique_ptr<Connection>> {
-    auto connection = std::make_unique<PostgresConnection>();
+  const auto connect = [settings, patience](bool) -> Result<std::unique_ptr<Connection>> {
+    auto connection = std::make_unique<PostgresConnection>(patience);
     GPUPROBE_TRY(connection->open(settings));
     return std::unique_ptr<Connection>(std::move(connection));
   };
-  return Database{"PostgreSQL", connect, kConnections};
+  return Database{"PostgreSQL", connect, patience, kReaders};
 }
 
 }  // namespace gpuprobe

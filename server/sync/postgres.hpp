@@ -5,6 +5,7 @@
 namespace gpuprobe {
 
 // `settings` is a libpq URI or "key=value" string; what it leaves out comes from the PG variables.
-Result<Database> postgres_database(const std::string& settings);
+Result<Database> postgres_database(const std::string& settings,
+                                   std::chrono::milliseconds patience = kDaemonPatience);
 
 }  // namespace gpuprobe

@@ -13,16 +13,20 @@ constexpr const char* kMigrations[] = {
 };
 constexpr Count kSchemaVersion = std::ssize(kMigrations);
 
+Result<Count> version_or_zero(Connection& connection) {
+  return GPUPROBE_TRY(connection.has_table("counters")) ? schema_version(connection) : 0;
+}
+
+}  // namespace
+
 Result<Count> schema_version(Connection& connection) {
-  if (!GPUPROBE_TRY(connection.has_table("counters"))) return 0;
   const Count version =
       GPUPROBE_TRY(connection.number("SELECT value FROM counters WHERE name = 'schema'"));
+  if (version < 1) return unavailable("it is damaged, or another program's, and was left as it is");
   if (version <= kSchemaVersion) return version;
   return unavailable("a newer gpuprobe wrote it (schema ", version, "; this one knows ",
                      kSchemaVersion, "), so it was left as it is: upgrade gpuprobe");
 }
-
-}  // namespace
 
 Count to_count(std::string_view column) {
   Count value = 0;
@@ -37,12 +41,12 @@ Result<Count> Connection::number(const std::string& sql, const SqlValues& parame
 }
 
 Result<bool> migrate(Connection& connection, bool create) {
-  Count version = GPUPROBE_TRY(schema_version(connection));
+  Count version = GPUPROBE_TRY(version_or_zero(connection));
   if (version == kSchemaVersion) return true;
   if (version == 0 && !create) return false;
   GPUPROBE_TRY(connection.begin());
   // Another process may have got there first.
-  version = GPUPROBE_TRY(schema_version(connection));
+  version = GPUPROBE_TRY(version_or_zero(connection));
   if (version == 0) {
     GPUPROBE_TRY(
         connection.run("CREATE TABLE counters (name TEXT PRIMARY KEY, value BIGINT NOT NULL)"));

@@ -30,8 +30,10 @@ class Connection {
   virtual Result<bool> has_table(const std::string& name) = 0;
   // The name of the collation that compares bytes.
   virtual const char* byte_order() const = 0;
-  // The server went away, so a new connection may succeed where this one failed.
-  virtual bool lost() const { return false; }
+  // The server went away or the file was replaced, so only a new connection can succeed.
+  virtual bool lost() const = 0;
+  // Changes when a server may have lost commits, as after a restore or a failover.
+  virtual Result<Count> epoch() { return 0; }
 
   // The first column of the last row, or 0 if there is none.
   Result<Count> number(const std::string& sql, const SqlValues& parameters = {});
@@ -42,12 +44,21 @@ struct Database {
   std::string name;
   // Gives null when there is no database yet and `create` is false.
   std::function<Result<std::unique_ptr<Connection>>(bool create)> connect;
-  std::size_t most_connections = 1;
+  // How long to wait for a lock, for a turn, or for a server.
+  std::chrono::milliseconds patience;
+  // One more connection writes.
+  std::size_t most_readers = 1;
+  bool commits_lock_out_readers = false;
 };
 
-// `patience` is how long to wait for another process's lock.
+// A call may wait twice, and must still name the cause before its client's minute is over.
+constexpr std::chrono::seconds kDaemonPatience{25};
+
 Database sqlite_database(const std::string& path,
-                         std::chrono::milliseconds patience = std::chrono::seconds(60));
+                         std::chrono::milliseconds patience = kDaemonPatience);
+
+// Refuses a database that a newer gpuprobe has migrated.
+Result<Count> schema_version(Connection& connection);
 
 // Applies the migrations in schema/ that the database lacks. Refuses one from a newer gpuprobe.
 // Returns false, and writes nothing, when there are no tables yet and `create` is false.

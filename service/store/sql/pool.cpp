@@ -8,32 +8,75 @@
 
 namespace gpuprobe {
 
-Result<> Pool::write(const Work& work) {
-  return lend(
-      [&](Connection& connection) -> Result<> {
-        GPUPROBE_TRY(connection.begin());
-        GPUPROBE_TRY(work(connection));
-        return connection.run("COMMIT");
-      },
-      true);
+// A place in a queue, if one came free in time.
+class Pool::Turn {
+ public:
+  Turn(Pool& pool, Queue& queue, std::chrono::milliseconds patience)
+      : mutex_(pool.mutex_), queue_(queue) {
+    std::unique_lock lock(mutex_);
+    pool.forget_parent();
+    came_ = queue.freed.wait_for(lock, patience, [&] { return queue.taken < queue.places; });
+    if (came_) ++queue.taken;
+  }
+  Turn(const Turn&) = delete;
+  ~Turn() {
+    if (!came_) return;
+    const std::lock_guard lock(mutex_);
+    --queue_.taken;
+    queue_.freed.notify_one();
+  }
+
+  bool came() const { return came_; }
+
+ private:
+  std::mutex& mutex_;
+  Queue& queue_;
+  bool came_ = false;
+};
+
+// The child of a fork may neither use nor close its parent's connections.
+void Pool::forget_parent() {
+  if (const pid_t process = getpid(); std::exchange(process_, process) == process) return;
+  for (std::unique_ptr<Connection>& inherited : idle_) static_cast<void>(inherited.release());
+  idle_.clear();
+  readers_.taken = writers_.taken = 0;
 }
 
-Result<> Pool::lend(const Work& work, bool create) {
+Result<> Pool::write(const Work& work) {
+  const auto transaction = [&](Connection& connection) -> Result<> {
+    GPUPROBE_TRY(connection.begin());
+    // Another process may have migrated it since this connection was opened.
+    GPUPROBE_TRY(schema_version(connection));
+    GPUPROBE_TRY(work(connection));
+    // Readers that polled for the lock would starve between commits, so they queue behind this one.
+    // It goes on without a turn, since the reader that has it may be waiting for this transaction.
+    std::optional<Turn> among_readers;
+    if (database_.commits_lock_out_readers)
+      among_readers.emplace(*this, readers_, std::chrono::milliseconds(100));
+    return connection.run("COMMIT");
+  };
+  return lend(writers_, transaction, true);
+}
+
+Result<> Pool::lend(Queue& queue, const Work& work, bool create) {
+  const Turn turn(*this, queue, database_.patience);
+  Result<> result = turn.came()
+                        ? run_in_turn(work, create)
+                        : unavailable("it is locked or overloaded: earlier calls did not end in ",
+                                      database_.patience.count(), " ms");
+  if (result || result.error().kind != ErrorKind::kUnavailable) return result;
+  return at(cat("database ", database_.name), std::move(result));
+}
+
+Result<> Pool::run_in_turn(const Work& work, bool create) {
   std::unique_ptr<Connection> connection;
   std::unique_lock lock(mutex_);
-  if (const pid_t process = getpid(); std::exchange(process_, process) != process) {
-    // The child of a fork may neither use nor close its parent's connections.
-    for (std::unique_ptr<Connection>& inherited : idle_) static_cast<void>(inherited.release());
-    idle_.clear();
-    lent_ = 0;
-  }
-  returned_.wait(lock, [this] { return lent_ < database_.most_connections; });
-  ++lent_;
   if (!idle_.empty()) {
     connection = std::move(idle_.back());
     idle_.pop_back();
   }
   lock.unlock();
+  if (connection && connection->lost()) connection.reset();
 
   Result<> result;
   try {
@@ -46,15 +89,11 @@ Result<> Pool::lend(const Work& work, bool create) {
   } catch (const std::exception& error) {
     result = Error{ErrorKind::kInternal, error.what()};
   }
-  // Closing rolls back, and the next use finds a server that restarted or a file that was replaced.
-  if (!result) connection.reset();
-
+  // After a failure it is closed, which rolls back whatever the database has not.
+  if (!result || !connection) return result;
   lock.lock();
-  --lent_;
-  if (connection) idle_.push_back(std::move(connection));
-  returned_.notify_one();
-  if (result || result.error().kind != ErrorKind::kUnavailable) return result;
-  return at(cat("database ", database_.name), std::move(result));
+  idle_.push_back(std::move(connection));
+  return result;
 }
 
 Result<> Pool::use(std::unique_ptr<Connection>& connection, const Work& work, bool create) const {

@@ -9,7 +9,9 @@
 
 namespace gpuprobe {
 
-// Lends migrated connections, opened when first needed. Thread-safe.
+// Lends migrated connections, opened when first needed. Writers queue apart from readers, so one
+// that waits for a lock holds up no question. No wait outlasts the database's patience.
+// Thread-safe.
 class Pool {
  public:
   // May be run a second time.
@@ -18,21 +20,30 @@ class Pool {
   explicit Pool(Database database) : database_(std::move(database)) {}
 
   // Does nothing where there is no database yet, and creates none.
-  Result<> read(const Work& work) { return lend(work, false); }
+  Result<> read(const Work& work) { return lend(readers_, work, false); }
   // Runs `work` in one transaction, which a failure rolls back.
   Result<> write(const Work& work);
   // For one statement that needs no order among the other writers.
-  Result<> write_alone(const Work& work) { return lend(work, true); }
+  Result<> write_alone(const Work& work) { return lend(readers_, work, true); }
 
  private:
-  Result<> lend(const Work& work, bool create);
+  struct Queue {
+    const std::size_t places;
+    std::size_t taken = 0;
+    std::condition_variable freed;
+  };
+  class Turn;
+
+  Result<> lend(Queue& queue, const Work& work, bool create);
+  Result<> run_in_turn(const Work& work, bool create);
   Result<> use(std::unique_ptr<Connection>& connection, const Work& work, bool create) const;
+  void forget_parent();
 
   const Database database_;
   std::mutex mutex_;
-  std::condition_variable returned_;
+  Queue readers_{database_.most_readers};
+  Queue writers_{1};
   std::vector<std::unique_ptr<Connection>> idle_;
-  std::size_t lent_ = 0;
   pid_t process_ = 0;
 };
 

@@ -21,6 +21,7 @@ class RevisionWatch {
 
  private:
   Result<> poll(std::unique_lock<std::mutex>& lock, Count seen, Deadline deadline);
+  Result<> refresh(std::unique_lock<std::mutex>& lock);
 
   const std::function<Result<Count>()> read_;
   std::mutex mutex_;

@@ -17,7 +17,11 @@ Result<Written> SqlStore::merge(std::span<const Record> records,
                                 const std::optional<SyncPlace>& place) {
   return change([&](Writer& writer) -> Result<> {
     const Count before = writer.revision();
-    for (const Record& record : records) GPUPROBE_TRY(writer.merge(record));
+    for (const Record& record : records) {
+      const Result<> merged = writer.merge(record);
+      if (merged) continue;
+      return merged.error().kind == ErrorKind::kInvalid ? at(quoted(record.key), merged) : merged;
+    }
     if (!place) return {};
     GPUPROBE_TRY(writer.set_counter("pairing", place->pairing));
     GPUPROBE_TRY(writer.set_counter("received", place->received));
@@ -51,8 +55,11 @@ Result<std::vector<Node>> SqlStore::nodes() {
   const Count now = stamp_now("").time;
   std::vector<Node> found;
   GPUPROBE_TRY(pool_.read([&](Connection& connection) {
+    found.clear();
     return connection.run(
-        "SELECT name, last_seen, version FROM nodes WHERE last_seen > $1 ORDER BY name",
+        cat("SELECT name, last_seen, version FROM nodes WHERE last_seen > $1 ORDER BY name "
+            "COLLATE ",
+            connection.byte_order()),
         {now - kForgetAfterMilliseconds}, [&](Columns row) {
           const Count seen = to_count(row[1]);
           found.push_back({std::string(row[0]), seen, now - seen > kStaleAfterMilliseconds,

@@ -13,17 +13,24 @@
 namespace gpuprobe {
 namespace {
 
+static_assert(SQLITE_VERSION_NUMBER >= 3'035'000, "RETURNING needs SQLite 3.35");
+
 class SqliteConnection : public Connection {
  public:
   Result<> open(const std::string& path, std::chrono::milliseconds patience) {
+    path_ = path;
     sqlite3* handle = nullptr;
     const int status = sqlite3_open_v2(path.c_str(), &handle,
                                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
     handle_.reset(handle);
     GPUPROBE_TRY(outcome(status));
+    is_open_ = true;
     sqlite3_busy_timeout(handle, static_cast<int>(patience.count()));
     // The rollback journal stays: SQLite 3.40 has a reported WAL fault with two writing processes.
-    return run_script("PRAGMA synchronous = EXTRA");
+    // A large sort must not need a writable disk. Spilling a transaction's pages locks readers out
+    // until it commits, so that waits for 64 MiB of them.
+    return run_script(
+        "PRAGMA synchronous = EXTRA; PRAGMA temp_store = MEMORY; PRAGMA cache_spill = 16383");
   }
 
   Result<> run(const std::string& sql, const SqlValues& parameters,
@@ -31,12 +38,12 @@ class SqliteConnection : public Connection {
     sqlite3_stmt* statement = GPUPROBE_TRY(prepared(sql));
     int place = 0;
     for (const SqlValue& parameter : parameters) {
-      if (const auto* text = std::get_if<std::string_view>(&parameter)) {
-        sqlite3_bind_text64(statement, ++place, text->empty() ? "" : text->data(), text->size(),
-                            SQLITE_STATIC, SQLITE_UTF8);
-      } else {
-        sqlite3_bind_int64(statement, ++place, std::get<std::int64_t>(parameter));
-      }
+      const auto* text = std::get_if<std::string_view>(&parameter);
+      GPUPROBE_TRY(
+          outcome(text == nullptr
+                      ? sqlite3_bind_int64(statement, ++place, std::get<std::int64_t>(parameter))
+                      : sqlite3_bind_text64(statement, ++place, text->empty() ? "" : text->data(),
+                                            text->size(), SQLITE_STATIC, SQLITE_UTF8)));
     }
     // A statement left open would block every writer.
     const std::unique_ptr<sqlite3_stmt, Closer<sqlite3_reset>> open(statement);
@@ -60,6 +67,14 @@ class SqliteConnection : public Connection {
 
   const char* byte_order() const override { return "BINARY"; }
 
+  // SQLite goes on reading a file that was deleted or replaced, and would take the new file's
+  // journal for its own. One that was read-only when it was opened may be writable now.
+  bool lost() const override {
+    int moved = 0;
+    sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return moved != 0 || found_read_only_;
+  }
+
   Result<bool> has_table(const std::string& name) override {
     return GPUPROBE_TRY(number("SELECT count(*) FROM sqlite_master WHERE name = $1", {name})) > 0;
   }
@@ -81,20 +96,40 @@ class SqliteConnection : public Connection {
     return statement;
   }
 
-  Result<> outcome(int status) const {
+  Result<> outcome(int status) {
     if (status == SQLITE_OK || status == SQLITE_DONE) return {};
     const char* message = sqlite3_errmsg(handle_.get());
     if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) {
       return unavailable(message, "; it was left as it is: restore a backup, or move it aside");
     }
-    const int cause = sqlite3_system_errno(handle_.get());
-    const bool has_cause = (status == SQLITE_IOERR || status == SQLITE_CANTOPEN) && cause != 0;
-    return unavailable(message, has_cause ? cat(" (", std::strerror(cause), ')') : "");
+    if (status == SQLITE_BUSY) return unavailable(message, ": another process is using it");
+    found_read_only_ = status == SQLITE_READONLY;
+    const int detail = sqlite3_extended_errcode(handle_.get());
+    if (detail == SQLITE_READONLY_DIRECTORY)
+      return unavailable("its folder is read-only, and a write needs a journal there");
+    if (detail == SQLITE_READONLY_ROLLBACK)
+      return unavailable("it is read-only, and a write that was cut short must be rolled back");
+    const int cause = status == SQLITE_IOERR || status == SQLITE_CANTOPEN ? system_cause() : 0;
+    if (cause == ENOENT)
+      return unavailable("cannot create its journal: its folder is full, or gone");
+    return unavailable(message, cause != 0 ? cat(" (", std::strerror(cause), ')') : "");
   }
 
+  // sqlite3_system_errno() misses a failed COMMIT. When a journal cannot be created, it has the
+  // ENOENT of a second try at opening it.
+  int system_cause() const {
+    int cause = 0;
+    if (is_open_) sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    if (cause == 0) cause = sqlite3_system_errno(handle_.get());
+    return cause == ENOENT && access(path_.c_str(), W_OK) != 0 ? errno : cause;
+  }
+
+  std::string path_;
   std::unique_ptr<sqlite3, Closer<sqlite3_close>> handle_;
   std::unordered_map<std::string, std::unique_ptr<sqlite3_stmt, Closer<sqlite3_finalize>>>
       statements_;
+  bool is_open_ = false;
+  bool found_read_only_ = false;
 };
 
 Result<std::unique_ptr<Connection>> connect(const std::string& path,
@@ -116,7 +151,10 @@ Result<std::unique_ptr<Connection>> connect(const std::string& path,
 }  // namespace
 
 Database sqlite_database(const std::string& path, std::chrono::milliseconds patience) {
-  return {path, [=](bool create) { return connect(path, patience, create); }};
+  return {.name = path,
+          .connect = [=](bool create) { return connect(path, patience, create); },
+          .patience = patience,
+          .commits_lock_out_readers = true};
 }
 
 }  // namespace gpuprobe

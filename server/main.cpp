@@ -1,4 +1,5 @@
 #include <absl/synchronization/mutex.h>
+#include <grpc/support/log.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -42,13 +43,14 @@ void allow_many_connections() {
 // Until the result is destroyed.
 Result<std::vector<std::shared_ptr<void>>> serve_ports(const Settings& settings,
                                                        const Network& network,
+                                                       const std::string& name,
                                                        const std::shared_ptr<Service>& service) {
   std::vector<std::shared_ptr<void>> servers;
   if (settings.listen)
     servers.push_back(GPUPROBE_TRY(serve_grpc_on_tcp(*settings.listen, network, service)));
   if (settings.serves_http())
     servers.push_back(
-        GPUPROBE_TRY(serve_http(settings.http, network, service,
+        GPUPROBE_TRY(serve_http(settings.http, network, name, service,
                                 settings.shared ? settings.socket.value_or(socket_path()) : "")));
   return servers;
 }
@@ -66,9 +68,10 @@ Result<> serve_node(const Settings& settings, const Network& network, const sigs
   const auto prober = std::make_shared<Prober>(
       store, Prober::Plan{std::chrono::seconds(settings.probe_every.value_or(300)),
                           std::chrono::seconds(settings.probe_timeout.value_or(60)),
-                          settings.labels_file});
-  const auto service = std::make_shared<Service>(cat("gpuprobed at unix:", path), store, prober);
-  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, service));
+                          settings.labels_file, !settings.sync_to.empty()});
+  const std::string name = cat("gpuprobed at unix:", path);
+  const auto service = std::make_shared<Service>(name, store, prober);
+  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, name, service));
   const SocketServer server(std::move(socket), service, !settings.no_administrators);
   std::optional<Syncer> syncer;
   if (!settings.sync_to.empty()) {
@@ -94,9 +97,9 @@ Result<> serve_hub(const Settings& settings, const Network& network, const sigse
   const auto store = std::make_shared<SqlStore>(database);
   // The database may come up later than the hub.
   if (const Result<Written> made = store->put({}, {}); !made) log_warning(made.error().message);
-  const auto service = std::make_shared<Service>(cat("the hub on ", database.name), store,
-                                                 std::make_shared<NoGpus>());
-  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, service));
+  const std::string name = cat("the hub on ", database.name);
+  const auto service = std::make_shared<Service>(name, store, std::make_shared<NoGpus>());
+  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, name, service));
   log_info("gpuprobed ", kVersion, " serves a fleet from ", database.name);
   wait_for_stop(signals, [] {});
   store->stop_waiting();
@@ -109,6 +112,8 @@ Result<> serve(const Settings& settings) {
   allow_many_connections();
   // Debian builds Abseil with this on, and gRPC then spends a twentieth of its time in it.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  // Its lines would repeat each error in another form, and any stranger could cause them.
+  if (!environment("GRPC_VERBOSITY")) gpr_set_log_function([](gpr_log_func_args*) {});
   return (settings.hub ? serve_hub : serve_node)(settings, network, signals);
 }
 

@@ -14,6 +14,9 @@ struct Network {
 
   bool has_tls() const { return !certificate.empty(); }
 
+  // Refuses a certificate and key that are not a pair in PEM form.
+  Result<> check_tls() const;
+
   // Refuses an address that is no HOST:PORT, or that is beyond loopback without TLS and a token.
   Result<> admit(std::string_view address) const;
 

@@ -63,6 +63,7 @@ Result<Network> Settings::network() const {
   if (certificate_file) {
     network.certificate = GPUPROBE_TRY(read_text(*certificate_file, kMiB));
     network.private_key = GPUPROBE_TRY(read_text(*key_file, kMiB));
+    GPUPROBE_TRY(network.check_tls());
   }
   if (read_token_file) network.read_token = GPUPROBE_TRY(read_token(*read_token_file));
   if (write_token_file) network.write_token = GPUPROBE_TRY(read_token(*write_token_file));

@@ -46,9 +46,14 @@ class RunningServer : public CallerServer {
 
   bool run(grpc::ServerBuilder& builder) {
     constexpr int kMostPollers = 16;
+    constexpr int kClosestPingsMs = 100;
     builder.SetMaxReceiveMessageSize(kLargestMessage);
     // Otherwise a second daemon would share the port without a word.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    // By default, a client whose keepalive is under five minutes is cut off during a Watch.
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                               kClosestPingsMs);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
     // With the default of two, a thread is started and ended for nearly every call under load.
     builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostPollers);
     server_ = builder.RegisterService(&table_).BuildAndStart();
@@ -97,7 +102,7 @@ Result<std::shared_ptr<void>> serve_grpc_on_tcp(const std::string& address, cons
   builder.AddListeningPort(address, credentials, &port);
   if (!server->run(builder)) {
     return unavailable("cannot listen on ", address,
-                       ": the port is taken, or the certificate is bad");
+                       ": the port is taken or privileged, or the address is not this machine's");
   }
   log_info("gRPC is on ", address.substr(0, address.rfind(':') + 1), port,
            network.has_tls() ? " with TLS" : "");

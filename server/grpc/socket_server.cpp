@@ -82,13 +82,24 @@ std::size_t SocketServer::User::count_open() {
   return connections.size();
 }
 
+// Idle connections must not lock their user out. A client that loses one connects again.
+void SocketServer::User::make_room() {
+  if (connections.size() < kMostConnectionsOfAUser || count_open() < kMostConnectionsOfAUser)
+    return;
+  const auto [number, inode] = connections.front();
+  connections.pop_front();
+  // gRPC may close it at any moment, and the number go to another socket.
+  const Descriptor oldest(fcntl(number, F_DUPFD_CLOEXEC, 0));
+  if (inode_of(oldest.get()) == inode) shutdown(oldest.get(), SHUT_RDWR);
+}
+
 void SocketServer::accept_all() {
   std::array<pollfd, 2> watched{{{socket_.get(), POLLIN}, {stop_.get(), POLLIN}}};
   while (poll(watched.data(), watched.size(), -1) < 0 || watched[1].revents == 0) {
     Descriptor connection(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (connection) {
       admit(std::move(connection));
-    } else if (errno == EMFILE || errno == ENFILE) {
+    } else if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS) {
       log_warning(system_error("cannot accept a connection").message);
       std::this_thread::sleep_for(std::chrono::seconds(1));
     }
@@ -105,9 +116,7 @@ void SocketServer::admit(Descriptor connection) {
     other = other->second.count_open() == 0 ? users_.erase(other) : std::next(other);
   }
   User& user = users_[peer.uid];
-  if (user.connections.size() >= kMostConnectionsOfAUser &&
-      user.count_open() >= kMostConnectionsOfAUser)
-    return;
+  user.make_room();
   if (!user.server) {
     user.server = CallerServer::start(administrator && owners_publish_
                                           ? Caller{Role::kAdministrator}
@@ -115,7 +124,7 @@ void SocketServer::admit(Descriptor connection) {
                                       service_);
   }
   if (!user.server) return;
-  user.connections[connection.get()] = inode_of(connection.get());
+  user.connections.emplace_back(connection.get(), inode_of(connection.get()));
   user.server->adopt(std::move(connection));
 }
 

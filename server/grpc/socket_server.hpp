@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <deque>
 #include <thread>
 
 #include "server/grpc/grpc_server.hpp"
@@ -39,10 +40,11 @@ class SocketServer {
  private:
   struct User {
     std::unique_ptr<CallerServer> server;
-    // The descriptors that were handed over, and the socket that each was then.
-    std::map<int, ino_t> connections;
+    // The descriptors that were handed over, oldest first, and the socket that each was then.
+    std::deque<std::pair<int, ino_t>> connections;
 
     std::size_t count_open();
+    void make_room();
   };
 
   void accept_all();

@@ -41,7 +41,6 @@ Result<Gate> Gate::create(std::string_view address, const Network& network) {
     const std::unique_ptr<BIO, int (*)(BIO*)> pem(BIO_new_mem_buf(network.certificate.c_str(), -1),
                                                   BIO_free);
     gate.certificate_.reset(PEM_read_bio_X509(pem.get(), nullptr, nullptr, nullptr), X509_free);
-    if (!gate.certificate_) return invalid("--tls-cert holds no certificate in PEM form");
   }
   return gate;
 }

@@ -1,5 +1,7 @@
 #include "server/http/metrics.hpp"
 
+#include <algorithm>
+
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "version.hpp"
@@ -90,6 +92,14 @@ Result<> add_records(Api& api, Exposition& out) {
   out.family("records", "Stored records that the caller can see.");
   const StatusResponse status = GPUPROBE_TRY(api.call(StatusRequest{}));
   for (const auto& [kind, count] : status.records) out.sample({{"kind", kind}}, count);
+
+  if (!status.nodes.empty()) {
+    out.family("nodes", "Nodes that have reported to this hub's database.");
+    const Count stale = std::count_if(status.nodes.begin(), status.nodes.end(),
+                                      [](const Node& node) { return node.stale; });
+    out.sample({{"state", "reporting"}}, std::ssize(status.nodes) - stale);
+    out.sample({{"state", "stale"}}, stale);
+  }
 
   std::map<std::pair<std::string, std::string>, Count> launches;
   ListRequest request{.kind = RecordKind::kLaunch};

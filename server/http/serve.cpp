@@ -26,11 +26,9 @@ struct HttpServer {
 }  // namespace
 
 Result<std::shared_ptr<void>> serve_http(const std::string& address, const Network& network,
-                                         std::shared_ptr<Service> service,
+                                         const std::string& store, std::shared_ptr<Service> service,
                                          const std::string& shared_socket) {
   const http::Gate gate = GPUPROBE_TRY(http::Gate::create(address, network));
-  const std::string store =
-      GPUPROBE_TRY(LocalApi(service, {Role::kReader}).call(StatusRequest{})).store;
   auto server = std::make_shared<HttpServer>();
   server->listener = GPUPROBE_TRY(http::Listener::bind(address, network));
   http::Site& site = server->site.emplace(gate, std::move(service));

@@ -9,7 +9,7 @@ namespace gpuprobe {
 // `address` is HOST:PORT, and has passed Network::admit; port 0 takes a free one.
 // `shared_socket` is the socket of a daemon that serves every user, who then each get a link.
 Result<std::shared_ptr<void>> serve_http(const std::string& address, const Network& network,
-                                         std::shared_ptr<Service> service,
+                                         const std::string& store, std::shared_ptr<Service> service,
                                          const std::string& shared_socket = "");
 
 }  // namespace gpuprobe

@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <gpuprobe/types/sync.hpp>
+
 #include "io/json.hpp"
 #include "server/http/assets.hpp"
 #include "server/http/metrics.hpp"
@@ -83,9 +85,14 @@ void Site::answer(Request request, Caller caller, Reply reply) {
   if (const Asset* asset = find_asset(request.path)) {
     return reply({Status::kOk, asset->type, asset->text});
   }
-  Workers& workers = caller.role == Role::kAnonymous               ? for_strangers_
-                     : method_in(request) == WatchRequest::kMethod ? for_long_polls_
-                                                                   : for_users_;
+  const bool is_long_poll =
+      method_in(request) == WatchRequest::kMethod || method_in(request) == SyncRequest::kMethod;
+  Workers& workers = caller.role == Role::kAnonymous ? for_strangers_
+                     : is_long_poll                  ? for_long_polls_
+                                                     : for_users_;
+  if (&workers == &for_long_polls_ && workers.all_busy()) {
+    return reply(refusal(Status::kUnavailable, cat(kMostLongPolls, " calls are waiting already")));
+  }
   workers.run([this, request = std::move(request), caller = std::move(caller), reply] {
     try {
       Response response = ask_service(request, caller);

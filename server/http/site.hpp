@@ -23,12 +23,15 @@ class Site : public Handler {
   std::optional<Response> objection(const Request& headers, const Caller& caller) const;
   Response ask_service(const Request& request, const Caller& caller) const;
 
+  // A poll keeps its connection's place, so some places are left for everything else.
+  static constexpr std::size_t kMostLongPolls = kMostConnections * 3 / 4;
+
   Gate gate_;
   std::shared_ptr<Service> service_;
   // Apart, so that neither strangers nor long polls can keep a user waiting.
   Workers for_strangers_{2};
   Workers for_users_{8};
-  Workers for_long_polls_{kMostConnections};
+  Workers for_long_polls_{kMostLongPolls};
 };
 
 }  // namespace gpuprobe::http

@@ -20,6 +20,11 @@ void Workers::run(std::function<void()> job) {
   jobs_.push_back(std::move(job));
 }
 
+bool Workers::all_busy() {
+  const std::lock_guard lock(mutex_);
+  return threads_ >= most_threads_;
+}
+
 void Workers::work() {
   std::unique_lock lock(mutex_);
   while (!jobs_.empty()) {

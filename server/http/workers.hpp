@@ -15,6 +15,8 @@ class Workers {
   ~Workers();
 
   void run(std::function<void()> job);
+  // Whether another job would have to wait.
+  bool all_busy();
 
  private:
   void work();

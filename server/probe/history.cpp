@@ -23,7 +23,7 @@ std::string changes(const Profile& before, const Profile& after) {
 
 }  // namespace
 
-Result<> record_history(Store& store, std::span<const Gpu> gpus) {
+Result<> record_history(Store& store, std::span<const Gpu> gpus, bool renew) {
   std::vector<Record> changed;
   for (const Gpu& gpu : gpus) {
     Record record{.device = *gpu};
@@ -32,10 +32,13 @@ Result<> record_history(Store& store, std::span<const Gpu> gpus) {
                                                                 .subject = subject_of(record),
                                                                 .newest_first = true,
                                                                 .limit = 1}));
-    if (!newest.empty() && newest[0].key == record.key) continue;
-    log_info("GPU ", gpu->index.value_or(0), " (", gpu->name, ", ", gpu->uuid.value_or("no UUID"),
-             ") ", newest.empty() ? "is new" : cat("changed: ", changes(*newest[0].device, *gpu)));
-    changed.push_back(std::move(record));
+    const bool differs = newest.empty() || newest[0].key != record.key;
+    if (differs) {
+      log_info("GPU ", gpu->index.value_or(0), " (", gpu->name, ", ", gpu->uuid.value_or("no UUID"),
+               ") ",
+               newest.empty() ? "is new" : cat("changed: ", changes(*newest[0].device, *gpu)));
+    }
+    if (differs || renew) changed.push_back(std::move(record));
   }
   if (changed.empty()) return {};
   // After a driver is rolled back, an old profile becomes the newest again.

@@ -19,9 +19,7 @@ Prober::Prober(std::shared_ptr<Store> store, Plan plan)
 std::shared_ptr<const ProbeOutcome> Prober::latest() {
   constexpr std::chrono::seconds kPatience{5};
   std::unique_lock lock(mutex_);
-  if (!outcome_) {
-    changed_.wait_until(lock, probed_at_ + kPatience, [this] { return outcome_ || stopping_; });
-  }
+  changed_.wait_until(lock, probed_at_ + kPatience, [this] { return settled_ || stopping_; });
   return outcome_ ? outcome_
                   : ProbeOutcome::of(unavailable("the NVIDIA driver has not answered yet"));
 }
@@ -29,7 +27,7 @@ std::shared_ptr<const ProbeOutcome> Prober::latest() {
 void Prober::refresh_soon() {
   constexpr std::chrono::seconds kFresh{10};
   const std::lock_guard lock(mutex_);
-  if (!outcome_ || Clock::now() < probed_at_ + kFresh) return;
+  if (!settled_ || Clock::now() < probed_at_ + kFresh) return;
   probed_at_ = Clock::now();
   wanted_ = true;
   changed_.notify_all();
@@ -54,14 +52,19 @@ void Prober::stop() {
 void Prober::loop() {
   ProbeChild child;
   std::optional<std::string> last_error;
+  bool renew = plan_.renew_at_start;
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     wanted_ = false;
     lock.unlock();
     const auto outcome = ProbeOutcome::of(child.probe(plan_.timeout, interrupt_.get()));
-    if (const Result<> kept = record_history(*store_, outcome->gpus); !kept) {
-      log_warning("cannot store the GPUs: ", kept.error().message);
-    }
+    // A database that is locked must not hide the GPUs.
+    lock.lock();
+    if (!settled_) outcome_ = outcome;
+    lock.unlock();
+    const Result<> kept = record_history(*store_, outcome->gpus, renew);
+    if (!kept) log_warning("cannot store the GPUs: ", kept.error().message);
+    if (kept && !outcome->gpus.empty()) renew = false;
     if (plan_.labels_file) {
       const Result<> written = write_labels(*plan_.labels_file, outcome->gpus);
       if (!written) log_warning("cannot write the labels: ", written.error().message);
@@ -72,6 +75,7 @@ void Prober::loop() {
     }
     last_error = outcome->error;
     outcome_ = outcome;
+    settled_ = true;
     probed_at_ = Clock::now();
     changed_.notify_all();
     changed_.wait_for(lock, plan_.interval, [this] { return wanted_ || stopping_; });

@@ -17,12 +17,14 @@ class Prober : public LocalGpus {
     std::chrono::seconds interval;
     std::chrono::seconds timeout;
     std::optional<std::string> labels_file;
+    // So that a hub lists them again after the node was retired, or a card was lent to another.
+    bool renew_at_start = false;
   };
 
   Prober(std::shared_ptr<Store> store, Plan plan);
   ~Prober() override { stop(); }
 
-  // Waits a little for the first probe.
+  // Waits a little for the first probe, and for it to be stored.
   std::shared_ptr<const ProbeOutcome> latest() override;
   void refresh_soon() override;
   void probe_now();
@@ -40,6 +42,7 @@ class Prober : public LocalGpus {
   std::condition_variable changed_;
   std::shared_ptr<const ProbeOutcome> outcome_;
   Clock::time_point probed_at_ = Clock::now();
+  bool settled_ = false;
   bool wanted_ = false;
   bool stopping_ = false;
   std::thread thread_;

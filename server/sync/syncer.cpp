@@ -27,6 +27,7 @@ Syncer::Syncer(Store& store, LocalGpus& local, const std::vector<std::string>& h
                Endpoint endpoint)
     : store_(store), replica_(*store.replica()), local_(local) {
   endpoint.deadline = kWait + std::chrono::seconds(10);
+  endpoint.settings = "--sync-to and --sync-ca";
   for (const std::string& address : hubs) {
     endpoint.address = address;
     hubs_.emplace_back(endpoint);
@@ -73,11 +74,12 @@ Result<SyncResponse> Syncer::ask(SyncRequest request) {
   return response;
 }
 
-// Starts again from nothing with a new hub database, a restored one, or other GPUs.
+// Starts again from nothing with a new hub database, a restored one, or other GPUs; and after an
+// upgrade, for the records that the older version passed over.
 Result<> Syncer::pair(const std::vector<std::string>& gpus) {
   const SyncResponse hub = GPUPROBE_TRY(ask({}));
-  const Count pairing =
-      std::stoll(hash_of(cat(hub.identity, ' ', join(gpus, "\n"))).substr(0, 15), nullptr, 16);
+  const Count pairing = std::stoll(
+      hash_of(cat(hub.identity, ' ', kVersion, ' ', join(gpus, "\n"))).substr(0, 15), nullptr, 16);
   const std::lock_guard lock(place_mutex_);
   const SyncPlace place = GPUPROBE_TRY(replica_.place());
   if (place.pairing != pairing || place.received > hub.newest)
@@ -103,22 +105,36 @@ Result<> Syncer::send() {
   const SyncPlace place = GPUPROBE_TRY(replica_.place());
   lock.unlock();
   if (newest <= place.sent) return {};
-  SyncRequest request;
-  request.records = GPUPROBE_TRY(
+  std::vector<Record> records = GPUPROBE_TRY(
       store_.find({.kinds = {RecordKind::kDevice, RecordKind::kSpec, RecordKind::kChoice},
                    .after_revision = place.sent,
                    .before_revision = newest + 1,
                    .with_deleted = true,
                    .limit = kBatch}));
-  const Count sent =
-      std::ssize(request.records) == kBatch ? request.records.back().revision : newest;
-  for (Record& record : request.records) {
+  const Count sent = std::ssize(records) == kBatch ? records.back().revision : newest;
+  for (Record& record : records) {
     // They are four fifths of a profile, and no rule reads those of a probed GPU.
     if (record.device && record.device->source == Source::kProbed)
       record.device->attributes.clear();
   }
-  if (!request.records.empty()) GPUPROBE_TRY(ask(std::move(request)));
+  if (!records.empty()) GPUPROBE_TRY(deliver(records));
   return advance(place, &SyncPlace::sent, sent, {});
+}
+
+// A hub takes all or nothing, and one record that it never will must not hold up the queue.
+Result<> Syncer::deliver(std::span<const Record> records) {
+  const Result<SyncResponse> taken = ask({.records = {records.begin(), records.end()}});
+  if (taken) return {};
+  const Error& error = taken.error();
+  if (records.size() > 1 &&
+      (error.kind == ErrorKind::kInvalid || error.kind == ErrorKind::kTooLarge)) {
+    GPUPROBE_TRY(deliver(records.first(records.size() / 2)));
+    return deliver(records.subspan(records.size() / 2));
+  }
+  if (error.kind != ErrorKind::kInvalid || !error.message.starts_with(quoted(records[0].key)))
+    return error;
+  log_warning("the hub refused a record, which stays on this node: ", error.message);
+  return {};
 }
 
 Result<> Syncer::receive() {
@@ -135,8 +151,16 @@ Result<> Syncer::receive() {
       GPUPROBE_TRY(ask({.after_revision = place.received, .gpus = gpus, .wait_ms = kWait.count()}));
   // A wait that brought nothing may have been on a database that was replaced under the hub.
   if (response.revision == place.received) return {};
-  GPUPROBE_TRY(admit_merged(response.records));
-  GPUPROBE_TRY(advance(place, &SyncPlace::received, response.revision, response.records));
+  std::vector<Record> usable;
+  for (Record& record : response.records) {
+    if (const Result<> admitted = admit_merged({&record, 1})) {
+      usable.push_back(std::move(record));
+    } else {
+      log_warning("passed over a record of the hub, which may run a newer gpuprobe: ",
+                  admitted.error().message);
+    }
+  }
+  GPUPROBE_TRY(advance(place, &SyncPlace::received, response.revision, usable));
   paired_for_ = gpus;
   return {};
 }

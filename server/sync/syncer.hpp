@@ -23,6 +23,7 @@ class Syncer {
  private:
   void repeat(const char* what, Result<> (Syncer::*step)());
   Result<> send();
+  Result<> deliver(std::span<const Record> records);
   Result<> receive();
   Result<SyncResponse> ask(SyncRequest request);
   Result<> pair(const std::vector<std::string>& gpus);

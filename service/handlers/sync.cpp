@@ -2,6 +2,7 @@
 #include <set>
 
 #include "core/device/facts.hpp"
+#include "io/json.hpp"
 #include "service/admit.hpp"
 #include "service/handler.hpp"
 
@@ -27,6 +28,18 @@ Result<> receive(const Call& call, Replica& replica, const SyncRequest& request)
   }
   return replica.note_node(
       {.name = request.node, .last_seen = stamp_now("").time, .version = request.version});
+}
+
+// An answer over gRPC's limit would be asked for again and again.
+void cut_to_size(SyncResponse& response) {
+  constexpr Bytes kLargestPage = 64 * kMiB;
+  Bytes size = 0;
+  for (std::size_t i = 0; i + 1 < response.records.size(); ++i) {
+    size += std::ssize(to_json(response.records[i], JsonStyle::kBrief));
+    if (size <= kLargestPage) continue;
+    response.records.resize(i + 1);
+    response.revision = response.records.back().revision;
+  }
 }
 
 Result<SyncResponse> synchronise(const Call& call, const SyncRequest& request) {
@@ -61,6 +74,7 @@ Result<SyncResponse> synchronise(const Call& call, const SyncRequest& request) {
   std::erase_if(response.records, [&](const Record& record) {
     return record.choice && !wanted.contains(gpu_key(record.choice->gpu));
   });
+  cut_to_size(response);
   return response;
 }
 

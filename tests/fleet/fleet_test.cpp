@@ -6,7 +6,6 @@
 
 #include "client/connect.hpp"
 #include "io/file.hpp"
-#include "server/sync/postgres.hpp"
 #include "tests/fleet/servers.hpp"
 
 namespace gpuprobe::testing {
@@ -72,8 +71,8 @@ TEST_F(Fleet, NodesGetTheChoicesForTheirGpusAndTheHubKnowsWhereAnImageFails) {
 
   ASSERT_TRUE(
       eventually([&] { return must(operator_api->call(StatusRequest{})).records["device"] == 3; }));
-  must(must(must(postgres_database(database.settings())).connect(true))
-           ->run("UPDATE nodes SET last_seen = last_seen - 600000 WHERE name = 'ampere'"));
+  database.run_sql("UPDATE nodes SET last_seen = last_seen - 600000 WHERE name = 'ampere'");
+  EXPECT_THAT(hub.metrics(), HasSubstr("gpuprobe_nodes{state=\"stale\"} 1\n"));
   const Outcome checked =
       at_hub({"check", build_path("test-kernels/h100.cubin"), "plain", "--gpu", "stored"});
   EXPECT_EQ(checked.status, 1);
@@ -110,10 +109,11 @@ TEST_F(Fleet, NoAcknowledgedWriteIsLostOrDoubledThroughFailures) {
   write_some();
   for (const Hub* one : {&hub, &spare}) one->process->signal(SIGCONT);
   EXPECT_TRUE(reader.reaches(written));
-  // One revision for each record means that none was applied twice.
+  // One revision for each choice means that none was applied twice. A node stores its GPU again at
+  // each start.
   const StatusResponse status = must(operator_api->call(StatusRequest{}));
   EXPECT_EQ(status.records.at("choice"), written);
-  EXPECT_EQ(status.revision, written + status.records.at("device"));
+  EXPECT_LE(status.revision, written + status.records.at("device") + 1);
 }
 
 TEST_F(Fleet, NodesRefillAHubWhoseDatabaseWasLost) {
@@ -121,11 +121,47 @@ TEST_F(Fleet, NodesRefillAHubWhoseDatabaseWasLost) {
   must(operator_api->call(PutRequest{{ban(64)}}));
   ASSERT_TRUE(node.reaches(1));
   hub.process.reset();
-  must(must(must(postgres_database(database.settings())).connect(true))
-           ->run_script("DROP TABLE records, counters, nodes"));
+  database.run_sql("DROP TABLE records, counters, nodes");
   hub.start();
   EXPECT_TRUE(
       eventually([&] { return must(operator_api->call(BindRequest{"k"})).choices.size() == 1; }));
+}
+
+TEST_F(Fleet, ARecordThatEitherSideRefusesHoldsUpNoOther) {
+  must(operator_api->call(PutRequest{{ban(32), ban(64)}}));
+  // As a newer gpuprobe might allow.
+  database.run_sql(
+      R"(UPDATE records SET body = replace(body, '{"kernel"', '{"size_class":99,"kernel"') WHERE revision = 1)");
+  const FleetNode node("node", "", credentials, {&hub});
+  EXPECT_TRUE(node.reaches(1));
+  EXPECT_THAT(node.daemon->err(), HasSubstr("passed over a record"));
+  must(node.api->call(PutRequest{{ban(96), ban(128, std::string("a\0b", 3)), ban(160)}}));
+  EXPECT_TRUE(
+      eventually([&] { return must(operator_api->call(BindRequest{"k"})).choices.size() == 4; }));
+  EXPECT_THAT(node.daemon->err(), HasSubstr("NUL character"));
+}
+
+TEST_F(Fleet, AHubStartsBeforeItsDatabase) {
+  hub.process.reset();
+  database.stop();
+  hub.start();
+  EXPECT_THAT(error_of(operator_api->call(ListRequest{})), HasSubstr("database PostgreSQL"));
+  database.start();
+  must(operator_api->call(PutRequest{{ban(64)}}));
+}
+
+TEST_F(Fleet, ARotatedTokenIsPickedUpWithoutRestartingTheNodes) {
+  const FleetNode node("node", "", credentials, {&hub});
+  must(operator_api->call(PutRequest{{ban(64)}}));
+  ASSERT_TRUE(node.reaches(1));
+  credentials.write("write", "0123456789-the-next-one\n");
+  hub.process.reset();
+  hub.start();
+  must(node.api->call(PutRequest{{ban(96)}}));
+  EXPECT_TRUE(eventually([&] {
+    const auto bound = operator_api->call(BindRequest{"k"});
+    return bound && bound->choices.size() == 2;
+  }));
 }
 
 TEST_F(Fleet, ACredentialGivesOnlyItsRoleAndNeverReachesALog) {
@@ -144,6 +180,7 @@ TEST_F(Fleet, ACredentialGivesOnlyItsRoleAndNeverReachesALog) {
 TEST(FleetSettings, TheDaemonRefusesAnUnprotectedAddress) {
   Home home;
   const Credentials credentials;
+  const Credentials other;
   home.environment["GPUPROBE_POSTGRES"] = "postgresql://user:hunter2@secret@[bad";
   const std::vector<std::pair<Arguments, const char*>> cases{
       {{"--listen", "0.0.0.0:0", "--write-token-file", credentials.path("write")}, "needs TLS"},
@@ -151,6 +188,10 @@ TEST(FleetSettings, TheDaemonRefusesAnUnprotectedAddress) {
         credentials.path("key")},
        "credential"},
       {{"--listen", "127.0.0.1:0"}, "token"},
+      {{"--tls-cert", credentials.path("certificate"), "--tls-key", other.path("key")},
+       "not the key of"},
+      {{"--tls-cert", credentials.path("key"), "--tls-key", credentials.path("certificate")},
+       "no certificate"},
       {{"--hub", "--listen", "127.0.0.1:0", "--write-token-file", credentials.path("write")},
        "GPUPROBE_POSTGRES"}};
   for (auto [arguments, expected] : cases) {

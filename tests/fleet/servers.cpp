@@ -15,6 +15,14 @@ void succeed(const Arguments& command) {
   if (outcome.status != 0) throw std::runtime_error(outcome.out + outcome.err);
 }
 
+std::string postgres_program(const char* name) {
+  glob_t found{};
+  glob(cat("/usr/lib/postgresql/*/bin/", name).c_str(), GLOB_NOCHECK, nullptr, &found);
+  std::string newest = found.gl_pathv[found.gl_pathc - 1];
+  globfree(&found);
+  return newest;
+}
+
 }  // namespace
 
 Postgres::Postgres() {
@@ -29,10 +37,7 @@ Postgres::Postgres() {
 Postgres::~Postgres() { stop(); }
 
 Arguments Postgres::command(const char* program, const Arguments& arguments) const {
-  glob_t found{};
-  glob(cat("/usr/lib/postgresql/*/bin/", program).c_str(), GLOB_NOCHECK, nullptr, &found);
-  Arguments all{"env", "-C", "/", found.gl_pathv[found.gl_pathc - 1], "-D", folder_.path("data")};
-  globfree(&found);
+  Arguments all{"env", "-C", "/", postgres_program(program), "-D", folder_.path("data")};
   if (geteuid() == 0)
     all.insert(all.begin(), {"setpriv", cat("--reuid=", kNobody), cat("--regid=", kNobody),
                              "--clear-groups", "--pdeathsig=QUIT"});
@@ -57,6 +62,14 @@ void Postgres::stop() {
   server_->wait();
 }
 
+void Postgres::run_client(const char* program, const Arguments& arguments) const {
+  Arguments all{postgres_program(program), "--dbname", settings()};
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  succeed(all);
+}
+
+void Postgres::run_sql(const std::string& sql) const { run_client("psql", {"-Xc", sql}); }
+
 Credentials::Credentials() {
   write("read", "0123456789-read-only\n");
   write("write", "0123456789-read-write\n");
@@ -78,12 +91,21 @@ Hub::Hub(const Postgres& database, const Credentials& credentials) : credentials
 
 void Hub::start() {
   process = home_.start_daemon(
-      {"--hub", "--listen", address_, "--http", "off", "--tls-cert",
-       credentials_.path("certificate"), "--tls-key", credentials_.path("key"), "--read-token-file",
-       credentials_.path("read"), "--write-token-file", credentials_.path("write")});
+      {"--hub", "--listen", address_, "--tls-cert", credentials_.path("certificate"), "--tls-key",
+       credentials_.path("key"), "--read-token-file", credentials_.path("read"),
+       "--write-token-file", credentials_.path("write")});
   const std::string log = process->err();
   const std::size_t start = log.find("127.0.0.1:");
   address_ = log.substr(start, log.find(' ', start) - start);
+}
+
+std::string Hub::metrics() const {
+  const std::string log = process->err();
+  const std::size_t start = log.find("https://");
+  return run({"curl", "-sS", "--noproxy", "*", "--cacert", credentials_.path("certificate"), "-H",
+              "Authorization: Bearer 0123456789-read-only",
+              log.substr(start, log.find('\n', start) - start) + "metrics"})
+      .out;
 }
 
 Record ban(Count block, std::string gpu) {

@@ -17,6 +17,9 @@ class Postgres {
   void start();
   // As a crash would.
   void stop();
+  void run_sql(const std::string& sql) const;
+  // One of its client programs, such as pg_dump.
+  void run_client(const char* program, const Arguments& arguments) const;
 
  private:
   Arguments command(const char* program, const Arguments& arguments) const;
@@ -38,6 +41,7 @@ class Hub {
 
   void start();
   const std::string& address() const { return address_; }
+  std::string metrics() const;
 
   std::unique_ptr<Process> process;
 

@@ -174,6 +174,14 @@ TEST_F(Http, SlowClientsAndLongPollsHoldUpNobody) {
   EXPECT_EQ(recv(slow.front().get(), &byte, 1, MSG_DONTWAIT), 0) << "the slowest made room";
 }
 
+TEST_F(Http, LongPollsCannotTakeEveryPlace) {
+  start();
+  std::vector<Descriptor> polls(http::kMostConnections + 1);
+  for (Descriptor& poll : polls) poll = start_long_poll();
+  EXPECT_THAT(owner("api/Status", {"-d", "{}"}), has_status(200));
+  EXPECT_THAT(owner("api/Watch", {"-d", "{}"}), AllOf(has_status(503), HasSubstr("waiting")));
+}
+
 TEST_F(Http, TheDaemonStopsCleanlyDuringALongPollAndTakesItsLinkAlong) {
   start();
   const Descriptor poll = start_long_poll();

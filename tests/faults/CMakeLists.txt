@@ -1,0 +1,1 @@
+gpuprobe_test(faults LINK gpuprobe::gpuprobe stand_in_driver sqlite3 DEPENDS gpuprobe_programs)

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <deque>
-
 #include "core/kernel/index.hpp"
 #include "core/rules/image.hpp"
-#include "service/call.hpp"
+#include "service/stored_kernels.hpp"
 
 namespace gpuprobe {
 
@@ -12,19 +10,18 @@ namespace gpuprobe {
 // What it returns lasts as long as it does.
 class KernelFinder {
  public:
-  KernelFinder(const Call& call, std::span<const Kernel> given) : call_(call), given_(given) {}
+  KernelFinder(const Call& call, std::span<const Kernel> given) : stored_(call), given_(given) {}
 
   // An empty name means the request's only kernel.
   Result<Images> find(const std::string& name);
 
  private:
   Result<KernelIndex::Group> look_up(const std::string& name);
-  Result<KernelIndex::Group> look_up_stored(const std::string& name);
 
-  const Call& call_;
+  StoredKernels stored_;
   std::span<const Kernel> given_;
   std::optional<KernelIndex> index_;
-  std::deque<std::vector<Kernel>> stored_;
+
   std::unordered_map<std::string, KernelIndex::Group> found_;
 };
 

@@ -33,11 +33,7 @@ Result<> from_buffer(const ByteBuffer& buffer, const Shape& shape, void* value) 
 
 // A few launches of kernels that the request carries, on one GPU that is not looked up in the
 // store.
-bool is_quick_check(const ByteBuffer& bytes) {
-  constexpr std::size_t kLargest = 4 * kKiB;
-  CheckRequest request;
-  if (bytes.Length() > kLargest || !from_buffer(bytes, kShape<CheckRequest>, &request))
-    return false;
+bool is_quick(const CheckRequest& request) {
   if (request.kernels.empty() || request.gpus.size() > 1) return false;
   return request.gpus.empty() ||
          (request.gpus[0].listing.empty() && lower(trim(request.gpus[0].name)) != "stored");
@@ -72,30 +68,33 @@ TableService::TableService(std::shared_ptr<gpuprobe::Service> service, Identify 
 grpc::ServerUnaryReactor* TableService::start_check(grpc::CallbackServerContext& context,
                                                     const Exchange& exchange) const {
   grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
-  const auto finish = [this, reactor, exchange] { reactor->Finish(answer(exchange)); };
-  if (is_quick_check(exchange.in)) {
-    finish();
+  constexpr std::size_t kLargestQuick = 4 * kKiB;
+  CheckRequest request;
+  if (exchange.in.Length() <= kLargestQuick &&
+      from_buffer(exchange.in, kShape<CheckRequest>, &request) && is_quick(request)) {
+    reactor->Finish(answer(exchange, &request));
     return reactor;
   }
   try {
     // The server does not stop until the call has finished.
-    std::thread(finish).detach();
+    std::thread([this, reactor, exchange] { reactor->Finish(answer(exchange)); }).detach();
   } catch (const std::system_error&) {
     reactor->Finish({grpc::RESOURCE_EXHAUSTED, "the daemon has too many calls in flight"});
   }
   return reactor;
 }
 
-grpc::Status TableService::answer(const Exchange& exchange) const {
+grpc::Status TableService::answer(const Exchange& exchange, const void* decoded) const {
   const Method& method = exchange.method;
   const Caller caller = identify_(exchange.context);
   if (caller.role == Role::kAnonymous) {
     return {grpc::UNAUTHENTICATED, "the daemon needs a valid credential: set GPUPROBE_TOKEN_FILE"};
   }
-  const Message request = method.new_request();
+  const Message request = decoded != nullptr ? nullptr : method.new_request();
   const Message response = method.new_response();
-  Result<> result = from_buffer(exchange.in, *method.request, request.get());
-  if (result) result = service_->invoke(caller, method, request.get(), response.get());
+  Result<> result = request ? from_buffer(exchange.in, *method.request, request.get()) : Result<>{};
+  if (result)
+    result = service_->invoke(caller, method, request ? request.get() : decoded, response.get());
   if (result) {
     exchange.out = to_buffer(*method.response, response.get());
     return grpc::Status::OK;

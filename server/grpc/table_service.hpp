@@ -26,7 +26,8 @@ class TableService : public grpc::Service {
     grpc::ByteBuffer& out;
   };
 
-  grpc::Status answer(const Exchange& exchange) const;
+  // `decoded` is the request, if it has been read already.
+  grpc::Status answer(const Exchange& exchange, const void* decoded = nullptr) const;
   grpc::ServerUnaryReactor* start_check(grpc::CallbackServerContext& context,
                                         const Exchange& exchange) const;
 

@@ -36,15 +36,17 @@ Result<ListResponse> list(const Call& call, const ListRequest& request) {
               .viewer = call.caller.owner,
               .newest_first = request.newest_first};
   if (request.kind) query.kinds = {*request.kind};
-  ListResponse response{.total = GPUPROBE_TRY(call.store.count(query))};
-  (request.newest_first ? query.before_revision : query.after_revision) = request.cursor;
   const Count page = request.page_size == 0 ? kDefaultPage : request.page_size;
-  query.limit = page + 1;
-  response.records = GPUPROBE_TRY(call.store.find(query));
+  Query one_page = query;
+  (request.newest_first ? one_page.before_revision : one_page.after_revision) = request.cursor;
+  one_page.limit = page + 1;
+  ListResponse response{.records = GPUPROBE_TRY(call.store.find(one_page))};
   if (std::ssize(response.records) > page) {
     response.records.pop_back();
     response.next_cursor = response.records.back().revision;
   }
+  const bool whole = !request.cursor && !response.next_cursor;
+  response.total = whole ? std::ssize(response.records) : GPUPROBE_TRY(call.store.count(query));
   return response;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory_resource>
 
 #include "core/kernel/index.hpp"
 #include "service/call.hpp"
@@ -25,7 +26,8 @@ class StoredKernels {
   std::deque<Kernel> kernels_;
   // The binaries read so far, newest first, and the first of them that holds each id.
   std::deque<Record> binaries_;
-  std::unordered_map<std::string_view, std::size_t> newest_with_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<std::string_view, std::size_t> newest_with_{&arena_};
   bool read_all_ = false;
 };
 

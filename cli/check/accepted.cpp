@@ -87,17 +87,21 @@ Result<> Accepted::read_baseline(const std::string& path) {
   return invalid(path, ": not the output of gpuprobe check --json or --sarif");
 }
 
-Count Accepted::remove_from(CheckResult& result) const {
-  if (result.findings.empty() || (ignored_.empty() && baseline_.empty())) return 0;
+std::vector<Finding> Accepted::remove_from(CheckResult& result) const {
+  if (result.findings.empty() || (ignored_.empty() && baseline_.empty())) return {};
   const std::string kernel = baseline_.empty() ? "" : demangle(result.kernel);
-  return static_cast<Count>(std::erase_if(result.findings, [&](const Finding& finding) {
+  const auto is_accepted = [&](const Finding& finding) {
     const auto covers = [&](std::string_view code) {
       return code == finding.code || code == kind_of(finding.code);
     };
     const std::string requested = finding.requested ? cat(*finding.requested) : "";
     return std::any_of(ignored_.begin(), ignored_.end(), covers) ||
            baseline_.contains(key(kernel, result.gpu, finding_key(finding.code, requested)));
-  }));
+  };
+  std::vector<Finding> removed;
+  for (Finding& finding : std::exchange(result.findings, {}))
+    (is_accepted(finding) ? removed : result.findings).push_back(std::move(finding));
+  return removed;
 }
 
 bool Accepted::accepts_unknown(const CheckResult& result) const {

@@ -17,8 +17,8 @@ class Accepted {
   // The output of an earlier `check --json` or `check --sarif`.
   Result<> read_baseline(const std::string& path);
 
-  // Removes the accepted findings and returns how many. The verdict stays as it is.
-  Count remove_from(CheckResult& result) const;
+  // Removes the accepted findings and returns them. The verdict stays as it is.
+  std::vector<Finding> remove_from(CheckResult& result) const;
   bool accepts_unknown(const CheckResult& result) const;
 
  private:

@@ -29,6 +29,9 @@ struct Answer {
   // Where the name is in several modules: each one's findings, with its file.
   std::vector<std::pair<Finding, std::string_view>> elsewhere;
 
+  // What --ignore or --baseline took out of the result.
+  std::vector<Finding> accepted;
+
   // Takes in the result of another module that has the same name.
   void join(CheckResult other, std::string_view other_file);
   std::string_view file_of(const Finding& finding) const;

@@ -38,7 +38,7 @@ class TextReport final : public CheckReport {
       const std::string name = label_of(question, answers.front().result);
       return question.line > 0 ? cat(name, " (line ", question.line, ')') : name;
     };
-    table_.add(label, answers);
+    table_.add(label, answers, question.launch.block.has_value());
     ++questions_;
     launches_ |= question.launch.block.has_value();
     for (std::size_t gpu = 0; gpu < answers.size(); ++gpu) {

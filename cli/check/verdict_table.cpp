@@ -11,19 +11,21 @@ namespace {
 constexpr std::size_t kMostRows = 20;
 constexpr std::size_t kFew = Labels::kFew;
 
-std::string cell_of(const CheckResult& result) {
-  std::string cell = name_of(result.verdict);
-  for (const Finding& finding : result.findings) {
-    if (finding.code.starts_with("no-kernel-image/")) return "no image";
-    if (finding.code.starts_with("driver-too-old/")) return "old driver";
-    if (result.verdict == Verdict::kOk && finding.code.ends_with("/largest-block")) {
-      cell = cat("ok <=", *finding.limit);
+std::string cell_of(const Answer& answer, bool launched) {
+  const CheckResult& result = answer.result;
+  const bool ok = result.verdict == Verdict::kOk;
+  const bool ptx = result.arch && result.arch->starts_with("compute_");
+  // Registers may limit the block, and those of PTX are not known.
+  std::string cell = ok && ptx && !launched ? "ok <=?" : name_of(result.verdict);
+  for (const auto* findings : {&result.findings, &answer.accepted}) {
+    for (const Finding& finding : *findings) {
+      if (finding.code.starts_with("no-kernel-image/")) return "no image";
+      if (finding.code.starts_with("driver-too-old/")) return "old driver";
+      if (ok && finding.code.ends_with("/largest-block")) cell = cat("ok <=", *finding.limit);
     }
   }
-  if (result.verdict == Verdict::kOk && result.blocks_per_sm)
-    cell += cat(", ", *result.blocks_per_sm, "/SM");
-  if (result.arch && result.arch->starts_with("compute_")) cell += " (PTX)";
-  return cell;
+  if (ok && result.blocks_per_sm) cell += cat(", ", *result.blocks_per_sm, "/SM");
+  return ptx ? cell + " (PTX)" : cell;
 }
 
 // Many columns of model names would be too wide, so those get a number and a compute capability.
@@ -62,14 +64,15 @@ std::string some_of(std::span<const std::string> names, std::size_t most) {
 
 std::string Labels::some(std::size_t most) const { return first_of(kept_, size_, most); }
 
-void VerdictTable::add(const std::function<std::string()>& label, std::span<const Answer> answers) {
+void VerdictTable::add(const std::function<std::string()>& label, std::span<const Answer> answers,
+                       bool launched) {
   std::string cells;
-  for (const Answer& answer : answers) cells.append(cell_of(answer.result)).push_back('\n');
+  for (const Answer& answer : answers) cells.append(cell_of(answer, launched)).push_back('\n');
   const auto [position, added] = positions_.try_emplace(std::move(cells), rows_.size());
   if (added) {
     Row& row = rows_.emplace_back();
     for (const Answer& answer : answers) {
-      row.cells.push_back(cell_of(answer.result));
+      row.cells.push_back(cell_of(answer, launched));
       row.badness = std::max(row.badness, badness(answer.result.verdict));
     }
   }

@@ -35,7 +35,9 @@ class VerdictTable {
   VerdictTable(std::span<const Profile> gpus, bool everything)
       : gpus_(gpus), everything_(everything) {}
 
-  void add(const std::function<std::string()>& label, std::span<const Answer> answers);
+  // `launched` says that the question had a block.
+  void add(const std::function<std::string()>& label, std::span<const Answer> answers,
+           bool launched);
   // The worst rows first.
   std::string text() const;
 

@@ -58,7 +58,8 @@ class CheckCommand : public Command {
             ++(unknown                          ? summary.unknown
                : result.verdict == Verdict::kOk ? summary.ok
                                                 : summary.fails);
-            summary.accepted += accepted.remove_from(result);
+            answer.accepted = accepted.remove_from(result);
+            summary.accepted += std::ssize(answer.accepted);
             clean &=
                 !has_error(result) && !(strict_ && unknown && !accepted.accepts_unknown(result));
           }

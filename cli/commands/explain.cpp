@@ -29,12 +29,8 @@ std::string cause_text(const Cause& cause, std::string_view label) {
   return text;
 }
 
-std::string render(const ExplainResponse& response) {
-  if (response.causes.empty()) {
-    return "The log shows no CUDA failure that gpuprobe knows.\n\n"
-           "`gpuprobe run -- COMMAND` watches the program, and `gpuprobe doctor` checks the "
-           "machine.\n";
-  }
+std::string causes_text(const ExplainResponse& response) {
+  if (response.causes.empty()) return "The log shows no CUDA failure that gpuprobe knows.\n";
   std::string text;
   if (const std::string& line = response.causes[0].evidence; !line.empty())
     text += cat("> ", line, "\n\n");
@@ -46,6 +42,11 @@ std::string render(const ExplainResponse& response) {
   for (std::size_t i = 0; i < response.causes.size(); ++i) {
     text += cause_text(response.causes[i], response.certain ? "" : cat("  ", i + 1, ". "));
   }
+  return text;
+}
+
+std::string render(const ExplainResponse& response) {
+  std::string text = causes_text(response);
   for (const std::string& note : response.notes) text += cat("\nNote: ", note, ".\n");
   if (!response.next_steps.empty())
     text += cat("\nThis would tell:\n  ", join(response.next_steps, "\n  "), '\n');

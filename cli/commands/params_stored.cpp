@@ -100,7 +100,7 @@ class RemoveCommand : public Command {
     options.flag("--pinned", kinds_[0], "Only pins");
     options.flag("--measured", kinds_[1], "Only measurements");
     options.flag("--banned", kinds_[2], "Only bans");
-    gpus_.declare(options);
+    options.texts("--gpu", "GPU", gpus_, "Only those for this GPU. Repeats");
   }
 
   Result<int> run(Session& session) override {
@@ -126,7 +126,8 @@ class RemoveCommand : public Command {
                      "params list shows it");
     }
     const Values values = GPUPROBE_TRY(parse_values(values_));
-    std::vector<GpuRef> filter = GPUPROBE_TRY(gpus_.references());
+    std::vector<GpuRef> filter;
+    for (const std::string& name : gpus_) filter.push_back(GPUPROBE_TRY(gpu_reference(name)));
     std::vector<Profile> gpus;
     if (!filter.empty()) gpus = GPUPROBE_TRY(every_variant(session, std::move(filter)));
     const bool any_kind = kinds_ == std::array<bool, 3>{};
@@ -152,7 +153,7 @@ class RemoveCommand : public Command {
   std::vector<std::string> values_;
   // By ChoiceKind.
   std::array<bool, 3> kinds_{};
-  GpuOption gpus_;
+  std::vector<std::string> gpus_;
 };
 
 const bool kStoredRegistered[] = {

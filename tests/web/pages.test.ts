@@ -99,6 +99,7 @@ await scenario("the calculator answers as you type, and its fix runs", async (pa
   await shows(h100, "Runs");
   await page.getByLabel("Dynamic shared", { exact: true }).fill("lots");
   await shows(page.getByRole("alert"), "lots");
+  assert.equal(await page.getByRole("button", { name: "Try again" }).count(), 0);
 });
 
 await scenario("a stored kernel and a GPU are picked by keyboard", async (page, go) => {
@@ -106,7 +107,7 @@ await scenario("a stored kernel and a GPU are picked by keyboard", async (page, 
   await page.getByRole("combobox", { name: "Find a stored kernel" }).fill("regs_b");
   await shows(page.locator("[role=listbox][aria-busy=false]"), /^regs_b\s*$/);
   await page.keyboard.press("Enter");
-  await page.getByRole("combobox", { name: "Add a GPU" }).fill("1080 ti");
+  await page.getByRole("combobox", { name: "Add a GPU" }).fill("1080ti");
   await page.keyboard.press("Enter");
   await shows(page.getByRole("region", { name: "GTX 1080 Ti" }), "Fails", "no-kernel-image");
 });

@@ -83,8 +83,10 @@ def start(*, repair: bool = False, as_gpu: str | None = None) -> None:
 
     `repair` and `as_gpu` are `gpuprobe run`'s --repair and --as; stop() first to change them.
     """
-    profile = call("Devices", {"gpus": [{"name": as_gpu}]})["devices"][0] if as_gpu else None
-    settings = json.dumps({"repair": repair, "as": profile})
+    cards = call("Devices", {"gpus": [{"name": as_gpu}]})["devices"] if as_gpu else []
+    if len({card["name"] for card in cards}) > 1:
+        raise Error(f"as_gpu takes one GPU, and {as_gpu!r} names {len(cards)}")
+    settings = json.dumps({"repair": repair, "as": cards[0] if cards else None})
     if reason := _library().gpuprobe_guard_start(settings.encode(), _LOCATOR, None):
         raise Error(f"not guarded: {reason.decode(errors='replace')}")
 

@@ -40,3 +40,8 @@ def test_a_finding_names_the_python_line(capfd: pytest.CaptureFixture[str]) -> N
 def test_an_unknown_gpu_to_pass_for_is_refused() -> None:
     with pytest.raises(gpuprobe.Error, match="no such card"):
         gpuprobe.guard.start(as_gpu="no such card")
+
+
+def test_a_range_of_gpus_to_pass_for_is_refused() -> None:
+    with pytest.raises(gpuprobe.Error, match="takes one GPU"):
+        gpuprobe.guard.start(as_gpu="sm_75+")

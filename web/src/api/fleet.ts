@@ -121,7 +121,9 @@ export function searchGpus(gpus: Gpu[], typed: string): Gpu[] {
   return gpus.filter(({ profile }) => {
     const { name, node, uuid, driver_version, compute_capability: capability } = profile;
     const architecture = capability && `sm_${capability.replace(".", "")}`;
-    const text = [name, node, driver_version, capability, architecture].join(" ").toLowerCase();
+    // People type "rtx3060" and "1080ti".
+    const names = [name, name.replaceAll(" ", "")];
+    const text = [...names, node, driver_version, capability, architecture].join(" ").toLowerCase();
     return words.every((word) => text.includes(word) || uuid?.toLowerCase().startsWith(word));
   });
 }

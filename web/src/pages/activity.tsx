@@ -92,11 +92,16 @@ function Explanation({ answer }: { answer: ExplainResponse }) {
             <code>{cause.kind}</code>
           </div>
           <strong>{sentence(cause.message)}</strong>
-          <Terms terms={{ Evidence: cause.evidence, Fix: cause.fix }} />
+          <Terms
+            terms={{
+              Evidence: cause.evidence !== causes[index - 1]?.evidence && cause.evidence,
+              Fix: cause.fix,
+            }}
+          />
           <Findings findings={cause.findings} />
         </div>
       ))}
-      {next_steps.length > 0 && <h3>To tell them apart</h3>}
+      {next_steps.length > 0 && <h3>This would tell</h3>}
       {next_steps.map((step) => (
         <pre>{step}</pre>
       ))}

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 
 import type { Answer } from "../api/answer";
-import { isUnauthorized } from "../api/client";
+import { isUnauthorized, Refusal } from "../api/client";
 import { sentence } from "../format";
 
 export interface Parent {
@@ -83,10 +83,11 @@ export function Empty({ title, command, children }: Parent & { title: string; co
 export function Failure({ error, retry }: { error: Error; retry?: () => void }) {
   // The service names a field by its place in the request, which nobody typed.
   const message = error.message.replace(/^(launch|launches|kernels|problem)(\[\d+\])?\./, "");
+  const isBadInput = error instanceof Refusal && error.status === 400;
   return (
     <Notice tone="bad">
       <span>{sentence(message)}</span>
-      {retry && (
+      {retry && !isBadInput && (
         <button onClick={isUnauthorized(error) ? () => location.reload() : retry}>Try again</button>
       )}
     </Notice>

@@ -1,4 +1,4 @@
-"""Times every command and method on a small and a large input, with and without a daemon.
+"""Times every command on a small and a large input, with and without a daemon.
 
 usage: breadth.py BUILD_FOLDER LARGE_LIBRARY
 """
@@ -40,11 +40,27 @@ def launches(path: Path, count: int) -> Path:
     return path
 
 
+def tuner_cache(path: Path, count: int) -> Path:
+    draw = random.Random(count).random
+    points = ({"x": i % 100, "y": i // 100, "time": 1 + draw()} for i in range(count))
+    cache = {f"{point['x']},{point['y']}": point for point in points}
+    head = {"device_name": "H100 80GB HBM3", "kernel_name": "k", "tune_params_keys": ["x", "y"]}
+    path.write_text(json.dumps({**head, "cache": cache}))
+    return path
+
+
+def log(path: Path, count: int) -> Path:
+    lines = "".join(f"step {i}: loss 0.{i}, {i % 977} tokens a second\n" for i in range(count))
+    path.write_text(lines + "RuntimeError: CUDA error: invalid argument\n")
+    return path
+
+
 def time_all(folder: Path) -> dict[str, float]:
     small: dict[str, list[object]] = {
         "devices": ["devices", "--gpu", "sm_86"],
         "show": ["show", "3060 laptop"],
         "inspect": ["inspect", CUBIN],
+        "inspect --store": ["inspect", CUBIN, "--store"],
         "check": ["check", CUBIN, "regs_b", "--block", 1024, *H100],
         "suggest": ["suggest", CUBIN, "regs_b", "--elements", "1e6", *H100],
         "fit": ["fit", HVM, "--gpu", "1080 ti"],
@@ -57,23 +73,37 @@ def time_all(folder: Path) -> dict[str, float]:
         "layout": ["layout", "bool:3", "int64:3"],
         "explain": ["explain", "an illegal memory access was encountered"],
         "call Status": ["call", "Status", "{}"],
+        "params ban": ["params", "ban", "hvm.evaluator", "L=1280", *H100],
+        "check --stored": ["check", "--stored", "regs_b", *H100],
+        "nodes": ["nodes"],
+        "completion": ["completion", "bash"],
+        "tune --replay": ["tune", "--replay", tuner_cache(folder / "few", 300), "--budget", 10],
     }
     exported = folder / "export.json"
+    check_lines = ["check", CUBIN, *H100, "--launches"]
+    cache = tuner_cache(folder / "cache", 100_000)
     large: dict[str, list[object]] = {
-        "check, 100,000 launches": ["check", CUBIN, "--launches", folder / "many", *H100],
-        "check, 1,000,000 launches": ["check", CUBIN, "--launches", folder / "most", *H100],
+        "check, 100,000 launches": [*check_lines, launches(folder / "many", 100_000)],
+        "check, 1,000,000 launches": [*check_lines, launches(folder / "most", 1_000_000)],
+        "check --json, 1,000,000 launches": [*check_lines, folder / "most", "--json"],
+        "explain, 2,000,000 lines": ["explain", log(folder / "log", 2_000_000)],
+        "tune --replay, 100,000": ["tune", "--replay", cache, "--budget", 100],
+        "import, 100,000 measurements": ["import", cache],
+        "fit, the catalog": ["fit", HVM, "--gpu", "all"],
         "suggest, the catalog": ["suggest", "--registers", 64, "--elements", "1e6", "--gpu", "all"],
         "check, the library": ["check", LIBRARY, "--gpu", "sm_75+"],
+        "check, the library and catalog": ["check", LIBRARY, "--gpu", "all"],
         "inspect --store, the library": ["inspect", LIBRARY, "--store"],
         "export, the library": ["export", exported],
         "import, the library": ["import", exported],
     }
-    launches(folder / "many", 100_000)
-    launches(folder / "most", 1_000_000)
     times = {name: milliseconds(command, 21) for name, command in small.items()}
     times |= {name: milliseconds(command, 1) for name, command in large.items()}
-    for name in ("show", "suggest", "params get", "params list", "call Status"):
+    for name in ("show", "suggest", "params get", "params list", "check --stored", "call Status"):
         times[f"{name}, full store"] = milliseconds(small[name], 11)
+    # These wait for the driver to start.
+    times["doctor"] = milliseconds(["doctor"], 3)
+    times["run -- true"] = milliseconds(["run", "--", "true"], 3)
     return times
 
 

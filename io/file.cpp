@@ -22,6 +22,19 @@ Error system_error(std::string_view what) {
           cat(what, ": ", std::strerror(code))};
 }
 
+bool append_within(std::string& content, std::string_view more, Bytes limit) {
+  const Bytes needed = std::ssize(content) + std::ssize(more);
+  if (needed > limit) return false;
+  if (content.size() + more.size() > content.capacity()) {
+    // Doubling could end at twice the limit, beside the copy that it came from.
+    Bytes room = limit;
+    while (room / 4 >= needed) room /= 4;
+    content.reserve(room);
+  }
+  content += more;
+  return true;
+}
+
 Result<std::string> read_file(const std::string& path, Bytes limit) {
   const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
@@ -38,18 +51,38 @@ Result<std::string> read_file(const std::string& path, Bytes limit) {
     if (got == 0) return content;
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) return system_error(path);
-    if (std::ssize(content) + got > limit) return over_limit();
-    content.append(chunk.data(), got);
+    if (!append_within(content, std::string_view(chunk.data(), got), limit)) return over_limit();
   }
 }
 
-Result<std::string> read_text(const std::string& path, Bytes limit) {
-  std::string text = GPUPROBE_TRY(read_file(path, limit));
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return invalid(path, ": the file is UTF-16; save it as UTF-8");
+Result<std::string> as_text(std::string bytes) {
+  constexpr std::pair<std::string_view, std::string_view> kOtherKinds[] = {
+      {"\xFF\xFE", "UTF-16; save it as UTF-8"},
+      {"\xFE\xFF", "UTF-16; save it as UTF-8"},
+      {"\x1F\x8B", "compressed; pipe it in with zcat"},
+      {"\x28\xB5\x2F\xFD", "compressed; pipe it in with zstdcat"},
+      {"\3757zXZ", "compressed; pipe it in with xzcat"},
+      {"PK\x03\x04", "a zip archive or an office document, not plain text"},
+      {"\177ELF", "compiled code, not text"},
+      {"\x89PNG", "a picture, not text"},
+      {"\xFF\xD8\xFF", "a picture, not text"}};
+  for (const auto& [start, kind] : kOtherKinds) {
+    if (bytes.starts_with(start)) return invalid("the file is ", kind);
   }
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  std::string_view rest = trim(bytes);
+  const std::string_view first = take_line(rest);
+  if (first.starts_with("```") && first.find_first_of("` ", 3) == first.npos &&
+      rest.ends_with("\n```")) {
+    // The line breaks stay, and so the lines' numbers.
+    bytes.resize(rest.data() + rest.size() - 3 - bytes.data());
+    bytes.erase(first.data() - bytes.data(), first.size());
+  }
+  return bytes;
+}
+
+Result<std::string> read_text(const std::string& path, Bytes limit) {
+  return at(path, as_text(GPUPROBE_TRY(read_file(path, limit))));
 }
 
 Result<> write_all(int fd, std::string_view bytes) {

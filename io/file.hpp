@@ -28,10 +28,17 @@ class Descriptor {
 // "WHAT: " and the text of errno.
 Error system_error(std::string_view what);
 
+// False if that would pass the limit. For content whose size is not known beforehand.
+bool append_within(std::string& content, std::string_view more, Bytes limit);
+
 // Reads a file or pipe; "-" is standard input. Errors name the path.
 Result<std::string> read_file(const std::string& path, Bytes limit);
 
-// As read_file, without a leading byte-order mark. UTF-16 is refused by name.
+// Without a byte-order mark or a Markdown fence around the whole. What is plainly not UTF-8 text is
+// refused by name.
+Result<std::string> as_text(std::string bytes);
+
+// read_file, then as_text.
 Result<std::string> read_text(const std::string& path, Bytes limit);
 
 Result<> write_all(int fd, std::string_view bytes);

@@ -15,15 +15,14 @@ Result<std::string> read_text_or_gzip(const std::string& path, Bytes limit) {
   std::string text;
   std::array<char, 64 * kKiB> buffer;
   for (int count = 0; (count = gzread(file.get(), buffer.data(), buffer.size())) > 0;) {
-    text.append(buffer.data(), count);
-    if (std::ssize(text) > limit)
-      return too_large(path, ": unpacks to more than ", size_text(limit));
+    if (!append_within(text, std::string_view(buffer.data(), count), limit))
+      return too_large(path, ": unpacks past the limit of ", size_text(limit));
   }
   int status = Z_OK;
   // zlib's message starts with the path.
   const char* message = gzerror(file.get(), &status);
   if (status != Z_OK) return invalid(message);
-  return text;
+  return at(path, as_text(std::move(text)));
 }
 
 }  // namespace gpuprobe

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/plain_text.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/index.hpp"
 #include "core/spec/compiled.hpp"
@@ -189,7 +190,10 @@ Result<toml::table> parse_toml(std::string_view text) {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
     std::string_view description = error.description();
-    return invalid("line ", error.source().begin.line, ": ", take_line(description));
+    std::string_view line;
+    for (Count left = error.source().begin.line; left > 0; --left) line = take_line(text);
+    return invalid("line ", error.source().begin.line, ": ", take_line(description),
+                   hidden_cause(line));
   }
 }
 

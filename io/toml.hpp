@@ -4,6 +4,8 @@
 // toml_library.cpp
 #define TOML_HEADER_ONLY 0
 #define TOML_ENABLE_FORMATTERS 0
+// Each level may have a dotted key, whose every part takes a frame of the stack.
+#define TOML_MAX_NESTED_VALUES 16
 
 // toml++ 3.3 asserts on some malformed keys that it goes on to report properly, and marks the test
 // for a space unreachable for letters such as an accented e.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/numbers.hpp"
+#include "core/base/plain_text.hpp"
 #include "core/base/try.hpp"
 #include "core/device/facts.hpp"
 #include "core/device/listing_parts.hpp"
@@ -15,36 +16,29 @@ using listing::is_digit;
 
 constexpr std::size_t kLongestLine = 1000;
 
-// What web pages, mail and terminals put in place of plain characters.
-std::string plain_text(std::string_view text) {
-  constexpr std::pair<std::string_view, std::string_view> kReplacements[] = {
-      {"\u00a0", " "}, {"\u201c", "\""}, {"\u201d", "\""}, {"\u2026", "..."}, {"\uff1a", ":"},
-      {"\u2502", "|"}, {"&quot;", "\""}, {"&nbsp;", " "},  {"&gt;", ">"},     {"<br>", "\n"},
-      {"<br/>", "\n"}, {"</br>", "\n"},  {"**", ""},       {"`", ""},         {"\r", "\n"}};
-  std::string plain;
-  while (!text.empty()) {
-    const auto ordinary = [](char c) {
-      return c >= ' ' && c <= '~' && c != '&' && c != '<' && c != '*' && c != '`';
-    };
-    const std::size_t run = std::find_if_not(text.begin(), text.end(), ordinary) - text.begin();
-    plain += text.substr(0, run);
-    text.remove_prefix(run);
-    if (text.empty()) break;
-    const auto* found =
-        std::find_if(std::begin(kReplacements), std::end(kReplacements),
-                     [&](const auto& pair) { return text.starts_with(pair.first); });
-    if (found != std::end(kReplacements)) {
-      plain += found->second;
-      text.remove_prefix(found->first.size());
-    } else if (text.starts_with("\x1b[")) {
-      text.remove_prefix(std::min(text.find_first_not_of("0123456789;", 2), text.size() - 1) + 1);
-    } else {
-      const bool control =
-          static_cast<unsigned char>(text[0]) < ' ' && !contains("\t\n", {&text[0], 1});
-      plain += control ? ' ' : text[0];
-      text.remove_prefix(1);
-    }
-  }
+// Markdown, HTML, and the escapes of a notebook or of a log in JSON.
+constexpr Replacement kMarkup[] = {{"<br>", "\n"}, {"<br/>", "\n"}, {"</br>", "\n"},
+                                   {"**", ""},     {"`", ""},       {"\r", "\n"},
+                                   {"\\r", "\n"},  {"\\t", "\t"},   {"\\\"", "\""}};
+
+// deviceQuery, nvidia-smi and home-made programs begin lines with these.
+constexpr std::string_view kLineStarts[] = {"Device 0: \"",
+                                            "CUDA Capability Major",
+                                            "Total amount of global memory",
+                                            "| NVIDIA-SMI",
+                                            "Product Name",
+                                            "FB Memory Usage",
+                                            "Attached GPUs",
+                                            "GPU 0: ",
+                                            "index, name, ",
+                                            "name, ",
+                                            "Compute capability",
+                                            "Compute Capability"};
+
+std::string without_markup(std::string_view text) {
+  std::string plain = plain_text(text, kMarkup);
+  std::ranges::replace_if(
+      plain, [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; }, ' ');
   return plain;
 }
 
@@ -67,10 +61,55 @@ std::string_view undecorated(std::string_view line, bool keep_numbers) {
   return trim(line);
 }
 
+// Removes `margin` from the front of `line`. Any number in it stands for any other.
+bool remove_margin(std::string_view& line, std::string_view margin) {
+  const auto take = [](std::string_view& text) {
+    const char first = text[0];
+    text.remove_prefix(is_digit(first) ? std::min(text.find_first_not_of("0123456789"), text.size())
+                                       : 1);
+    return is_digit(first) ? '0' : first;
+  };
+  std::string_view rest = line;
+  while (!margin.empty()) {
+    if (rest.empty() || take(rest) != take(margin)) return false;
+  }
+  line = rest;
+  return true;
+}
+
+// What a launcher or a log puts before each line, as in "[rank0]:" or "May 1 10:00:00 node
+// job[7]:".
+std::string_view margin_of(std::string_view text) {
+  for (const std::string_view start : kLineStarts) {
+    const std::size_t found = text.find(start);
+    if (found == text.npos) continue;
+    const std::size_t begin = text.rfind('\n', found) + 1;
+    std::string_view rest = text.substr(begin);
+    const std::string_view line = take_line(rest);
+    const std::string_view margin = trim(line.substr(0, found - begin));
+    if (line.size() > kLongestLine || undecorated(line, false).starts_with(start)) return {};
+    // A table's edge, the first fields of CSV, a device's number and a longer label all belong.
+    if (margin.empty() || margin.starts_with('|') || margin.ends_with(',') ||
+        margin.find_first_of("0123456789:|])") == margin.npos ||
+        lower(margin).starts_with("gpu ") || lower(margin).starts_with("device ")) {
+      continue;
+    }
+    std::string_view next = trim(take_line(rest));
+    while (next.empty() && !rest.empty()) next = trim(take_line(rest));
+    // JSON leaves the end of each entry on a line of its own.
+    std::string_view later = trim(take_line(rest));
+    if (remove_margin(next, margin) || remove_margin(later, margin)) return margin;
+  }
+  return {};
+}
+
 std::vector<std::string_view> lines_of(std::string_view text, bool keep_numbers) {
+  const std::string_view margin = margin_of(text);
   std::vector<std::string_view> lines;
   while (!text.empty()) {
-    const std::string_view line = undecorated(take_line(text), keep_numbers);
+    std::string_view line = take_line(text);
+    if (std::string_view bare = trim(line); remove_margin(bare, margin)) line = bare;
+    line = undecorated(line, keep_numbers);
     if (!line.empty() && line.size() <= kLongestLine) lines.push_back(line);
   }
   return lines;
@@ -128,6 +167,12 @@ Error nothing_found(std::string_view text) {
       contains(text, "Failed to initialize NVML")) {
     return invalid("no GPU is listed: the tool that printed this could not reach the driver");
   }
+  if (contains(text, "CUDA Capability Major") || contains(text, "| NVIDIA-SMI") ||
+      contains(text, "FB Memory Usage")) {
+    return invalid(
+        "no GPU was found: the listing's lines are joined, wrapped or cut off; paste it as it was "
+        "printed");
+  }
   return invalid(
       "no GPU's name, compute capability or memory was found; expected the output of deviceQuery "
       "or nvidia-smi");
@@ -139,12 +184,16 @@ Result<std::vector<Profile>> read_listing(std::string_view text) {
   if (text.size() > kLargestListing) {
     return too_large("a listing may have at most ", size_text(kLargestListing));
   }
-  const std::string plain = plain_text(text);
+  const std::string plain = without_markup(text);
   const std::vector<std::string_view> lines = lines_of(plain, false);
   std::vector<Profile> devices = listing::read_fields(lines);
   std::vector<Profile> mentions = take_mentions(devices);
   std::vector<Profile> rows = listing::read_smi_csv(lines);
-  if (rows.empty()) rows = listing::read_smi_csv(lines_of(plain, true));
+  if (rows.empty() || !rows[0].index) {
+    std::vector<Profile> numbered = listing::read_smi_csv(lines_of(plain, true));
+    if (rows.empty() || (numbered.size() == rows.size() && numbered[0].index))
+      rows = std::move(numbered);
+  }
   merge(devices, std::move(rows));
   merge(devices, listing::read_smi_table(lines));
   // A name in prose is rarely spelled as the driver spells it, and would make a second card.

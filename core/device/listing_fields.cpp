@@ -48,7 +48,11 @@ class FieldReader {
     section_ = label_key(line);
     if (const auto number = device_number(line)) return start(number);
     std::size_t gap = std::min(line.find("  "), line.find('\t'));
-    if (gap == line.npos && is_digit(line.back())) gap = line.rfind(' ');
+    if (gap == line.npos && is_digit(line.back())) {
+      // A web page leaves one space before a value, which may be a pair: "12.4 / 12.1".
+      gap = line.find(' ', line.find_last_not_of("0123456789./ "));
+      if (gap == line.npos || !contains(line.substr(gap), "/")) gap = line.rfind(' ');
+    }
     if (gap != line.npos) read_pair(line.substr(0, gap), trim(line.substr(gap)));
   }
 

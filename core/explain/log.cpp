@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/numbers.hpp"
+#include "core/base/plain_text.hpp"
 #include "core/base/text.hpp"
 #include "core/explain/numbers.hpp"
 #include "core/explain/phrase_finder.hpp"
@@ -99,16 +100,6 @@ std::optional<SeenError> named_alone(std::string_view text) {
   return std::nullopt;
 }
 
-std::string without_colours(std::string_view text) {
-  std::string plain;
-  for (std::size_t code = 0; (code = text.find("\x1b[")) != std::string_view::npos;) {
-    plain += text.substr(0, code);
-    const std::size_t letter = text.find_first_not_of("0123456789;", code + 2);
-    text.remove_prefix(letter == std::string_view::npos ? text.size() : letter + 1);
-  }
-  return plain += text;
-}
-
 }  // namespace
 
 bool Place::is_warning() const {
@@ -149,7 +140,7 @@ Log read_log(std::string_view text) {
 }
 
 std::string excerpt(std::string_view text) {
-  if (text.size() <= 64 * kKiB) return without_colours(text);
+  if (text.size() <= 64 * kKiB) return plain_text(text);
   std::string kept;
   const char* copied = text.data();
   for (const PhraseFinder::Hit& hit : finder().find(text)) {
@@ -161,7 +152,7 @@ std::string excerpt(std::string_view text) {
     kept.append(part.data() > copied + 1 ? part.data() : copied, end);
     copied = end;
   }
-  return without_colours(kept + "\ncut\n");
+  return plain_text(kept + "\ncut\n");
 }
 
 }  // namespace gpuprobe

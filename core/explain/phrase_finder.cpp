@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/plain_text.hpp"
 #include "core/base/text.hpp"
 
 namespace gpuprobe {
@@ -114,6 +115,10 @@ std::vector<PhraseFinder::Hit> PhraseFinder::find(std::string_view text) const {
   std::vector<Ends> ends(phrases_.size());
   State state = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\x1b' || text[i] == '^') [[unlikely]] {
+      i += std::max<std::size_t>(escape_length(text.substr(i)), 1) - 1;
+      continue;
+    }
     state = next_[state][symbol(text[i])];
     if (ending_[state] == 0 || symbol(text[i]) == 0 || !ends_word(text, i + 1)) continue;
     for (State p = ending_[state]; p != 0; p = phrases_[p - 1].also) ends[p - 1].add(i + 1);

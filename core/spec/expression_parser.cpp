@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/numbers.hpp"
+#include "core/base/plain_text.hpp"
 #include "core/base/try.hpp"
 #include "core/spec/expression.hpp"
 
@@ -100,7 +101,8 @@ class ExpressionParser {
       if (token_ == typed) return fail(invalid("write ", quoted(meant), " for ", quoted(typed)));
     }
     return fail(token_.empty() ? invalid("it ends too soon")
-                               : invalid("unexpected ", quoted(token_)));
+                               : invalid("unexpected ", quoted(token_),
+                                         token_[0] == '>' ? "" : hidden_cause(token_)));
   }
 
   Index add(Op op, Index left, Index right, std::int64_t value = 0) {

@@ -4,70 +4,48 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/base/try.hpp"
 #include "core/spec/compiled.hpp"
+#include "io/json.hpp"
+#include "io/tuner_json.hpp"
 
 namespace gpuprobe {
 namespace {
 
-using Json = nlohmann::json;
+using Json = rapidjson::Value;
 using Outcome = TunerResults::Outcome;
 
-constexpr int kMaxDepth = 32;
+// Every record holds a copy.
+constexpr std::size_t kLongestTunedName = 1024;
+// As many as one Put takes.
+constexpr std::size_t kMostImported = 1'000'000;
 // Old versions of Kernel Tuner record a failure as this time.
 constexpr double kFailureTime = 1e20;
 // Up to here a double holds every integer.
 constexpr double kLargestExact = 0x1p53;
 
-// Makes strict JSON of what Python wrote. NaN and Infinity become null, and a cache that was never
-// closed is closed after its last whole entry.
-Result<std::string> mend(std::string_view text) {
-  std::string mended;
-  mended.reserve(text.size() + 2);
-  std::string_view section;
-  std::size_t whole = 0;
-  int depth = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    const std::string_view rest = text.substr(i);
-    if (c == '"') {
-      std::size_t end = 1;
-      while (end < rest.size() && rest[end] != '"') end += rest[end] == '\\' ? 2 : 1;
-      if (depth == 1) section = rest.substr(1, end - 1);
-      mended += rest.substr(0, end + 1);
-      i += end;
-    } else if (rest.starts_with("NaN") || rest.starts_with("Infinity")) {
-      if (mended.ends_with('-')) mended.pop_back();
-      mended += "null";
-      i += c == 'N' ? 2 : 7;
-    } else {
-      mended += c;
-      const bool opens = c == '{' || c == '[';
-      const bool closes = c == '}' || c == ']';
-      depth += int{opens} - int{closes};
-      if (depth > kMaxDepth) return too_large("nested more than ", kMaxDepth, " deep");
-      if ((opens || closes) && depth == 2 && section == "cache") whole = mended.size();
-    }
-  }
-  if (depth > 0 && section == "cache" && whole > 0) mended.replace(whole, mended.npos, "}}");
-  return mended;
-}
-
 const Json& field(const Json& object, const std::string& name) {
   static const Json absent;
-  const auto found = object.find(name);
-  return found == object.end() ? absent : *found;
+  if (!object.IsObject()) return absent;
+  const auto found = object.FindMember(Json(rapidjson::StringRef(name.data(), name.size())));
+  return found == object.MemberEnd() ? absent : found->value;
 }
 
-std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : ""; }
+// A single value stands for a list of one.
+std::span<const Json> items_of(const Json& value) {
+  if (value.IsArray()) return {value.Begin(), value.Size()};
+  return {&value, value.IsNull() ? 0U : 1U};
+}
+
+std::string text_of(const Json& value) {
+  return value.IsString() ? std::string(value.GetString(), value.GetStringLength()) : "";
+}
 
 // Numbers may be written in quotes.
 std::optional<double> number_of(const Json& value) {
-  if (value.is_number()) return value.get<double>();
-  if (value.is_boolean()) return value.get<bool>() ? 1 : 0;
+  if (value.IsBool()) return value.GetBool() ? 1 : 0;
   const std::string text(trim(text_of(value)));
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -75,26 +53,53 @@ std::optional<double> number_of(const Json& value) {
   return whole_text && std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 
+bool is_whole(const Level& level) {
+  return level.number && std::abs(*level.number) < kLargestExact &&
+         *level.number == std::floor(*level.number);
+}
+
 Level level_of(const Json& value) {
-  if (value.is_number_integer() && value.get<double>() < kLargestExact)
-    return {cat(value.get<std::int64_t>()), value.get<double>()};
-  return {value.dump(), number_of(value)};
+  Level level{text_of(value), number_of(value)};
+  if (value.IsBool()) return {value.GetBool() ? "true" : "false", level.number};
+  if (is_whole(level)) return {cat(static_cast<Count>(*level.number)), level.number};
+  if (level.number) return {cat(*level.number), level.number};
+  if (value.IsString()) return {to_json(level.text)};
+  if (value.IsNull()) return {"null"};
+  std::vector<std::string> parts;
+  if (value.IsArray()) {
+    for (const Json& item : value.GetArray()) parts.push_back(level_of(item).text);
+    return {cat('[', join(parts, ","), ']')};
+  }
+  for (const auto& one : value.GetObject())
+    parts.push_back(cat(to_json(text_of(one.name)), ':', level_of(one.value).text));
+  return {cat('{', join(parts, ","), '}')};
+}
+
+Outcome outcome_of(std::optional<double> time, double to_ms) {
+  if (time > 0 && time < kFailureTime) return {*time * to_ms};
+  return {.failure = "no valid time"};
 }
 
 Outcome outcome_of(const Json& time, double to_ms) {
-  const double number = number_of(time).value_or(0);
-  if (number > 0 && number < kFailureTime) return {number * to_ms};
-  return {.failure = time.is_string() ? text_of(time) : "no valid time"};
+  if (time.IsString() && !number_of(time)) return {.failure = text_of(time)};
+  return outcome_of(number_of(time), to_ms);
+}
+
+bool has_field(const Json& object, const std::string& name) {
+  return object.IsObject() && object.HasMember(name.c_str());
 }
 
 // A later result for the same configuration replaces the earlier one.
 Result<> add(TunerResults& results, const Json& configuration, Outcome outcome) {
+  // Before any is looked for, since each search goes through the entry.
+  if (results.space.axes().size() > SearchSpace::kMaxAxes)
+    return too_large("more than ", SearchSpace::kMaxAxes, " parameters");
   std::vector<Level> values;
   values.reserve(results.space.axes().size());
   for (const Axis& axis : results.space.axes()) {
-    const auto value = configuration.find(axis.name);
-    if (value == configuration.end()) return invalid("no value for ", gpuprobe::quoted(axis.name));
-    values.push_back(level_of(*value));
+    if (!has_field(configuration, axis.name))
+      return invalid("no value for ", gpuprobe::quoted(axis.name));
+    values.push_back(level_of(field(configuration, axis.name)));
   }
   const std::size_t candidate = GPUPROBE_TRY(results.space.add(values));
   results.outcomes.resize(results.space.size());
@@ -106,29 +111,31 @@ TunerResults describe(const Json& header) {
   TunerResults results{.kernel = text_of(field(header, "kernel_name")),
                        .gpu = text_of(field(header, "device_name"))};
   // A number or a list. A part may also be an expression, which leaves the size unknown.
-  for (const Json& part : field(header, "problem_size")) {
-    if (!part.is_number_unsigned() || part.get<Count>() <= 0) {
+  for (const Json& part : items_of(field(header, "problem_size"))) {
+    const Result<Count> size = parse_count(text_of(part));
+    if (!size || *size == 0) {
       results.elements.reset();
       break;
     }
-    results.elements = saturating_multiply(results.elements.value_or(1), part.get<Count>());
+    results.elements = saturating_multiply(results.elements.value_or(1), *size);
   }
   return results;
 }
 
-Result<TunerResults> read_cache(const Json& file) {
+Result<TunerResults> read_cache(const Json& file, const TunerJson& json) {
   std::vector<std::string> names;
-  for (const Json& name : field(file, "tune_params_keys")) names.push_back(text_of(name));
+  for (const Json& name : items_of(field(file, "tune_params_keys"))) names.push_back(text_of(name));
   if (names.empty()) return invalid("\"tune_params_keys\" names no parameters");
+
   TunerResults results = describe(file);
   results.space = SearchSpace(names);
-  for (const auto& item : field(file, "cache").items()) {
-    const Json& entry = item.value();
-    const Json& time = field(entry, entry.contains("__error__") ? "__error__" : "time");
+  for (const std::string_view text : json.entries()) {
+    const rapidjson::Document entry = GPUPROBE_TRY(json.parse(text));
+    const Json& time = field(entry, has_field(entry, "__error__") ? "__error__" : "time");
     // It breaks a restriction, so it was never a candidate.
     if (text_of(time) == "InvalidConfig") continue;
     const Result<> added = add(results, entry, outcome_of(time, 1));
-    if (!added) return at(cat("entry ", gpuprobe::quoted(item.key())), added).error();
+    if (!added) return at(cat("entry ", gpuprobe::quoted(TunerJson::key_of(text))), added).error();
   }
   return results;
 }
@@ -151,34 +158,36 @@ Result<Outcome> t4_outcome(const Json& result, const std::string& file_unit) {
     return invalid("unknown invalidity ", gpuprobe::quoted(invalidity));
   if (number_of(field(result, "correctness")) == 0)
     return Outcome{.failure = "correctness failure"};
-  for (const Json& measurement : field(result, "measurements")) {
+  for (const Json& measurement : items_of(field(result, "measurements"))) {
     if (text_of(field(measurement, "name")) != "time") continue;
     const std::string unit = text_of(field(measurement, "unit"));
     return outcome_of(field(measurement, "value"),
                       GPUPROBE_TRY(milliseconds_in(unit.empty() ? file_unit : unit)));
   }
-  const Json& runs = field(field(result, "times"), "runtimes");
+  const std::span<const Json> runs = items_of(field(field(result, "times"), "runtimes"));
   double mean = 0;
   for (const Json& run : runs) mean += number_of(run).value_or(NAN) / runs.size();
-  return outcome_of(mean, GPUPROBE_TRY(milliseconds_in(file_unit)));
+  return outcome_of(std::optional(mean), GPUPROBE_TRY(milliseconds_in(file_unit)));
 }
 
-Result<TunerResults> read_t4(const Json& file) {
+Result<TunerResults> read_t4(const Json& file, const TunerJson& json) {
   const Json& metadata = field(file, "metadata");
   const std::string unit = text_of(field(metadata, "timeunit"));
   TunerResults results = describe(metadata);
   Count number = 0;
-  for (const Json& result : field(file, "results")) {
+  for (const std::string_view text : json.entries()) {
+    const rapidjson::Document result = GPUPROBE_TRY(json.parse(text));
     const std::string place = cat("result ", ++number);
     const Json& configuration = field(result, "configuration");
-    if (!configuration.is_object() || configuration.empty())
+    if (!configuration.IsObject() || configuration.ObjectEmpty())
       return invalid(place, ": no \"configuration\"");
     if (number == 1) {
       std::vector<std::string> names;
-      for (const auto& item : configuration.items()) names.push_back(item.key());
+      for (const auto& one : configuration.GetObject()) names.push_back(text_of(one.name));
+      std::ranges::sort(names);
       results.space = SearchSpace(names);
     }
-    if (configuration.size() != results.space.axes().size())
+    if (configuration.MemberCount() != results.space.axes().size())
       return invalid(place, ": its parameters are not those of the first result");
     if (text_of(field(result, "invalidity")) == "constraints") continue;
     Outcome outcome = GPUPROBE_TRY(at(place, t4_outcome(result, unit)));
@@ -187,36 +196,34 @@ Result<TunerResults> read_t4(const Json& file) {
   return results;
 }
 
-bool is_whole(const Level& level) {
-  return level.number && std::abs(*level.number) < kLargestExact &&
-         *level.number == std::floor(*level.number);
+Result<TunerResults> read_results(std::string_view text, std::size_t most) {
+  if (!is_tuner_results(text)) return invalid("not a Kernel Tuner cache or a T4 results file");
+  const TunerJson json = GPUPROBE_TRY(TunerJson::split(text, most));
+  TunerResults results =
+      GPUPROBE_TRY((json.is_cache() ? read_cache : read_t4)(GPUPROBE_TRY(json.header()), json));
+  if (results.outcomes.empty()) return invalid("the file holds no results");
+  if (std::max(results.kernel.size(), results.gpu.size()) > kLongestTunedName) {
+    return too_large("the kernel's or GPU's name is over the limit of ", kLongestTunedName,
+                     " characters");
+  }
+  return results;
 }
 
 }  // namespace
 
 bool is_tuner_results(std::string_view text) {
   const auto has = [&](std::string_view key) { return text.find(key) != text.npos; };
-  return trim(text).starts_with('{') &&
-         ((has("\"tune_params_keys\"") && has("\"cache\"")) ||
+  return has("\"tune_params_keys\"") ||
+         (trim(text).starts_with('{') &&
           (has("\"results\"") && (has("\"configuration\"") || has("\"schema_version\""))));
 }
 
 Result<TunerResults> read_tuner_results(std::string_view text) {
-  if (!is_tuner_results(text)) return invalid("not a Kernel Tuner cache or a T4 results file");
-  Json file;
-  try {
-    file = Json::parse(GPUPROBE_TRY(mend(text)));
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    return invalid("not valid JSON:", message.substr(message.find(']') + 1, 120));
-  }
-  TunerResults results = GPUPROBE_TRY(file.contains("cache") ? read_cache(file) : read_t4(file));
-  if (results.outcomes.empty()) return invalid("the file holds no results");
-  return results;
+  return read_results(text, SearchSpace::kMaxCandidates);
 }
 
 Result<std::vector<Record>> read_tuner_records(std::string_view text) {
-  const TunerResults results = GPUPROBE_TRY(read_tuner_results(text));
+  const TunerResults results = GPUPROBE_TRY(read_results(text, kMostImported));
   const std::vector<Axis>& axes = results.space.axes();
   std::vector<bool> whole;
   for (const Axis& axis : axes) whole.push_back(std::ranges::all_of(axis.levels, is_whole));

@@ -1,5 +1,9 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
+#include <mutex>
+#include <new>
 
 #include "cli/command.hpp"
 #include "cli/own_records.hpp"
@@ -74,6 +78,16 @@ Result<int> dispatch(Session& session, std::vector<std::string> arguments) {
                  nearest.empty() ? "; see gpuprobe --help" : nearest);
 }
 
+// An exception could not leave a reader's thread, and unwinding may itself need memory.
+[[noreturn]] void out_of_memory() {
+  constexpr std::string_view kLine =
+      "gpuprobe: out of memory; raise this process's limit, or give it less at once\n";
+  static std::mutex first;
+  first.lock();
+  static_cast<void>(write(STDERR_FILENO, kLine.data(), kLine.size()) < 0);
+  _exit(kExitCouldNotRun);
+}
+
 }  // namespace
 }  // namespace gpuprobe
 
@@ -81,6 +95,7 @@ int main(int argc, char** argv) {
   using namespace gpuprobe;
   // gRPC would otherwise add its own lines to our one.
   setenv("GRPC_VERBOSITY", "NONE", 0);
+  std::set_new_handler(out_of_memory);
   Session session;
   Result<int> status = kExitCouldNotRun;
   try {

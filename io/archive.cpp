@@ -16,8 +16,6 @@ namespace {
 constexpr Bytes kChunk = 128 * kKiB;
 constexpr Bytes kLargestInMemory = 32 * kMiB;
 constexpr Bytes kLargestMember = 4 * kGiB;
-// Real libraries pack to a tenth of their size at best.
-constexpr Bytes kLargestRatio = 100;
 
 Result<Descriptor> temporary_file() {
   std::string path = environment("TMPDIR").value_or("/tmp") + "/gpuprobe-XXXXXX";
@@ -28,10 +26,8 @@ Result<Descriptor> temporary_file() {
 
 class ArchiveReader {
  public:
-  ArchiveReader(const ByteSource& source, const MemberVisitor& visitor)
-      : source_(source),
-        visitor_(visitor),
-        allowance_(kLargestInMemory + kLargestRatio * static_cast<Bytes>(source.size())) {}
+  ArchiveReader(const ByteSource& source, const MemberVisitor& visitor, Allowance& allowance)
+      : source_(source), visitor_(visitor), allowance_(allowance) {}
 
   Result<> read() {
     archive_read_support_format_ar(archive_.get());
@@ -40,7 +36,7 @@ class ArchiveReader {
     archive_read_set_read_callback(archive_.get(), on_read);
     archive_read_set_seek_callback(archive_.get(), on_seek);
     if (archive_read_open1(archive_.get()) != ARCHIVE_OK) return damaged();
-    while (true) {
+    while (!allowance_.spent()) {
       archive_entry* entry = nullptr;
       const int status = archive_read_next_header(archive_.get(), &entry);
       if (status == ARCHIVE_EOF) return check_end();
@@ -50,6 +46,7 @@ class ArchiveReader {
       GPUPROBE_TRY(at(quoted(name), read_member(name, archive_entry_size(entry))));
       if (visitor_.progress) visitor_.progress(static_cast<double>(position_) / source_.size());
     }
+    return {};
   }
 
  private:
@@ -102,12 +99,12 @@ class ArchiveReader {
   Result<> read_member(const std::string& name, Bytes size) {
     if (size < 0) return damaged();
     std::string content(GPUPROBE_TRY(unpack(std::min(size, kRecognisedWithin))));
-    if (!visitor_.wants(name, content)) return {};
-    if (size > kLargestMember || size > allowance_) {
-      return too_large("it unpacks past the limit of ", size_text(kLargestMember), " a member, or ",
-                       kLargestRatio, " times the archive's size");
+    const bool wanted = visitor_.wants(name, content);
+    if (wanted && size > kLargestMember) {
+      return too_large("it unpacks past the limit of ", size_text(kLargestMember), " a member");
     }
-    allowance_ -= size;
+    GPUPROBE_TRY(allowance_.unpack(wanted ? size : content.size()));
+    if (!wanted) return {};
     Descriptor spool;
     if (size > kLargestInMemory) spool = GPUPROBE_TRY(temporary_file());
     if (spool) GPUPROBE_TRY(write_all(spool.get(), content));
@@ -126,7 +123,7 @@ class ArchiveReader {
 
   const ByteSource& source_;
   const MemberVisitor& visitor_;
-  Bytes allowance_;
+  Allowance& allowance_;
   Offset position_ = 0;
   std::string packed_;
   std::string unpacked_;
@@ -139,8 +136,9 @@ bool is_archive(std::string_view start) {
   return start.starts_with("!<arch>\n") || start.starts_with("PK\x03\x04");
 }
 
-Result<> read_archive(const ByteSource& source, const MemberVisitor& visitor) {
-  return ArchiveReader(source, visitor).read();
+Result<> read_archive(const ByteSource& source, const MemberVisitor& visitor,
+                      Allowance& allowance) {
+  return ArchiveReader(source, visitor, allowance).read();
 }
 
 }  // namespace gpuprobe

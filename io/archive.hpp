@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/kernel/allowance.hpp"
 #include "core/kernel/byte_source.hpp"
 
 namespace gpuprobe {
@@ -17,7 +18,8 @@ struct MemberVisitor {
   std::function<void(double)> progress;
 };
 
-// Large members go through a temporary file, so that memory stays bounded.
-Result<> read_archive(const ByteSource& source, const MemberVisitor& visitor);
+// Large members go through a temporary file, so that memory stays bounded. Once the visitor has
+// spent the allowance, and so has an error to report, the rest is passed over.
+Result<> read_archive(const ByteSource& source, const MemberVisitor& visitor, Allowance& allowance);
 
 }  // namespace gpuprobe

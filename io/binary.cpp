@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/base/hash.hpp"
+#include "core/kernel/allowance.hpp"
 #include "core/kernel/cubin.hpp"
 #include "core/kernel/elf.hpp"
 #include "core/kernel/ptx.hpp"
@@ -77,19 +78,17 @@ Result<DeviceCode> find_device_code(const ByteSource& source, const Elf& elf) {
 class Relocatables {
  public:
   void add(Kernels&& kernels) {
-    for (Kernel& kernel : kernels) {
-      kernel.unlinked = true;
-      by_name_[kernel.name].push_back(std::move(kernel));
-    }
+    for (Kernel& kernel : kernels) by_name_[kernel.name].push_back(std::move(kernel));
   }
 
-  void join_to(Kernels& linked) const {
-    if (by_name_.empty()) return;
+  Result<> join_to(Kernels& linked, Allowance& allowance) const {
+    if (by_name_.empty()) return {};
     Kernels sources;
     std::unordered_map<std::string_view, const Kernel*> joined;
     for (const Kernel& kernel : linked) {
       const auto found = by_name_.find(kernel.name);
       if (found == by_name_.end() || !joined.emplace(kernel.name, &kernel).second) continue;
+      for (const Kernel& source : found->second) GPUPROBE_TRY(allowance.describe(source));
       sources.insert(sources.end(), found->second.begin(), found->second.end());
     }
     add_ptx_facts(sources, linked);
@@ -100,6 +99,7 @@ class Relocatables {
       source.unbounded_stack |= image.unbounded_stack;
     }
     linked.insert(linked.end(), sources.begin(), sources.end());
+    return {};
   }
 
  private:
@@ -120,14 +120,11 @@ Result<> read_each(const ByteSource& source, std::span<const Fatbin> fatbins,
                                 [&](std::size_t index, Kernels&& made) {
                                   if (sink.progress)
                                     sink.progress(static_cast<double>(index + 1) / fatbins.size());
-                                  if (!made.empty()) take(std::move(made));
+                                  return made.empty() ? Result<>{} : take(std::move(made));
                                 });
 }
 
-// Real device code packs to a tenth or so, and zeros to a thirty-thousandth.
-Result<> refuse_bomb(const DeviceCode& code, Offset file_size) {
-  constexpr Offset kAlwaysAllowed = 128 * kMiB;
-  constexpr Offset kLargestRatio = 200;
+Offset unpacked_size(const DeviceCode& code) {
   Offset total = 0;
   for (const auto* fatbins : {&code.loaded, &code.relocatable}) {
     for (const Fatbin& fatbin : *fatbins) {
@@ -135,9 +132,7 @@ Result<> refuse_bomb(const DeviceCode& code, Offset file_size) {
         total += std::min(entry.unpacked_size, kLargestImage);
     }
   }
-  if (total <= kAlwaysAllowed + kLargestRatio * file_size) return {};
-  return too_large("its images unpack past the limit of ", size_text(kAlwaysAllowed), " plus ",
-                   kLargestRatio, " times the file's size");
+  return total;
 }
 
 Result<> read_device_code(const ByteSource& source, const DeviceCode& code, bool linked,
@@ -152,16 +147,17 @@ Result<> read_device_code(const ByteSource& source, const DeviceCode& code, bool
     }
     return not_found("it holds only link-time IR (-dlto); read the program that it is linked into");
   }
-  GPUPROBE_TRY(refuse_bomb(code, source.size()));
+  GPUPROBE_TRY(options.allowance->unpack(unpacked_size(code)));
   Relocatables relocatables;
   GPUPROBE_TRY(read_each(source, code.relocatable, options, sink, [&](Kernels&& kernels) {
-    if (linked) return relocatables.add(std::move(kernels));
     for (Kernel& kernel : kernels) kernel.unlinked = true;
-    sink.take(std::move(kernels));
+    linked ? relocatables.add(std::move(kernels)) : sink.take(std::move(kernels));
+    return Result<>{};
   }));
-  return read_each(source, code.loaded, options, sink, [&](Kernels&& kernels) {
-    relocatables.join_to(kernels);
+  return read_each(source, code.loaded, options, sink, [&](Kernels&& kernels) -> Result<> {
+    GPUPROBE_TRY(relocatables.join_to(kernels, *options.allowance));
     sink.take(std::move(kernels));
+    return {};
   });
 }
 
@@ -192,6 +188,12 @@ bool is_binary(std::string_view start) {
 
 Result<> read_modules(const ByteSource& source, const ReadOptions& options,
                       const ModuleSink& sink) {
+  if (options.allowance == nullptr) {
+    Allowance allowance(source.size());
+    ReadOptions limited = options;
+    limited.allowance = &allowance;
+    return read_modules(source, limited, sink);
+  }
   std::string buffer;
   const std::string_view start = GPUPROBE_TRY(read_start(source, buffer));
   if (!is_binary(start)) return unrecognised(start);

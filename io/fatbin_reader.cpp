@@ -16,29 +16,37 @@ namespace {
 using ByName = std::unordered_map<std::string_view, std::vector<Kernel*>>;
 
 // Code under `#if __CUDA_ARCH__` can leave a kernel out of some of its module's images.
-void mark_absences(const Fatbin& fatbin, const ByName& by_name) {
+Result<> mark_absences(const Fatbin& fatbin, const ByName& by_name, Allowance& allowance) {
   std::vector<std::string> targets;
   for (const FatbinEntry& entry : fatbin.entries) targets.push_back(to_text(entry.target));
   sort_targets(targets);
   for (const auto& [name, images] : by_name) {
     if (images.size() == fatbin.entries.size()) continue;
+    GPUPROBE_TRY(allowance.describe(images.size() * targets.size() * sizeof(std::string)));
     std::vector<std::string> absent = targets;
     for (const Kernel* image : images) std::erase(absent, image->arch);
     for (Kernel* image : images) image->absent_from = absent;
   }
+  return {};
 }
 
-void demangle_once_each(const ByName& by_name) {
+Result<> demangle_once_each(const ByName& by_name, Allowance& allowance) {
   for (const auto& [name, images] : by_name) {
     const std::string demangled = demangle(images.front()->name);
+    GPUPROBE_TRY(allowance.describe(images.size() * demangled.size()));
     for (Kernel* image : images) image->demangled = demangled;
   }
+  return {};
 }
 
 }  // namespace
 
 FatbinReader::FatbinReader(const ByteSource& source, const ReadOptions& options)
     : source_(source), options_(options), image_options_(options), zstd_(nullptr, ZSTD_freeDCtx) {
+  if (options.allowance == nullptr) {
+    own_allowance_ = std::make_unique<Allowance>(source.size());
+    options_.allowance = image_options_.allowance = own_allowance_.get();
+  }
   image_options_.sm.reset();
   image_options_.demangle = false;
 }
@@ -120,8 +128,8 @@ Result<std::vector<Kernel>> FatbinReader::read(const Fatbin& fatbin) {
   }
   ByName by_name;
   for (Kernel& kernel : kernels) by_name[kernel.name].push_back(&kernel);
-  if (!options_.sm) mark_absences(fatbin, by_name);
-  if (options_.demangle) demangle_once_each(by_name);
+  if (!options_.sm) GPUPROBE_TRY(mark_absences(fatbin, by_name, *options_.allowance));
+  if (options_.demangle) GPUPROBE_TRY(demangle_once_each(by_name, *options_.allowance));
   return kernels;
 }
 

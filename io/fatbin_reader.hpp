@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/base/numbers.hpp"
+#include "core/kernel/allowance.hpp"
 #include "core/kernel/fatbin.hpp"
 #include "core/kernel/read_options.hpp"
 
@@ -30,7 +31,9 @@ class FatbinReader {
   Result<> read_entry(const FatbinEntry& entry, std::vector<Kernel>& kernels);
 
   const ByteSource& source_;
-  const ReadOptions& options_;
+  // Unless the options have one.
+  std::unique_ptr<Allowance> own_allowance_;
+  ReadOptions options_;
   // Without what is decided for the container as a whole.
   ReadOptions image_options_;
   std::string packed_;

@@ -3,7 +3,9 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <system_error>
 #include <thread>
+#include <type_traits>
 #include <utility>
 
 #include "core/base/try.hpp"
@@ -12,7 +14,7 @@ namespace gpuprobe {
 
 // Makes items 0 to count - 1 on several threads, and passes them to take(index, item) one at a
 // time and in order. Each thread calls start() once for its own function from an index to a
-// Result<Item>. The first error, in that order, ends the work.
+// Result<Item>; `take` may return a Result too. The first error, in that order, ends the work.
 template <class Item, class Start, class Take>
 Result<> make_in_order(std::size_t count, unsigned threads, Start start, Take take) {
   // Bounds what waits in memory behind one slow item.
@@ -39,9 +41,16 @@ Result<> make_in_order(std::size_t count, unsigned threads, Start start, Take ta
       while (outcome && ready[taken % window]) {
         Result<Item> item = *std::exchange(ready[taken % window], std::nullopt);
         lock.unlock();
-        if (item) take(taken, *std::move(item));
+        Result<> used;
+        if (!item) {
+          used = item.error();
+        } else if constexpr (std::is_void_v<std::invoke_result_t<Take&, std::size_t, Item>>) {
+          take(taken, *std::move(item));
+        } else {
+          used = take(taken, *std::move(item));
+        }
         lock.lock();
-        if (!item) outcome = item.error();
+        outcome = std::move(used);
         ++taken;
         room.notify_all();
       }
@@ -49,7 +58,11 @@ Result<> make_in_order(std::size_t count, unsigned threads, Start start, Take ta
     }
   };
   std::vector<std::thread> helpers;
-  while (helpers.size() + 1 < std::min<std::size_t>(threads, count)) helpers.emplace_back(work);
+  try {
+    while (helpers.size() + 1 < std::min<std::size_t>(threads, count)) helpers.emplace_back(work);
+  } catch (const std::system_error&) {
+    // Under a cap on threads or memory, those that did start do the work.
+  }
   work();
   for (std::thread& helper : helpers) helper.join();
   return outcome;

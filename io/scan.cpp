@@ -1,7 +1,7 @@
 #include "io/scan.hpp"
 
 #include <sched.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -27,7 +27,11 @@ unsigned thread_count() {
   return std::clamp(CPU_COUNT(&allowed), 1, kMostThreads);
 }
 
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+// Reading a pipe that nobody named could wait for ever.
+bool is_file(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
 
 std::string with_extension(std::string_view path, std::string_view extension) {
   return cat(path.substr(0, path.rfind('.')), extension);
@@ -89,11 +93,12 @@ class Scanner {
     if (among_others && !is_wanted(path, start)) return {};
     Origin origin{.file = path};
     const bool ptx = path.ends_with(".ptx");
-    if ((ptx || path.ends_with(".cubin")) && exists(with_extension(path, ".json"))) {
+    if ((ptx || path.ends_with(".cubin")) && is_file(with_extension(path, ".json"))) {
       origin.launch = GPUPROBE_TRY(read_triton_launch(with_extension(path, ".json")));
     }
     // Triton loads the cubin, and keeps the PTX only as its source.
-    if (origin.launch && ptx && among_others && exists(with_extension(path, ".cubin"))) return {};
+    if (origin.launch && ptx && among_others && is_file(with_extension(path, ".cubin"))) return {};
+    options_.allowance = &allowance_.emplace(source->size());
     scan_source(*source, start, origin, 0);
     return {};
   }
@@ -128,12 +133,13 @@ class Scanner {
       const Result<std::string_view> start = read_start(member, buffer);
       scan_source(member, start ? *start : "", {.file = cat(file, '(', name, ')')}, depth + 1);
     };
-    return read_archive(source, {is_wanted, take, progress});
+    return read_archive(source, {is_wanted, take, progress}, *allowance_);
   }
 
   void add_triton_source(const Origin& origin, Kernels& kernels) const {
-    if (!options_.pointers) return;
-    const Result<BinaryFile> source = read_binary(with_extension(origin.file, ".ptx"), options_);
+    const std::string path = with_extension(origin.file, ".ptx");
+    if (!options_.pointers || !is_file(path)) return;
+    const Result<BinaryFile> source = read_binary(path, {.name = options_.name, .sm = options_.sm});
     if (source) add_ptx_facts(source->kernels, kernels);
   }
 
@@ -141,7 +147,9 @@ class Scanner {
     if (sink_.progress) sink_.progress(done_ + share_ * fraction);
   }
 
-  const ReadOptions& options_;
+  ReadOptions options_;
+  // Of the current file.
+  std::optional<Allowance> allowance_;
   const ScanSink& sink_;
   unsigned threads_ = thread_count();
   Count modules_ = 0;

@@ -8,7 +8,13 @@
 namespace gpuprobe {
 namespace {
 
-std::size_t edit_distance(std::string_view a, std::string_view b) {
+// Takes its steps from `steps`. Gives npos when too few are left.
+std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t& steps) {
+  // Templates' names differ in few places.
+  while (!a.empty() && b.starts_with(a.front())) a.remove_prefix(1), b.remove_prefix(1);
+  while (!a.empty() && b.ends_with(a.back())) a.remove_suffix(1), b.remove_suffix(1);
+  if (a.size() * b.size() > steps) return std::string_view::npos;
+  steps -= a.size() * b.size();
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : a) {
@@ -123,10 +129,12 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string_vie
   const std::string wanted = lower(typed.substr(0, kLongestCompared));
   const std::size_t reach = std::max<std::size_t>(2, wanted.size() / 3);
   std::vector<std::pair<std::size_t, std::string_view>> near;
+  std::size_t steps = 100'000'000;
   for (const std::string_view name : names) {
     const std::string candidate = lower(name);
-    const bool comparable = candidate.size() <= wanted.size() + reach;
-    const std::size_t distance = comparable ? edit_distance(wanted, candidate) : reach + 1;
+    const bool comparable =
+        candidate.size() <= wanted.size() + reach && wanted.size() <= candidate.size() + reach;
+    const std::size_t distance = comparable ? edit_distance(wanted, candidate, steps) : reach + 1;
     if (distance <= reach) {
       near.emplace_back(distance, name);
     } else if (wanted.size() > 2 && candidate.find(wanted) != std::string::npos) {

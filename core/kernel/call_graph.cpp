@@ -11,13 +11,12 @@ void CallGraph::add_call(Function caller, Function callee) {
 }
 
 Result<CallGraph::Reach> CallGraph::reach(Function root) {
-  constexpr std::int64_t kMostSteps = 100'000'000;
+  Offset steps = 0;
   const std::uint32_t inside = 2 * ++walks_;
   Reach reach{.functions = {root}};
   std::vector<std::pair<Function, std::size_t>> path{{root, 0}};
   marks_[root] = inside;
-  while (!path.empty()) {
-    if (++steps_ > kMostSteps) return too_large("the call graph is too large to follow");
+  for (; !path.empty(); ++steps) {
     auto& [function, next] = path.back();
     if (next == callees_[function].size()) {
       marks_[function] = inside + 1;
@@ -31,6 +30,7 @@ Result<CallGraph::Reach> CallGraph::reach(Function root) {
     reach.functions.push_back(callee);
     path.emplace_back(callee, 0);
   }
+  GPUPROBE_TRY(allowance_.follow(steps));
   return reach;
 }
 

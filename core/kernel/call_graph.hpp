@@ -4,6 +4,8 @@
 #include <gpuprobe/result.hpp>
 #include <vector>
 
+#include "core/kernel/allowance.hpp"
+
 namespace gpuprobe {
 
 // In one image. A short file could otherwise ask for any amount of memory.
@@ -21,12 +23,13 @@ class CallGraph {
     bool recursive = false;
   };
 
-  explicit CallGraph(std::size_t functions) : callees_(functions), marks_(functions) {}
+  CallGraph(std::size_t functions, Allowance& allowance)
+      : callees_(functions), marks_(functions), allowance_(allowance) {}
 
   // Numbers outside the graph are ignored.
   void add_call(Function caller, Function callee);
 
-  // All that can run under `root`. Fails once the graph's walks have together taken too long.
+  // All that can run under `root`.
   Result<Reach> reach(Function root);
 
  private:
@@ -34,7 +37,7 @@ class CallGraph {
   // For each function: 2n while walk n is inside it, and 2n + 1 afterwards.
   std::vector<std::uint32_t> marks_;
   std::uint32_t walks_ = 0;
-  std::int64_t steps_ = 0;
+  Allowance& allowance_;
 };
 
 }  // namespace gpuprobe

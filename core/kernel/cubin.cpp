@@ -30,8 +30,13 @@ struct OwnSections {
 
 class CubinReader {
  public:
-  CubinReader(std::string_view bytes, const Elf& elf, const ReadOptions& options)
-      : bytes_(bytes), elf_(elf), options_(options), allowance_(4 * bytes.size()) {}
+  CubinReader(std::string_view bytes, const Elf& elf, const ReadOptions& options,
+              Allowance& allowance)
+      : bytes_(bytes),
+        elf_(elf),
+        options_(options),
+        allowance_(allowance),
+        unread_(4 * bytes.size()) {}
 
   Result<std::vector<Kernel>> read() {
     GPUPROBE_TRY(index_sections());
@@ -42,7 +47,7 @@ class CubinReader {
     functions_.resize(count);
     code_hashes_.resize(count);
     GPUPROBE_TRY(read_module_info(module_info_, functions_));
-    CallGraph graph(count);
+    CallGraph graph(count, allowance_);
     for (Offset at = 0; at + 8 <= calls_.size(); at += 8) {
       graph.add_call(load<std::uint32_t>(calls_, at), load<std::uint32_t>(calls_, at + 4));
     }
@@ -54,8 +59,9 @@ class CubinReader {
       if (!options_.name.empty() && name != options_.name) continue;
       if (kernels.size() == kMostFunctions) return too_many_functions();
       kernels.push_back(GPUPROBE_TRY(read_kernel(name, GPUPROBE_TRY(graph.reach(index)))));
+      GPUPROBE_TRY(allowance_.describe(kernels.back()));
     }
-    if (!kernels.empty()) add_debug_facts(kernels);
+    if (!kernels.empty()) GPUPROBE_TRY(add_debug_facts(kernels));
     return kernels;
   }
 
@@ -67,8 +73,8 @@ class CubinReader {
 
   // Real cubins use each byte about once. This stops tables that point at the same bytes again.
   Result<std::string_view> spend(std::string_view piece) {
-    if (piece.size() > allowance_) return invalid("damaged: its sections overlap");
-    allowance_ -= piece.size();
+    if (piece.size() > unread_) return invalid("damaged: its sections overlap");
+    unread_ -= piece.size();
     return piece;
   }
 
@@ -188,20 +194,25 @@ class CubinReader {
   // A -G or -lineinfo cubin carries its PTX, with NULs for line ends. A linked one has a section
   // for each source file, and reading them as one follows calls between files. It is only a bonus,
   // since tools strip parts of it.
-  void add_debug_facts(std::vector<Kernel>& kernels) const {
-    if (debug_ptx_.empty()) return;
+  Result<> add_debug_facts(std::vector<Kernel>& kernels) const {
+    if (debug_ptx_.empty()) return {};
     std::string text;
     for (const std::string_view section : debug_ptx_) text.append(section) += '\n';
     std::replace(text.begin(), text.end(), '\0', '\n');
-    const auto sources =
-        read_ptx(text, {.name = options_.name, .pointers = options_.pointers, .demangle = false});
+    const auto sources = read_ptx(text, {.name = options_.name,
+                                         .pointers = options_.pointers,
+                                         .demangle = false,
+                                         .allowance = &allowance_});
     if (sources) add_ptx_facts(*sources, kernels);
+    if (!sources && allowance_.spent()) return sources.error();
+    return {};
   }
 
   std::string_view bytes_;
   const Elf& elf_;
   const ReadOptions& options_;
-  Offset allowance_;
+  Allowance& allowance_;
+  Offset unread_;
   Target target_;
   std::string_view symbols_, names_, large_indices_, module_info_, compatibility_, calls_;
   std::string_view tool_note_;
@@ -231,7 +242,8 @@ Result<std::vector<Kernel>> read_cubin(std::string_view bytes, const ReadOptions
   const Result<Elf> elf = Elf::read(MemorySource(bytes));
   // A host file of another class is passed over, but a cubin must not be.
   if (!elf) return invalid(elf.error().message);
-  return CubinReader(bytes, *elf, options).read();
+  Allowance own(bytes.size());
+  return CubinReader(bytes, *elf, options, options.allowance ? *options.allowance : own).read();
 }
 
 }  // namespace gpuprobe

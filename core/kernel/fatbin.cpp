@@ -49,7 +49,8 @@ Result<FatbinEntry> entry_of(const EntryHeader& header, Offset payload) {
   return entry;
 }
 
-Result<Fatbin> read_container(const ByteSource& source, Offset at, Offset limit) {
+// Adds the number of image headers that it reads to `headers`.
+Result<Fatbin> read_container(const ByteSource& source, Offset at, Offset limit, Offset& headers) {
   std::string buffer;
   if (limit - at < kContainerHeader) return ByteSource::truncated("a fatbin header");
   const std::string_view start =
@@ -58,7 +59,7 @@ Result<Fatbin> read_container(const ByteSource& source, Offset at, Offset limit)
   at += kContainerHeader;
   if (load<Offset>(start, 8) > limit - at) return ByteSource::truncated("a fatbin");
   Fatbin fatbin{.end = at + load<Offset>(start, 8)};
-  for (std::size_t count = 0; at < fatbin.end; ++count) {
+  for (std::size_t count = 0; at < fatbin.end; ++count, ++headers) {
     if (count == kMostEntries) return too_large("a fatbin has over ", kMostEntries, " images");
     const auto header =
         load<EntryHeader>(GPUPROBE_TRY(source.read(at, sizeof(EntryHeader), "an image", buffer)));
@@ -86,6 +87,7 @@ Result<std::vector<Fatbin>> walk(const ByteSource& source, Offset at, Offset siz
   std::string buffer;
   std::string_view chunk;
   Offset chunk_start = at;
+  Offset headers = 0;
   for (std::size_t tries = 0; at < limit;) {
     if (at + kSignature.size() > chunk_start + chunk.size()) {
       chunk_start = at;
@@ -98,7 +100,9 @@ Result<std::vector<Fatbin>> walk(const ByteSource& source, Offset at, Offset siz
       continue;
     }
     if (++tries > kMostContainers) return too_large("over ", kMostContainers, " fatbins");
-    Result<Fatbin> fatbin = read_container(source, at + found, limit);
+    Result<Fatbin> fatbin = read_container(source, at + found, limit, headers);
+    // A search would otherwise go through the same headers from each of many false starts.
+    if (headers > size / sizeof(EntryHeader)) return invalid("damaged: its fatbins overlap");
     if (!fatbin && strict) return fatbin.error();
     at = fatbin ? fatbin->end : at + found + 1;
     if (fatbin) fatbins.push_back(*std::move(fatbin));

@@ -2,6 +2,7 @@
 
 #include <gpuprobe/result.hpp>
 #include <gpuprobe/types/kernel.hpp>
+#include <memory>
 #include <span>
 #include <unordered_map>
 
@@ -19,13 +20,18 @@ class KernelIndex {
   std::span<const Group> groups() const { return groups_; }
 
   // By mangled name; else by id, by demangled name with or without its parameters, or by glob.
-  // When nothing matches, the error offers the nearest names.
+  // When nothing matches, the first few errors offer the nearest names.
   Result<std::vector<const Group*>> select(std::string_view pattern) const;
 
   // As select, where several matches are an error.
   Result<const Group*> find(std::string_view name) const;
 
  private:
+  struct Searches;
+
+  std::vector<const Group*> spelled(const std::string& typed) const;
+
+  std::shared_ptr<Searches> searches_;
   std::vector<Group> groups_;
   std::unordered_map<std::string_view, std::size_t> by_name_;
 };

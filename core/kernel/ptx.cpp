@@ -1,6 +1,7 @@
 #include "core/kernel/ptx.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "core/base/hash.hpp"
@@ -19,6 +20,10 @@ using ptx::Declaration;
 
 // Smaller local arrays may end up in registers.
 constexpr Bytes kSurelyOnTheStack = 1024;
+// CUDA takes 32,764 bytes of them.
+constexpr std::size_t kMostParameters = 32'768;
+// Every image of every kernel that reaches the function holds a copy.
+constexpr std::size_t kLongestCallerShown = 1024;
 
 Dim3 take_dimensions(std::string_view& text) {
   Dim3 dimensions;
@@ -51,11 +56,12 @@ Bytes laid_out(std::span<const Declaration> declarations) {
 
 class PtxReader {
  public:
-  PtxReader(const ptx::Module& module, const ReadOptions& options)
+  PtxReader(const ptx::Module& module, const ReadOptions& options, Allowance& allowance)
       : module_(module),
         options_(options),
+        allowance_(allowance),
         names_(module),
-        graph_(module.functions.size()),
+        graph_(module.functions.size(), allowance),
         bodies_(module.functions.size()) {
     for (const Declaration& variable : module.shared) {
       if (variable.size == 0)
@@ -72,16 +78,19 @@ class PtxReader {
       if (names_.functions.at(function.name) != index) continue;
       if (function.entry) entries.push_back(index);
       bodies_[index] = ptx::read_body(function.body, names_);
+      GPUPROBE_TRY(allowance_.describe(bodies_[index].own_shared.size() * sizeof(Declaration)));
       for (const auto callee : bodies_[index].callees) graph_.add_call(index, callee);
     }
     std::vector<Kernel> kernels;
-    for (const auto entry : entries)
-      kernels.push_back(kernel_of(GPUPROBE_TRY(graph_.reach(entry))));
+    for (const auto entry : entries) {
+      kernels.push_back(GPUPROBE_TRY(kernel_of(GPUPROBE_TRY(graph_.reach(entry)))));
+      GPUPROBE_TRY(allowance_.describe(kernels.back()));
+    }
     return kernels;
   }
 
  private:
-  Kernel kernel_of(const CallGraph::Reach& reach) const {
+  Result<Kernel> kernel_of(const CallGraph::Reach& reach) const {
     const ptx::Function& function = module_.functions[reach.functions.front()];
     const ptx::Body& body = bodies_[reach.functions.front()];
     Kernel kernel{.name = std::string(function.name),
@@ -94,27 +103,36 @@ class PtxReader {
     read_directives(function.directives, kernel);
     std::vector<Declaration> parameters;
     for (std::string_view rest = function.parameters; !trim(rest).empty();) {
+      if (parameters.size() == kMostParameters) {
+        return too_large(quoted(kernel.name), " has more than the limit of ", kMostParameters,
+                         " parameters");
+      }
       parameters.push_back(ptx::parse_declaration(ptx::take_operand(rest)));
     }
     kernel.parameter_bytes = laid_out(parameters);
-    kernel.static_shared = static_shared(reach);
+    kernel.static_shared = GPUPROBE_TRY(static_shared(reach));
     if (body.local > kSurelyOnTheStack) kernel.stack = body.local;
     if (options_.pointers) kernel.pointers = ptx::pointer_needs(function.body, parameters);
     std::string hashes;
     for (const auto index : reach.functions) {
       hashes += bodies_[index].hash;
       if (!bodies_[index].calls_null || kernel.null_call) continue;
-      kernel.null_call = demangle(std::string(module_.functions[index].name));
+      const std::string caller = demangle(std::string(module_.functions[index].name));
+      GPUPROBE_TRY(allowance_.describe(caller.size()));
+      kernel.null_call = caller.substr(0, kLongestCallerShown);
     }
     kernel.id = identify(kernel, module_.target.sm, hashes);
     return kernel;
   }
 
   // As declared. The compiler may drop an array that is never read, but adds none.
-  Bytes static_shared(const CallGraph::Reach& reach) const {
+  Result<Bytes> static_shared(const CallGraph::Reach& reach) const {
     std::vector<std::uint32_t> used;
     for (const auto index : reach.functions) {
       const auto& variables = bodies_[index].module_shared;
+      if (const Offset count = variables.size() + bodies_[index].own_shared.size(); count > 0) {
+        GPUPROBE_TRY(allowance_.follow(count));
+      }
       used.insert(used.end(), variables.begin(), variables.end());
     }
     std::sort(used.begin(), used.end());
@@ -132,6 +150,7 @@ class PtxReader {
 
   const ptx::Module& module_;
   const ReadOptions& options_;
+  Allowance& allowance_;
   ptx::Names names_;
   CallGraph graph_;
   std::vector<ptx::Body> bodies_;
@@ -160,24 +179,23 @@ Result<std::vector<Kernel>> read_ptx(std::string_view text, const ReadOptions& o
   }
   const ptx::Module module = GPUPROBE_TRY(ptx::parse_module(bare(text)));
   if (options.sm && *options.sm != module.target.sm) return std::vector<Kernel>{};
-  return PtxReader(module, options).read();
+  Allowance own(text.size());
+  return PtxReader(module, options, options.allowance ? *options.allowance : own).read();
 }
 
 void add_ptx_facts(std::span<const Kernel> sources, std::span<Kernel> kernels) {
   // Wider loads came with 10.0, so code for an older GPU cannot need more than this.
   constexpr Bytes kWidestOldAccess = 16;
-  std::unordered_map<std::string_view, std::vector<const Kernel*>> by_name;
-  for (const Kernel& source : sources) by_name[source.name].push_back(&source);
+  // Of each name, the first source for each architecture.
+  std::unordered_map<std::string_view, std::map<int, const Kernel*>> by_name;
+  for (const Kernel& source : sources) by_name[source.name].emplace(sm_of(source), &source);
   for (Kernel& kernel : kernels) {
     const auto named = by_name.find(kernel.name);
     if (kernel.image != ImageKind::kCubin || named == by_name.end()) continue;
     const int sm = sm_of(kernel);
-    const auto distance = [&](const Kernel* source) {
-      return std::pair(sm_of(*source) > sm, std::abs(sm_of(*source) - sm));
-    };
-    const Kernel& source =
-        **std::min_element(named->second.begin(), named->second.end(),
-                           [&](auto a, auto b) { return distance(a) < distance(b); });
+    // The newest that the cubin could be made from, or else the oldest.
+    const auto newer = named->second.upper_bound(sm);
+    const Kernel& source = *(newer == named->second.begin() ? newer : std::prev(newer))->second;
     if (source.null_call) kernel.null_call = source.null_call;
     kernel.dropped_code |= source.dropped_code;
     kernel.unbounded_stack |= source.unbounded_stack;

@@ -5,12 +5,15 @@
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/call_graph.hpp"
+#include "core/kernel/elf.hpp"
 #include "core/kernel/text_search.hpp"
 
 namespace gpuprobe::ptx {
 namespace {
 
 constexpr auto kEnd = std::string_view::npos;
+// Following its addresses takes several times as much memory.
+constexpr Bytes kLargestFunction = 128 * kMiB;
 
 constexpr std::array<bool, 256> set_of(std::string_view members) {
   std::array<bool, 256> set{};
@@ -88,6 +91,13 @@ Result<> take_function(std::string_view& text, bool entry, Module& module) {
     function.directives = {start, token.data()};
     function.body = GPUPROBE_TRY(take_block(text));
     if (module.functions.size() == kMostFunctions) return too_many_functions();
+    if (function.name.size() > kLongestName) {
+      return too_large("a function's name is longer than the limit of ", size_text(kLongestName));
+    }
+    if (std::ssize(function.body) > kLargestFunction) {
+      return too_large("function ", quoted(function.name), " is larger than the limit of ",
+                       size_text(kLargestFunction));
+    }
     module.functions.push_back(function);
     return {};
   }
@@ -185,7 +195,8 @@ Declaration parse_declaration(std::string_view text) {
       pointee |= token.starts_with(".ptr");
       if (!pointee) declaration.alignment = std::max(declaration.alignment, alignment);
     } else if (token.starts_with('.')) {
-      for (const std::string_view part : split(token, '.')) {
+      while (!token.empty()) {
+        const std::string_view part = take_until(token, ".");
         pointee |= part == "ptr";
         const Bytes factor = part == "v2" ? 2 : part == "v4" ? 4 : type_size(part);
         element = saturating_multiply(element, std::max<Bytes>(1, factor));
@@ -213,6 +224,9 @@ Result<Module> parse_module(std::string_view text) {
     if (token == ".entry" || token == ".func") {
       GPUPROBE_TRY(take_function(text, token == ".entry", module));
     } else if (token == ".shared") {
+      if (module.shared.size() == kMostFunctions) {
+        return too_large("over the limit of ", kMostFunctions, " shared variables");
+      }
       module.shared.push_back(parse_declaration(take_until(text, ";")));
       if (external) module.shared.back().size = 0;
     } else if (token == ".file") {

@@ -5,6 +5,8 @@
 
 namespace gpuprobe {
 
+class Allowance;
+
 struct ReadOptions {
   // Only the kernel with this mangled name; empty for all.
   std::string name;
@@ -16,6 +18,8 @@ struct ReadOptions {
   bool pointers = true;
   // Fills in `demangled`.
   bool demangle = true;
+  // Of the file that holds what is read. Null when that is a file by itself.
+  Allowance* allowance = nullptr;
 };
 
 }  // namespace gpuprobe

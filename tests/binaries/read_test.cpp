@@ -180,7 +180,7 @@ TEST(Fatbin, SizesThatLieAreErrors) {
   for (const std::uint64_t codec : {kLz4, kZstd}) {
     EXPECT_THAT(with(8, ~0ULL, codec), HasSubstr("a fatbin runs past the end"));
     EXPECT_THAT(with(16 + 8, ~0ULL - 7, codec), HasSubstr("an image runs past the end"));
-    EXPECT_THAT(with(16 + 56, 1ULL << 40, codec), HasSubstr("unpack past the limit of 128 MiB"));
+    EXPECT_THAT(with(16 + 56, 1ULL << 40, codec), HasSubstr("unpacks past the limit of 128 MiB"));
     EXPECT_THAT(with(16 + 56, 100, codec), HasSubstr("does not unpack to its stated size"));
     EXPECT_THAT(with(16 + 56, 1 << 20, codec), HasSubstr("does not unpack to its stated size"));
   }
@@ -315,7 +315,7 @@ TEST(Scan, ALargeMemberOfAWheelIsReadUnlessItPacksAsOnlyABombDoes) {
     return scan(scratch.path("a.whl"));
   };
   EXPECT_THAT(wheel_padded_to(33 * kMiB).files, ElementsAre("(app.so)", "(app.so)"));
-  EXPECT_THAT(wheel_padded_to(100 * kMiB).errors,
+  EXPECT_THAT(wheel_padded_to(300 * kMiB).errors,
               ElementsAre(HasSubstr("'app.so': it unpacks past the limit")));
 }
 

@@ -4,9 +4,10 @@
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace gpuprobe;
   const auto wants = [](std::string_view, std::string_view start) { return is_binary(start); };
-  const auto take = [](std::string_view, const ByteSource& member) {
-    (void)read_modules(member, {}, {.take = [](std::vector<Kernel>&&) {}});
+  Allowance allowance(size);
+  const auto take = [&](std::string_view, const ByteSource& member) {
+    (void)read_modules(member, {.allowance = &allowance}, {.take = [](std::vector<Kernel>&&) {}});
   };
-  (void)read_archive(MemorySource({data, size}), {wants, take});
+  (void)read_archive(MemorySource({data, size}), {wants, take}, allowance);
   return 0;
 }

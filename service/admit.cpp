@@ -5,9 +5,11 @@
 #include "core/device/architecture.hpp"
 #include "core/device/facts.hpp"
 #include "core/rules/check.hpp"
+#include "core/spec/fit.hpp"
 #include "core/suggest/choices.hpp"
 #include "io/json.hpp"
 #include "service/gpus.hpp"
+#include "service/limits.hpp"
 #include "service/store/keys.hpp"
 
 namespace gpuprobe {
@@ -31,7 +33,7 @@ Result<> normalise(Record& record) {
     return validate(*record.kernel);
   }
   if (record.binary && record.binary->id.empty()) return invalid("a binary needs an id");
-  if (record.spec) return admit_spec(*record.spec);
+  if (record.spec) return admit(*record.spec);
   if (record.launch) return validate(record.launch->launch);
   if (!record.choice) return {};
   const Choice& choice = *record.choice;
@@ -45,7 +47,26 @@ Result<> normalise(Record& record) {
   return {};
 }
 
-Result<> admit_kernel_choice(const Call& call, const Batch& batch, const Choice& choice) {
+// Admitting a spec evaluates it at every point.
+Result<> admit_sizes(std::span<const Record> records) {
+  constexpr Count kMostSpecSteps = 20 * CompiledSpec::kMostSteps;
+  // Going to the next point costs about this much.
+  constexpr Count kStepsOfAPoint = 8;
+  Count steps = 0;
+  for (const Record& record : records) {
+    if (record.device) GPUPROBE_TRY(admit_size(*record.device));
+    if (!record.spec) continue;
+    const Result<CompiledSpec> spec = CompiledSpec::of(*record.spec);
+    if (spec &&
+        (steps += spec->combinations() * (spec->steps() + kStepsOfAPoint)) > kMostSpecSteps) {
+      return too_large("together, the specs take more than the limit of ", kMostSpecSteps,
+                       " steps; store fewer at once");
+    }
+  }
+  return {};
+}
+
+Result<> admit_kernel_values(const Choice& choice) {
   constexpr std::array<std::string_view, 4> kNames{"block", "block_y", "block_z", "dynamic_shared"};
   for (const auto& [name, value] : choice.values) {
     if (std::find(kNames.begin(), kNames.end(), name) == kNames.end()) {
@@ -54,11 +75,36 @@ Result<> admit_kernel_choice(const Call& call, const Batch& batch, const Choice&
     if (value < 0) return invalid(name, " is negative");
   }
   if (!choice.values.contains("block")) return invalid("a kernel's choice needs a block");
-  if (choice.kind != ChoiceKind::kPinned) return {};
+  return {};
+}
+
+}  // namespace
+
+Result<Gpu> PinJudge::gpu_for(const Choice& pin) {
+  constexpr std::size_t kMostModels = 1'000;
+  const std::string key =
+      cat(pin.gpu, '\n', pin.compute_capability ? pin.compute_capability->sm() : 0);
+  if (const auto known = gpus_.find(key); known != gpus_.end()) return known->second;
+  if (gpus_.size() == kMostModels)
+    return too_large("the pins are for more than the limit of ", kMostModels, " models");
+  return gpus_[key] = gpu_of(call_, pin);
+}
+
+// A short pin may name a large record.
+Result<> PinJudge::count(Bytes judged) {
+  constexpr Bytes kMostJudged = 2 * kGiB;
+  if ((judged_ += judged) <= kMostJudged) return {};
+  return too_large("the pins times their kernels and specs are over the limit of ",
+                   size_text(kMostJudged), "; store fewer at once");
+}
+
+Result<> PinJudge::admit_for_kernel(const Choice& choice) {
   // Where either is not known yet, the rules still apply when the pin is served.
   const std::optional<Record> kernel =
-      GPUPROBE_TRY(find_record(call, batch, cat("kernel/", choice.kernel)));
-  const Gpu gpu = kernel ? gpu_of(call, choice) : nullptr;
+      GPUPROBE_TRY(find_record(call_, batch_, cat("kernel/", choice.kernel)));
+  if (!kernel) return {};
+  GPUPROBE_TRY(count(footprint(*kernel)));
+  const Gpu gpu = GPUPROBE_TRY(gpu_for(choice));
   if (!gpu) return {};
   Launch launch{.block = block_of(choice.values)};
   if (const auto shared = choice.values.find("dynamic_shared"); shared != choice.values.end()) {
@@ -71,8 +117,6 @@ Result<> admit_kernel_choice(const Call& call, const Batch& batch, const Choice&
   }
   return {};
 }
-
-}  // namespace
 
 Result<std::optional<Record>> find_record(const Call& call, const Batch& batch,
                                           const std::string& key) {
@@ -101,16 +145,23 @@ Result<> admit(const Call& call, std::span<Record> records) {
     if (result || records.size() == 1) return result;
     return at(cat("record ", &record - records.data() + 1), std::move(result));
   };
+  GPUPROBE_TRY(admit_sizes(records));
   Batch batch;
   for (Record& record : records) {
     GPUPROBE_TRY(placed(record, normalise(record)));
     record.key = key_of(record);
     batch[record.key] = &record;
   }
+  PinJudge judge(call, batch);
   for (const Record& record : records) {
     if (!record.choice) continue;
-    const auto admit_choice = record.choice->spec.empty() ? admit_kernel_choice : admit_spec_choice;
-    GPUPROBE_TRY(admit_choice(call, batch, *record.choice));
+    const Choice& choice = *record.choice;
+    if (choice.spec.empty()) GPUPROBE_TRY(admit_kernel_values(choice));
+    if (choice.values.empty()) return invalid("a choice needs values");
+    // Measurements and bans may come before their spec, or outlive its ranges.
+    if (choice.kind != ChoiceKind::kPinned) continue;
+    GPUPROBE_TRY(choice.spec.empty() ? judge.admit_for_kernel(choice)
+                                     : judge.admit_for_spec(choice));
   }
   return {};
 }

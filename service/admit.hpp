@@ -1,7 +1,9 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
+#include "core/spec/compiled.hpp"
 #include "service/call.hpp"
 
 namespace gpuprobe {
@@ -20,8 +22,27 @@ Result<> admit_merged(std::span<Record> records);
 Result<std::optional<Record>> find_record(const Call& call, const Batch& batch,
                                           const std::string& key);
 
-// admit_spec.cpp
-Result<> admit_spec(const Spec& spec);
-Result<> admit_spec_choice(const Call& call, const Batch& batch, const Choice& choice);
+// Judges the pins of one Put, and looks up each GPU and spec only once for them.
+class PinJudge {
+ public:
+  PinJudge(const Call& call, const Batch& batch) : call_(call), batch_(batch) {}
+
+  Result<> admit_for_kernel(const Choice& choice);
+  // admit_spec.cpp
+  Result<> admit_for_spec(const Choice& pin);
+
+ private:
+  Result<Gpu> gpu_for(const Choice& pin);
+  Result<> count(Bytes judged);
+  Result<bool> fits_namesake(const CompiledSpec& spec, const Choice& pin);
+
+  const Call& call_;
+  const Batch& batch_;
+  std::map<std::string, Gpu> gpus_;
+  std::map<std::string, CompiledSpec> specs_;
+  // Every known GPU, by its model's key.
+  std::multimap<std::string, Profile> namesakes_;
+  Bytes judged_ = 0;
+};
 
 }  // namespace gpuprobe

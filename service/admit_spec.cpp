@@ -5,6 +5,7 @@
 #include "core/device/facts.hpp"
 #include "core/spec/fit.hpp"
 #include "service/gpus.hpp"
+#include "service/limits.hpp"
 #include "service/stored_spec.hpp"
 
 namespace gpuprobe {
@@ -20,39 +21,39 @@ Result<Spec> stored_spec(const Call& call, const Batch& batch, const std::string
                    nearest.empty() ? "; add it with gpuprobe params add SPEC.toml" : nearest);
 }
 
-Result<> admit_spec(const Spec& spec) { return admit(spec); }
-
-Result<> admit_spec_choice(const Call& call, const Batch& batch, const Choice& choice) {
-  if (choice.values.empty()) return invalid("a choice needs values");
-  // Measurements and bans may come before their spec, or outlive its ranges.
-  if (choice.kind != ChoiceKind::kPinned) return {};
-  const CompiledSpec spec =
-      GPUPROBE_TRY(CompiledSpec::of(GPUPROBE_TRY(stored_spec(call, batch, choice.spec))));
-  const Gpu named = gpu_of(call, choice);
-  Result<> verdict = admit_pin(spec, choice.values, named ? *named : Profile{.name = choice.gpu});
-  if (verdict) return verdict;
-
-  // A pin is for a name, which cards with more memory may share. It is served where it fits.
-  const auto fits_namesake = [&](const Profile& gpu) {
-    if (model_key(gpu.name) != model_key(choice.gpu)) return false;
-    Profile idle = gpu;
-    idle.free_memory.reset();
-    const bool comparable = idle.global_memory && idle.shared_per_block_optin;
-    return comparable && admit_pin(spec, choice.values, idle);
-  };
-  const auto any_fits = [&](const std::vector<Gpu>& gpus) {
-    return std::any_of(gpus.begin(), gpus.end(),
-                       [&](const Gpu& gpu) { return fits_namesake(*gpu); });
-  };
-  const auto fits_entry = [&](const auto& entry) {
-    return entry.second->device && fits_namesake(*entry.second->device);
-  };
-  if (std::any_of(catalog().begin(), catalog().end(), fits_namesake) ||
-      std::any_of(batch.begin(), batch.end(), fits_entry) ||
-      any_fits(GPUPROBE_TRY(stored_gpus(call))) || any_fits(call.local.latest()->gpus)) {
-    return {};
+Result<> PinJudge::admit_for_spec(const Choice& pin) {
+  auto known = specs_.find(pin.spec);
+  if (known == specs_.end()) {
+    Spec stored = GPUPROBE_TRY(stored_spec(call_, batch_, pin.spec));
+    known = specs_.emplace(pin.spec, GPUPROBE_TRY(CompiledSpec::of(std::move(stored)))).first;
   }
-  return verdict;
+  const CompiledSpec& spec = known->second;
+  GPUPROBE_TRY(count(footprint(spec.spec())));
+  const Gpu named = GPUPROBE_TRY(gpu_for(pin));
+  const Result<> verdict = admit_pin(spec, pin.values, named ? *named : Profile{.name = pin.gpu});
+  return verdict || GPUPROBE_TRY(fits_namesake(spec, pin)) ? Result<>{} : verdict;
+}
+
+// A pin is for a name, which cards with more memory may share. It is served where it fits.
+Result<bool> PinJudge::fits_namesake(const CompiledSpec& spec, const Choice& pin) {
+  const auto add = [&](const Profile& gpu) {
+    if (!gpu.global_memory || !gpu.shared_per_block_optin) return;
+    namesakes_.emplace(model_key(gpu.name), gpu)->second.free_memory.reset();
+  };
+  if (namesakes_.empty()) {
+    for (const Profile& gpu : catalog()) add(gpu);
+    for (const auto& [key, record] : batch_) {
+      if (record->device) add(*record->device);
+    }
+    for (const Gpu& gpu : GPUPROBE_TRY(stored_gpus(call_))) add(*gpu);
+    const auto local = call_.local.latest();
+    for (const Gpu& gpu : local->gpus) add(*gpu);
+  }
+  for (auto [gpu, end] = namesakes_.equal_range(model_key(pin.gpu)); gpu != end; ++gpu) {
+    GPUPROBE_TRY(count(footprint(spec.spec())));
+    if (admit_pin(spec, pin.values, gpu->second)) return true;
+  }
+  return false;
 }
 
 }  // namespace gpuprobe

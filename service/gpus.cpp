@@ -1,13 +1,16 @@
 #include "service/gpus.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/device/architecture.hpp"
 #include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
+#include "core/device/listing.hpp"
 #include "io/pasted.hpp"
+#include "service/limits.hpp"
 #include "service/store/keys.hpp"
 
 namespace gpuprobe {
@@ -16,6 +19,11 @@ namespace {
 using Gpus = std::vector<Gpu>;
 constexpr std::size_t kMostGpus = 200'000;
 constexpr std::size_t kMostGpusOfAnyone = 10'000;
+// What names and listings may stand for, beyond the stored GPUs once. "all" is a few bytes.
+constexpr std::size_t kMostNamedGpus = 10'000;
+// Each may take a search of the catalog and of the store.
+constexpr std::size_t kMostGpuNames = 1'000;
+constexpr Bytes kLargestListings = 4 * kLargestListing;
 
 Gpu share(Profile profile) { return std::make_shared<const Profile>(std::move(profile)); }
 Gpu borrow(const Profile& lasting) { return {Gpu{}, &lasting}; }
@@ -58,7 +66,20 @@ Result<Gpus> by_index(const Call& call, Count index) {
   return not_found("there is no GPU ", index, ": this machine has ", gpus.size());
 }
 
-Result<Gpus> by_uuid(const Call& call, std::string_view typed) {
+// The stored GPUs, read at most once for a request.
+class StoredOnce {
+ public:
+  Result<Gpus> get(const Call& call) {
+    if (!gpus_) gpus_ = GPUPROBE_TRY(stored_gpus(call));
+    return *gpus_;
+  }
+  std::size_t size() const { return gpus_ ? gpus_->size() : 0; }
+
+ private:
+  std::optional<Gpus> gpus_;
+};
+
+Result<Gpus> by_uuid(const Call& call, StoredOnce& store, std::string_view typed) {
   // CUDA gives a MIG instance's UUID without saying that it is one, so only the digits count.
   const std::string digits = lower(typed.substr(4));
   const auto matching = [&](Gpus gpus) {
@@ -67,7 +88,7 @@ Result<Gpus> by_uuid(const Call& call, std::string_view typed) {
     return gpus;
   };
   Gpus found = matching(call.local.latest()->gpus);
-  if (found.empty()) found = matching(GPUPROBE_TRY(stored_gpus(call)));
+  if (found.empty()) found = matching(GPUPROBE_TRY(store.get(call)));
   if (found.empty()) return not_found("no GPU has the UUID ", quoted(typed));
   if (found.size() > 1)
     return invalid(found.size(), " GPUs have a UUID that starts ", quoted(typed));
@@ -109,13 +130,13 @@ Result<Gpus> by_model(const Call& call, std::string_view typed) {
   return Gpus{share(GPUPROBE_TRY(std::move(model)))};
 }
 
-Result<Gpus> by_name(const Call& call, std::string_view typed) {
+Result<Gpus> by_name(const Call& call, StoredOnce& store, std::string_view typed) {
   constexpr std::size_t kLongestName = 256;
   if (typed.empty()) return invalid("a GPU's name is empty");
   if (typed.size() > kLongestName) return too_large("a GPU's name is over 256 characters");
   const std::string name = lower(typed);
   if (name == "stored") {
-    Gpus stored = GPUPROBE_TRY(stored_gpus(call));
+    Gpus stored = GPUPROBE_TRY(store.get(call));
     if (stored.empty()) return not_found("no GPU is stored yet: run gpuprobed, or gpuprobe import");
     return stored;
   }
@@ -128,7 +149,7 @@ Result<Gpus> by_name(const Call& call, std::string_view typed) {
   if (name.size() <= 2 && name.find_first_not_of("0123456789") == std::string::npos) {
     return by_index(call, std::stoi(name));
   }
-  if (name.starts_with("gpu-") || name.starts_with("mig-")) return by_uuid(call, typed);
+  if (name.starts_with("gpu-") || name.starts_with("mig-")) return by_uuid(call, store, typed);
   const bool suffixed = std::string_view("+af").find(name.back()) != std::string_view::npos;
   if (const auto capability = parse_compute_capability(name.substr(0, name.size() - suffixed))) {
     return by_architecture(*capability, name.back() == '+');
@@ -136,30 +157,65 @@ Result<Gpus> by_name(const Call& call, std::string_view typed) {
   return by_model(call, typed);
 }
 
-Result<Gpus> by_reference(const Call& call, const GpuRef& reference) {
-  if (reference.profile) {
-    Profile profile = *reference.profile;
+class Resolver {
+ public:
+  explicit Resolver(const Call& call) : call_(call) {}
+
+  Result<Gpus> resolve(const GpuRef& reference) {
+    if (reference.profile) return Gpus{GPUPROBE_TRY(admitted(*reference.profile))};
+    Gpus gpus =
+        GPUPROBE_TRY(reference.listing.empty() ? named(trim(reference.name)) : listed(reference));
+    if ((named_ += gpus.size()) <= kMostNamedGpus + stored_.size()) return gpus;
+    return too_large("the request's names and listings stand for more than the limit of ",
+                     kMostNamedGpus, " GPUs");
+  }
+
+ private:
+  static Result<Gpu> admitted(Profile profile) {
     GPUPROBE_TRY(validate(profile));
+    GPUPROBE_TRY(admit_size(profile));
     fill_from_architecture(profile);
-    return Gpus{share(std::move(profile))};
+    return share(std::move(profile));
   }
-  if (reference.listing.empty()) return by_name(call, trim(reference.name));
-  Gpus gpus;
-  for (Profile& profile : GPUPROBE_TRY(at(reference.name.empty() ? "the listing" : reference.name,
-                                          read_pasted(reference.listing)))) {
-    GPUPROBE_TRY(validate(profile));
-    gpus.push_back(share(std::move(profile)));
+
+  Result<Gpus> named(std::string_view name) {
+    if (const auto known = names_.find(name); known != names_.end()) return known->second;
+    if (names_.size() == kMostGpuNames) {
+      return too_large("the request has more than the limit of ", kMostGpuNames,
+                       " different names of GPUs");
+    }
+    return names_[name] = GPUPROBE_TRY(by_name(call_, stored_, name));
   }
-  return gpus;
-}
+
+  static Result<Gpus> listed(const GpuRef& reference) {
+    Gpus gpus;
+    for (Profile& profile :
+         GPUPROBE_TRY(at(reference.name.empty() ? "the listing" : reference.name.substr(0, 256),
+                         read_pasted(reference.listing)))) {
+      gpus.push_back(GPUPROBE_TRY(admitted(std::move(profile))));
+    }
+    return gpus;
+  }
+
+  const Call& call_;
+  StoredOnce stored_;
+  std::map<std::string_view, Gpus> names_;
+  std::size_t named_ = 0;
+};
 
 }  // namespace
 
 Result<Gpus> resolve_gpus(const Call& call, std::span<const GpuRef> references) {
   if (references.empty()) return local_gpus(call);
+  Bytes listings = 0;
+  for (const GpuRef& reference : references) listings += std::ssize(reference.listing);
+  if (listings > kLargestListings) {
+    return too_large("the request's listings are over the limit of ", size_text(kLargestListings));
+  }
+  Resolver resolver(call);
   Gpus all;
   for (const GpuRef& reference : references) {
-    for (Gpu& gpu : GPUPROBE_TRY(by_reference(call, reference))) {
+    for (Gpu& gpu : GPUPROBE_TRY(resolver.resolve(reference))) {
       if (reference.multiprocessors || reference.free_memory) {
         Profile own = *gpu;
         if (reference.multiprocessors) own.multiprocessors = reference.multiprocessors;

@@ -20,13 +20,14 @@ FitResult result_for(const Profile& gpu) {
 
 // The finding behind a limit is added to `findings`.
 Result<std::string> limit_of(const CompiledSpec& spec, FitTarget& target, std::size_t parameter,
-                             std::vector<Finding>& findings) {
+                             Solver& solver, std::vector<Finding>& findings) {
   Point point = *target.best;
   const Domain& domain = spec.domains()[parameter];
   const Count next = *domain.index_of(point[parameter]) + 1;
   if (next == domain.size()) return std::string("range");
   for (Count i = next; i < std::min(domain.size(), next + kFarthestNeighbour); ++i) {
     point[parameter] = domain[i];
+    GPUPROBE_TRY(solver.spend(spec.steps()));
     if (GPUPROBE_TRY(spec.broken_constraint(point)) != nullptr) continue;
     if (target.is_banned(point)) return std::string("banned");
     const CheckResult result = target.trial.check(GPUPROBE_TRY(spec.demand_of(point)));
@@ -102,10 +103,11 @@ Result<FitResult> answer_with(const CompiledSpec& spec, FitTarget& target, const
   return result;
 }
 
-Result<FitResult> answer_with_best(const CompiledSpec& spec, FitTarget& target) {
+Result<FitResult> answer_with_best(const CompiledSpec& spec, FitTarget& target, Solver& solver) {
   FitResult result = GPUPROBE_TRY(answer_with(spec, target, *target.best, Basis::kModel));
   for (std::size_t i = 0; i < spec.names().size(); ++i) {
-    result.limited_by[spec.names()[i]] = GPUPROBE_TRY(limit_of(spec, target, i, result.findings));
+    result.limited_by[spec.names()[i]] =
+        GPUPROBE_TRY(limit_of(spec, target, i, solver, result.findings));
   }
   leave_out_undecided(spec, target.trial.gpu(), result);
   return result;

@@ -10,7 +10,7 @@ Result<FitResult> answer_with(const CompiledSpec& spec, FitTarget& target, const
                               Basis basis);
 
 // The target's best point, and what stops each of its values from growing.
-Result<FitResult> answer_with_best(const CompiledSpec& spec, FitTarget& target);
+Result<FitResult> answer_with_best(const CompiledSpec& spec, FitTarget& target, Solver& solver);
 
 // Why nothing fits: the candidate that comes closest, and the limits that it breaks.
 Result<FitResult> answer_with_miss(const CompiledSpec& spec, FitTarget& target,

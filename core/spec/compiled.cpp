@@ -10,8 +10,6 @@ namespace gpuprobe {
 namespace {
 
 constexpr std::size_t kLongestName = 200;
-// About two seconds of evaluating.
-constexpr Count kMostSteps = 500'000'000;
 
 std::string place_of(const Spec& spec, const std::string& key) {
   const auto line = spec.lines.find(key);
@@ -122,6 +120,7 @@ Result<CompiledSpec> CompiledSpec::of(Spec spec) {
   for (const Kernel& image : spec.kernel.images) {
     GPUPROBE_TRY(at("kernel.images", gpuprobe::validate(image)));
   }
+  compiled.steps_ = reader.steps();
   compiled.spec_ = std::move(spec);
   return compiled;
 }

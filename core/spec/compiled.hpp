@@ -36,6 +36,8 @@ class CompiledSpec {
  public:
   static constexpr Count kMostCombinations = Count{1} << 24;
   static constexpr std::size_t kMostFormulas = 256;
+  // Combinations times steps: about two seconds of evaluating.
+  static constexpr Count kMostSteps = 500'000'000;
   static constexpr std::uint64_t kEveryParameter = ~std::uint64_t{0};
 
   static Result<CompiledSpec> of(Spec spec);
@@ -50,6 +52,8 @@ class CompiledSpec {
   const Formula* cost(Demand::Slot slot) const;
   // Of all points, whether or not they meet the constraints.
   Count combinations() const { return combinations_; }
+  // The most that evaluating every expression at one point takes.
+  Count steps() const { return steps_; }
 
   Values values_of(const Point& point) const;
   // Every parameter must be there, with a value that the spec allows.
@@ -73,6 +77,7 @@ class CompiledSpec {
   std::vector<Formula> constraints_;
   std::vector<Formula> costs_;
   Count combinations_ = 1;
+  Count steps_ = 0;
 };
 
 // "G=1024 L=3968".

@@ -56,7 +56,7 @@ class Fitting {
   }
 
   Result<FitResult> solved_answer(FitTarget& target) {
-    if (target.best) return answer_with_best(spec_, target);
+    if (target.best) return answer_with_best(spec_, target, solver_);
     if (!least_demanding_) least_demanding_ = GPUPROBE_TRY(solver_.least_demanding());
     return answer_with_miss(spec_, target, *least_demanding_);
   }

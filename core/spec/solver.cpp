@@ -11,6 +11,9 @@ namespace {
 // Where a fact is unknown, every point may be in doubt. The search for a surer one ends here.
 constexpr Count kMostDoubtfulPoints = 2000;
 
+constexpr Count kStepsOfACheck = 128;
+constexpr Count kMostSolverSteps = Solver::kMostChecks * kStepsOfACheck;
+
 struct Seeker {
   FitTarget* target;
   Count doubtful_points = 0;
@@ -60,9 +63,9 @@ bool FitTarget::is_banned(const Point& point) const {
 
 std::optional<Count> Solver::try_point(FitTarget& target, const Point& point,
                                        const Demand& demand) {
-  checks_ += static_cast<Count>(target.bans.size() / 64);
+  steps_ += 2 * std::ssize(target.bans);
   if (target.is_banned(point)) return std::nullopt;
-  ++checks_;
+  steps_ += kStepsOfACheck;
   const CheckResult result = target.trial.check(demand);
   if (result.verdict != Verdict::kFails) return FitTarget::doubts_of(result);
   // The rule also counts the stack's padding, which the sieve learns here.
@@ -74,11 +77,15 @@ std::optional<Count> Solver::try_point(FitTarget& target, const Point& point,
   return std::nullopt;
 }
 
-Result<> Solver::sweep(const Ranking::Visitor& visit) const {
+Result<> Solver::sweep(const Ranking::Visitor& visit) {
   GPUPROBE_TRY(ranking_.for_each([&](const Point& point, const Demand& demand) {
-    return visit(point, demand) && checks_ <= kMostChecks;
+    return visit(point, demand) && steps_ <= kMostSolverSteps;
   }));
-  if (checks_ <= kMostChecks) return {};
+  return spend(0);
+}
+
+Result<> Solver::spend(Count steps) {
+  if ((steps_ += steps) <= kMostSolverSteps) return {};
   return too_large("the search passed its limit of ", kMostChecks,
                    " launch checks; narrow the ranges or name fewer GPUs");
 }
@@ -94,7 +101,7 @@ Result<> Solver::solve(std::vector<FitTarget*> targets) {
     const Load load(spec_, demand);
     if (!load.sound || !any.may_hold(load)) return true;
     // The sieve is cheap, but not for thousands of GPUs.
-    checks_ += static_cast<Count>(seekers.size() / 256);
+    steps_ += std::ssize(seekers) / 2;
     bool narrowed = false;
     for (Seeker& seeker : seekers) {
       FitTarget& target = *seeker.target;
@@ -134,7 +141,10 @@ Result<std::optional<Point>> Solver::solve_common(std::vector<FitTarget*> target
   std::optional<Point> common;
   GPUPROBE_TRY(sweep([&](const Point& point, const Demand& demand) {
     const Load load(spec_, demand);
-    const auto has_room = [&](const FitTarget* target) { return target->room.may_hold(load); };
+    const auto has_room = [&](const FitTarget* target) {
+      ++steps_;
+      return target->room.may_hold(load);
+    };
     const auto accepts = [&](FitTarget* target) {
       return try_point(*target, point, demand).value_or(kUnbounded) <= target->doubts;
     };

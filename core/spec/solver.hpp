@@ -36,15 +36,17 @@ class Solver {
   Result<std::optional<Point>> solve_common(std::vector<FitTarget*> targets);
   // For each kind of load, the point that asks least of it.
   Result<std::vector<Point>> least_demanding() const;
+  // Counts other work for the same request, in steps of an expression.
+  Result<> spend(Count steps);
 
  private:
   // The verdict's doubts, or nothing if the point is refused or banned.
   std::optional<Count> try_point(FitTarget& target, const Point& point, const Demand& demand);
-  Result<> sweep(const Ranking::Visitor& visit) const;
+  Result<> sweep(const Ranking::Visitor& visit);
 
   const CompiledSpec& spec_;
   const Ranking& ranking_;
-  Count checks_ = 0;
+  Count steps_ = 0;
 };
 
 }  // namespace gpuprobe

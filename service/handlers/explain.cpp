@@ -4,6 +4,7 @@
 #include "core/rules/check.hpp"
 #include "service/gpus.hpp"
 #include "service/handler.hpp"
+#include "service/limits.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -17,9 +18,7 @@ Result<ExplainResponse> explain_log(const Call& call, const ExplainRequest& requ
   if (!request.gpus.empty()) {
     for (const Gpu& gpu : GPUPROBE_TRY(resolve_gpus(call, request.gpus))) gpus.push_back(*gpu);
   }
-  if (std::ssize(request.kernels) * std::ssize(gpus) > kMostResults) {
-    return too_large("explain takes at most ", kMostResults, " kernels times GPUs");
-  }
+  GPUPROBE_TRY(admit_kernels_times_gpus(footprint(request.kernels), gpus.size()));
   for (const Kernel& kernel : request.kernels) GPUPROBE_TRY(validate(kernel));
   return explain(request.log, gpus, request.kernels);
 }

@@ -2,6 +2,7 @@
 
 #include "service/gpus.hpp"
 #include "service/handler.hpp"
+#include "service/limits.hpp"
 #include "service/stored_spec.hpp"
 
 namespace gpuprobe {
@@ -9,21 +10,15 @@ namespace {
 
 constexpr std::size_t kMostFittedGpus = 10'000;
 
-// Only the caller's own free memory counts. The probe's has not paid for the program's context,
-// and changes with whatever else runs at the moment.
+// The solver keeps a copy of the kernel for each GPU.
+constexpr Bytes kLargestFittedKernels = 512 * kMiB;
+
 Result<std::vector<Profile>> profiles_for(const Call& call, std::span<const GpuRef> references) {
+  const std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, references));
+  if (gpus.size() > kMostFittedGpus)
+    return too_large("Fit takes at most ", kMostFittedGpus, " GPUs");
   std::vector<Profile> profiles;
-  for (std::size_t i = 0; i < std::max<std::size_t>(1, references.size()); ++i) {
-    const auto one = references.subspan(i, references.empty() ? 0 : 1);
-    for (const Gpu& gpu : GPUPROBE_TRY(resolve_gpus(call, one))) {
-      profiles.push_back(*gpu);
-      if (one.empty() || !(one[0].profile || one[0].free_memory))
-        profiles.back().free_memory.reset();
-    }
-    if (profiles.size() > kMostFittedGpus) {
-      return too_large("Fit takes at most ", kMostFittedGpus, " GPUs");
-    }
-  }
+  for (const Gpu& gpu : gpus) profiles.push_back(*gpu);
   return profiles;
 }
 
@@ -34,8 +29,11 @@ Result<FitResponse> fit_values(const Call& call, const FitRequest& request) {
   const Spec spec =
       request.spec ? *request.spec : GPUPROBE_TRY(stored_spec(call, {}, request.name));
   const std::vector<Profile> gpus = GPUPROBE_TRY(profiles_for(call, request.gpus));
+  GPUPROBE_TRY(
+      admit_kernels_times_gpus(footprint(spec.kernel.images), gpus.size(), kLargestFittedKernels));
   if (request.spec) return fit(spec, gpus);
   const std::vector<Choice> choices = GPUPROBE_TRY(call.choices_for(spec.name));
+  GPUPROBE_TRY(admit_choices_times_gpus(choices.size(), gpus.size()));
   return resolve(spec, gpus, {choices, request.elements});
 }
 

@@ -3,6 +3,7 @@
 #include "service/gpus.hpp"
 #include "service/handler.hpp"
 #include "service/kernels.hpp"
+#include "service/limits.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -16,6 +17,7 @@ Result<OccupancyResponse> occupancy(const Call& call, const OccupancyRequest& re
   if (gpus.size() > kMostGpus) return too_large("occupancy takes at most ", kMostGpus, " GPUs");
   KernelFinder kernels(call, request.kernels);
   const Images images = GPUPROBE_TRY(kernels.find(launch.kernel));
+  GPUPROBE_TRY(admit_kernels_times_gpus(footprint_of(images), gpus.size()));
   OccupancyResponse response;
   for (const Gpu& gpu : gpus) {
     Judgement judgement;

@@ -3,6 +3,7 @@
 #include "service/gpus.hpp"
 #include "service/handler.hpp"
 #include "service/kernels.hpp"
+#include "service/limits.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -32,8 +33,10 @@ Result<SuggestResponse> suggest(const Call& call, const SuggestRequest& request)
   KernelFinder kernels(call, request.kernels);
   const Images images = GPUPROBE_TRY(kernels.find(request.kernel));
   std::map<const Kernel*, std::vector<Choice>> choices;
+  const std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, request.gpus));
+  GPUPROBE_TRY(admit_kernels_times_gpus(footprint_of(images), gpus.size()));
   SuggestResponse response;
-  for (const Gpu& gpu : GPUPROBE_TRY(resolve_gpus(call, request.gpus))) {
+  for (const Gpu& gpu : gpus) {
     Judgement judgement;
     const Kernel* kernel = choose_image(*gpu, images, judgement);
     if (kernel == nullptr || judgement.refused()) {
@@ -41,6 +44,7 @@ Result<SuggestResponse> suggest(const Call& call, const SuggestRequest& request)
       continue;
     }
     if (!choices.contains(kernel)) choices[kernel] = GPUPROBE_TRY(call.choices_for(kernel->id));
+    GPUPROBE_TRY(admit_choices_times_gpus(choices[kernel].size(), gpus.size()));
     response.results.push_back(suggest_for(*gpu, *kernel, choices[kernel], request.problem));
   }
   return response;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/base/footprint.hpp"
+#include "core/rules/image.hpp"
+
+// A short request can ask for a product of its lists. These refuse it before the work starts.
+namespace gpuprobe {
+
+// Answers repeat a GPU's name and notes.
+Result<> admit_size(const Profile& gpu);
+
+Bytes footprint_of(Images images);
+
+// For a method that goes through `kernels` bytes of images for each GPU.
+Result<> admit_kernels_times_gpus(Bytes kernels, std::size_t gpus, Bytes limit = 2 * kGiB);
+
+// For a method that ranks the stored choices for each GPU.
+Result<> admit_choices_times_gpus(std::size_t choices, std::size_t gpus);
+
+}  // namespace gpuprobe

@@ -1,0 +1,24 @@
+// The files of JSON: launch lists, exports, baselines and Triton's metadata.
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "cli/check/accepted.hpp"
+#include "core/base/text.hpp"
+#include "io/file.hpp"
+#include "io/launch_lines.hpp"
+#include "io/records_file.hpp"
+#include "io/triton.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  using namespace gpuprobe;
+  const Descriptor file(memfd_create("input", 0));
+  if (!write_all(file.get(), {data, size})) std::abort();
+  const std::string path = cat("/proc/self/fd/", file.get());
+  (void)read_launch_lines(path);
+  (void)read_triton_launch(path);
+  (void)Accepted().read_baseline(path);
+  const Result<std::vector<Record>> records = read_records({data, size});
+  if (records && !read_records(write_records(*records))) std::abort();
+  return 0;
+}

@@ -1,0 +1,2 @@
+gpuprobe_pytest(EveryInputHasALimit test_limits.py)
+gpuprobe_pytest(FilesReadAsPeopleSaveThem test_saved_files.py)

@@ -6,7 +6,9 @@
 #include "core/kernel/index.hpp"
 #include "core/rules/check.hpp"
 #include "core/rules/report.hpp"
+#include "core/rules/rules.hpp"
 #include "cuda/devices.hpp"
+#include "cuda/trial_graph.hpp"
 #include "io/json.hpp"
 
 namespace gpuprobe {
@@ -20,18 +22,24 @@ LaunchVerdict accepted(Count blocks_per_sm) {
   return result;
 }
 
-// A stack that the context has not reserved yet must fit in what is free.
-std::optional<Bytes> memory_for_stack(const Kernel& kernel) {
+// A stack that the context has not reserved yet must fit in what is free, and in what the smaller
+// reserve gives back.
+std::optional<Bytes> memory_for_stack(const Profile& gpu, const Kernel& kernel) {
   std::size_t reserved = 0;
   std::size_t free = 0;
   std::size_t total = 0;
-  if (kernel.stack.value_or(0) == 0 ||
+  if (kernel.stack.value_or(0) <= kDefaultStack ||
       GPUPROBE_CU(cuCtxGetLimit)(&reserved, CU_LIMIT_STACK_SIZE) != CUDA_SUCCESS ||
       static_cast<Bytes>(reserved) >= kernel.stack ||
       GPUPROBE_CU(cuMemGetInfo)(&free, &total) != CUDA_SUCCESS) {
     return std::nullopt;
   }
-  return free;
+  return free + extra_stack_reserve(gpu, static_cast<Bytes>(reserved)).value_or(0);
+}
+
+Profile with_free_memory(Profile gpu, std::optional<Bytes> free) {
+  gpu.free_memory = free;
+  return gpu;
 }
 
 }  // namespace
@@ -41,6 +49,12 @@ Result<CUfunction> function_of(const KernelRef& kernel) {
     return unavailable("CUDA cannot load the kernel: ", kernel.failure());
   if (context_id() == 0) return invalid("this thread has no CUDA context");
   return function_of(kernel.function().handle);
+}
+
+Owner owner_of(const KernelRef& kernel, CUfunction function, const Profile& gpu) {
+  void* handle = kernel.function().handle;
+  return {handle != function ? static_cast<CUkernel>(handle) : kernel.runtime_kernel(),
+          static_cast<CUdevice>(gpu.index.value_or(0))};
 }
 
 LaunchVerdict unknown_because(const Error& error) { return {{.unchecked = {error.message}}}; }
@@ -57,9 +71,9 @@ Result<std::shared_ptr<Binding>> Binding::make(const KernelRef& kernel) {
   const Kernel loaded = GPUPROBE_TRY(read_function(binding->function_, binding->gpu_));
   binding->kernel_ = identify(origin, loaded).value_or(loaded);
   if (binding->kernel_.id.empty())
-    binding->kernel_.required_block =
-        GPUPROBE_TRY(probe_required_block(binding->function_, loaded));
-  binding->gpu_.free_memory = memory_for_stack(loaded);
+    GPUPROBE_TRY(add_hidden_demands(binding->function_, binding->kernel_));
+  binding->owner_ = owner_of(kernel, binding->function_, binding->gpu_);
+  binding->stack_memory_ = memory_for_stack(binding->gpu_, loaded);
   binding->find_plain_launches();
   if (const Result<> asked = binding->refresh(); !asked) {
     binding->store_ = cat("none: ", asked.error().message);
@@ -70,7 +84,8 @@ Result<std::shared_ptr<Binding>> Binding::make(const KernelRef& kernel) {
 
 void Binding::adopt(std::span<const Choice> choices) {
   static const Shortcuts kNone;
-  const Result<Planner>& planner = planners_.emplace_back(Planner::make(gpu_, kernel_, choices));
+  const Result<Planner>& planner = planners_.emplace_back(
+      Planner::make(with_free_memory(gpu_, stack_memory_), kernel_, choices));
   planner_ = &planner;
   shortcuts_ = planner ? &planner->shortcuts() : &kNone;
 }
@@ -102,6 +117,7 @@ Count Binding::plain_blocks_per_sm(const Proposal& launch) const {
 }
 
 Result<> Binding::refresh() {
+  suspect_ = true;
   BindResponse response{.store = "none: the kernel's code could not be identified"};
   if (!kernel_.id.empty()) response = GPUPROBE_TRY(launch_service().call(BindRequest{kernel_.id}));
   std::string choices = to_json(response.choices, JsonStyle::kBrief);
@@ -119,6 +135,14 @@ std::string Binding::store() const {
 }
 
 bool Binding::is_current(const gpuprobe_function& origin) const {
+  if (!is_same_kernel(origin)) return false;
+  if (!suspect_.load(std::memory_order_relaxed)) return true;
+  if (cluster_changed()) return false;
+  suspect_ = false;
+  return true;
+}
+
+bool Binding::is_same_kernel(const gpuprobe_function& origin) const {
   if (origin.host_function != host_function_ || context_id() != context_id_) return false;
   const auto still = [this](CUfunction_attribute attribute, const std::optional<Count>& value) {
     return function_attribute(function_, attribute) == value;
@@ -143,8 +167,38 @@ Error Binding::stale() const {
                  " was bound in another context, or before a reset: bind it again");
 }
 
+bool Binding::cluster_changed() const {
+  return gpu_.cluster_launch == true && required_cluster(function_) != kernel_.cluster;
+}
+
 Result<> Binding::make_room(Bytes dynamic_shared) const {
-  return context_id(context_) == context_id_ ? raise_opt_in(function_, dynamic_shared) : stale();
+  if (context_id(context_) != context_id_) return stale();
+  return raise_opt_in(function_, dynamic_shared, owner_);
+}
+
+Result<> Binding::reserve_shared(Bytes bytes) {
+  GPUPROBE_TRY(make_room(bytes));
+  const std::lock_guard lock(mutex_);
+  reserved_ = std::max<Bytes>(reserved_, bytes);
+  return {};
+}
+
+// A carve-out, which the program can change at any time, or a share of the GPU leaves room for
+// fewer blocks and smaller clusters than the planner knows.
+Result<> Binding::fit_to_context(const Planner& planner, const Problem& problem, Plan& plan) const {
+  const Residency driver = ask_residency(function_, kernel_,
+                                         {.block = plan.block,
+                                          .dynamic_shared = plan.dynamic_shared,
+                                          .cooperative = problem.cooperative});
+  if (driver.cluster_refused || driver.clusters == 0)
+    return invalid("this context has no room for one of the kernel's clusters");
+  if (!problem.cooperative) return {};
+  const Count resident = driver.blocks_per_sm.value_or(plan.blocks_per_sm);
+  if (planner.fit_grid(problem, resident, plan) != Obstacle::kNone ||
+      (driver.clusters && volume(plan.grid) > *driver.clusters * volume(*kernel_.cluster))) {
+    return invalid(describe(Obstacle::kNotResident));
+  }
+  return {};
 }
 
 Result<LaunchConfig> Binding::configure(const Workload& work) const {
@@ -157,16 +211,29 @@ Result<LaunchConfig> Binding::configure(const Workload& work) const {
   if (const Obstacle obstacle = planner->plan(problem, plan); obstacle != Obstacle::kNone) {
     return Error{ErrorKind::kInvalid, describe(obstacle)};
   }
-  if (plan.dynamic_shared > 0 || work.cooperative) GPUPROBE_TRY(make_room(plan.dynamic_shared));
-  if (work.cooperative) {
-    // A preferred carve-out, which the program can change at any time, leaves room for fewer
-    // blocks.
-    const Count resident = driver_blocks_per_sm(function_, volume(plan.block), plan.dynamic_shared)
-                               .value_or(plan.blocks_per_sm);
-    if (planner->fit_grid(problem, resident, plan) != Obstacle::kNone)
-      return invalid(describe(Obstacle::kNotResident));
-  }
+  const bool asks_driver = work.cooperative || kernel_.cluster;
+  if (plan.dynamic_shared > reserved_ || asks_driver) GPUPROBE_TRY(make_room(plan.dynamic_shared));
+  if (asks_driver) GPUPROBE_TRY(fit_to_context(*planner, problem, plan));
   return LaunchConfig(plan);
+}
+
+CheckResult Binding::judge(const Profile& gpu, Launch launch) const {
+  read_function_state(function_, gpu, kernel_, launch);
+  CheckResult result = check_launch(
+      gpu, kernel_, launch,
+      {.runtime_version = runtime_version_, .driver = ask_residency(function_, kernel_, launch)});
+  if (result.fixed) {
+    // Before its opt-ins are made, the driver can tell nothing of a mended launch.
+    const Launch& fixed = *result.fixed;
+    const bool askable =
+        fixed.opt_in == launch.opt_in && fixed.non_portable_cluster == launch.non_portable_cluster;
+    const Residency driver = askable ? ask_residency(function_, kernel_, fixed) : Residency{};
+    if ((driver.blocks_per_sm || driver.clusters || driver.cluster_refused) &&
+        has_error(check_launch(gpu, kernel_, fixed, {.describe = false, .driver = driver}))) {
+      result.fixed.reset();
+    }
+  }
+  return result;
 }
 
 LaunchVerdict Binding::check(const Proposal& proposal) const {
@@ -174,15 +241,22 @@ LaunchVerdict Binding::check(const Proposal& proposal) const {
   const unsigned long long current = context_id();
   if ((current != 0 ? current : context_id(context_)) != context_id_)
     return unknown_because(stale());
-  if (const Count blocks = plain_blocks_per_sm(proposal); blocks > 0) return accepted(blocks);
+  if (cluster_changed()) {
+    suspect_ = true;
+    return unknown_because(invalid("the kernel's cluster dimensions have changed: bind it again"));
+  }
+  const std::optional<Bytes> free =
+      stack_memory_ && current != 0 ? memory_for_stack(gpu_, kernel_) : stack_memory_;
+  if (const Count blocks = plain_blocks_per_sm(proposal); blocks > 0 && !free)
+    return accepted(blocks);
   Launch launch{.grid = proposal.grid,
                 .block = proposal.block,
                 .dynamic_shared = proposal.shared,
                 .cluster = proposal.cluster,
                 .cooperative = proposal.cooperative};
   if (const Result<> sound = validate(launch); !sound) return unknown_because(sound.error());
-  read_function_state(function_, gpu_, kernel_, launch);
-  return {check_launch(gpu_, kernel_, launch, {runtime_version_})};
+  if (free) return {judge(with_free_memory(gpu_, free), std::move(launch))};
+  return {judge(gpu_, std::move(launch))};
 }
 
 std::string LaunchVerdict::text() const {
@@ -193,7 +267,9 @@ std::string LaunchVerdict::text() const {
 }
 
 BoundKernel::BoundKernel(std::shared_ptr<Binding> binding)
-    : binding_(std::move(binding)), shortcuts_(&binding_->shortcuts()) {}
+    : binding_(std::move(binding)),
+      shortcuts_(&binding_->shortcuts()),
+      reserved_(&binding_->reserved()) {}
 
 bool detail::make_room(const Binding& binding, Bytes dynamic_shared) {
   return static_cast<bool>(binding.make_room(dynamic_shared));
@@ -202,6 +278,7 @@ Result<LaunchConfig> detail::configure(const Binding& binding, Workload work) {
   return binding.configure(work);
 }
 
+Result<> BoundKernel::reserve_shared(Number bytes) const { return binding_->reserve_shared(bytes); }
 LaunchVerdict BoundKernel::check(const Proposal& launch) const { return binding_->check(launch); }
 Result<> BoundKernel::refresh() const { return binding_->refresh(); }
 const Kernel& BoundKernel::kernel() const { return binding_->kernel(); }

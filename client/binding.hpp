@@ -20,6 +20,7 @@ class Binding {
   Result<> refresh();
   // Opts into this much, unless the function's context is gone.
   Result<> make_room(Bytes dynamic_shared) const;
+  Result<> reserve_shared(Bytes bytes);
 
   // Whether the handle still means this kernel in this thread's context. The driver reuses the
   // addresses of contexts that were reset and of modules that were unloaded.
@@ -29,21 +30,33 @@ class Binding {
   const Profile& gpu() const { return gpu_; }
   std::string store() const;
   const std::atomic<const Shortcuts*>& shortcuts() const { return shortcuts_; }
+  const std::atomic<Bytes>& reserved() const { return reserved_; }
 
  private:
+  bool is_same_kernel(const gpuprobe_function& origin) const;
   void adopt(std::span<const Choice> choices);
   void find_plain_launches();
   // 0 unless the launch is one of those.
   Count plain_blocks_per_sm(const Proposal& launch) const;
   Error stale() const;
+  // Whether the program has set other cluster dimensions since.
+  bool cluster_changed() const;
+  CheckResult judge(const Profile& gpu, Launch launch) const;
+  Result<> fit_to_context(const Planner& planner, const Problem& problem, Plan& plan) const;
 
   const void* host_function_ = nullptr;
   std::optional<Count> runtime_version_;
   CUfunction function_ = nullptr;
+  Owner owner_;
   CUcontext context_ = nullptr;
   unsigned long long context_id_ = 0;
   Profile gpu_;
   Kernel kernel_;
+  // The memory that was free for the kernel's stack, if the context had yet to reserve it.
+  std::optional<Bytes> stack_memory_;
+  // Set where is_current() should look at the cluster dimensions too.
+  mutable std::atomic<bool> suspect_ = false;
+  std::atomic<Bytes> reserved_ = 0;
   std::atomic<const Result<Planner>*> planner_ = nullptr;
   std::atomic<const Shortcuts*> shortcuts_ = nullptr;
   // By warps in a block.
@@ -58,6 +71,8 @@ class Binding {
 
 // The function that a reference stands for in this thread's context.
 Result<CUfunction> function_of(const KernelRef& kernel);
+
+Owner owner_of(const KernelRef& kernel, CUfunction function, const Profile& gpu);
 
 // A verdict of unknown, for a launch that could not be looked at.
 LaunchVerdict unknown_because(const Error& error);

@@ -86,8 +86,14 @@ const BoundKernel* detail::find_bound(const KernelRef& kernel) {
 Error detail::why_unbound() { return last_failure; }
 
 LaunchVerdict check(const KernelRef& kernel, const Proposal& launch) {
-  const BoundKernel* bound = detail::find_bound(kernel);
-  return bound != nullptr ? bound->check(launch) : unknown_because(last_failure);
+  const auto attempt = [&] {
+    const BoundKernel* bound = detail::find_bound(kernel);
+    return bound != nullptr ? bound->check(launch) : unknown_because(last_failure);
+  };
+  LaunchVerdict verdict = attempt();
+  // A check is what notices that a binding is out of date, and then the next attempt binds again.
+  if (verdict.verdict == Verdict::kUnknown) verdict = attempt();
+  return verdict;
 }
 
 Result<> refresh() {

@@ -64,9 +64,10 @@ std::optional<Kernel> identify(const gpuprobe_function& origin, const Kernel& lo
   known.static_shared = loaded.static_shared;
   known.stack = loaded.stack;
   known.max_threads = loaded.max_threads;
+  if (loaded.launch_bounds) known.launch_bounds = loaded.launch_bounds;
   if (!known.barriers) known.barriers = loaded.barriers;
   // The program may have set these as attributes.
-  if (loaded.cluster) known.cluster = loaded.cluster;
+  known.cluster = loaded.cluster;
   // It is loaded, so no rule about images applies.
   known.image = ImageKind::kDescribed;
   return known;

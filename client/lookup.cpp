@@ -60,15 +60,22 @@ Result<> SafeValues::apply(const KernelRef& kernel) const {
   Launch real = launch;
   real.global_memory.reset();
   real.opt_in = launch.dynamic_shared;
-  const CheckResult check = check_launch(gpu, GPUPROBE_TRY(read_function(function, gpu)), real);
-  if (const Finding* error = first_error(check)) {
-    return invalid("the kernel does not match its spec: ", summary_of(*error));
+  const Kernel loaded = GPUPROBE_TRY(read_function(function, gpu));
+  const auto passes = [&](const Residency& driver, const char* otherwise) -> Result<> {
+    const CheckResult check = check_launch(gpu, loaded, real, {.driver = driver});
+    const Finding* error = first_error(check);
+    if (error != nullptr) return invalid(otherwise, summary_of(*error));
+    return {};
+  };
+  GPUPROBE_TRY(passes({}, "the kernel does not match its spec: "));
+  const Owner owner = owner_of(kernel, function, gpu);
+  GPUPROBE_TRY(raise_opt_in(function, launch.dynamic_shared, owner));
+  if (launch.non_portable_cluster && gpu.cluster_launch == true) {
+    GPUPROBE_TRY(
+        raise_attribute(function, owner, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
   }
-  GPUPROBE_TRY(raise_opt_in(function, launch.dynamic_shared));
-  if (!launch.non_portable_cluster || gpu.cluster_launch != true) return {};
-  return cuda_result(GPUPROBE_CU(cuFuncSetAttribute)(
-                         function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
-                     "allowing large clusters");
+  // The driver can count what is resident only once the opt-ins are made.
+  return passes(ask_residency(function, loaded, real), "this context cannot run the launch: ");
 }
 
 }  // namespace gpuprobe

@@ -44,18 +44,22 @@ void read_fact(std::optional<ComputeCapability>& fact, CUdevice device, int numb
   if (major && minor) fact = ComputeCapability{*major, *minor};
 }
 
-// Spelled as nvidia-smi does.
-std::optional<std::string> read_uuid(CUdevice device) {
+std::optional<std::string> uuid_from(const char* function, CUdevice device) {
   CUuuid uuid{};
-  // The second version tells MIG instances apart; drivers before 11.4 have only the first.
-  for (const char* name : {"cuDeviceGetUuid_v2", "cuDeviceGetUuid"}) {
-    const auto get = driver_function(static_cast<decltype(&cuDeviceGetUuid)>(nullptr), name);
-    if (get(&uuid, device) != CUDA_SUCCESS) continue;
-    std::string digits = to_hex({uuid.bytes, sizeof uuid.bytes});
-    for (const std::size_t dash : {20, 16, 12, 8}) digits.insert(dash, 1, '-');
-    return cat("GPU-", digits);
-  }
-  return std::nullopt;
+  const auto get = driver_function(static_cast<decltype(&cuDeviceGetUuid)>(nullptr), function);
+  if (get(&uuid, device) != CUDA_SUCCESS) return std::nullopt;
+  std::string digits = to_hex({uuid.bytes, sizeof uuid.bytes});
+  for (const std::size_t dash : {20, 16, 12, 8}) digits.insert(dash, 1, '-');
+  return digits;
+}
+
+// Spelled as nvidia-smi, NVML and CUDA_VISIBLE_DEVICES do. The first version names the whole GPU,
+// and the second, from CUDA 11.4, a MIG instance of it.
+std::optional<std::string> read_uuid(CUdevice device) {
+  const std::optional<std::string> whole = uuid_from("cuDeviceGetUuid", device);
+  const std::optional<std::string> own = uuid_from("cuDeviceGetUuid_v2", device);
+  if (!own && !whole) return std::nullopt;
+  return cat(own && whole && own != whole ? "MIG-" : "GPU-", own ? *own : *whole);
 }
 
 }  // namespace
@@ -110,9 +114,18 @@ Result<Profile> read_current_device() {
   if (GPUPROBE_CU(cuCtxGetCurrent)(&context) == CUDA_SUCCESS &&
       GPUPROBE_CU(cuCtxGetDevResource)(context, &share, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS &&
       share.sm.smCount > 0 && profile.multiprocessors > Count{share.sm.smCount}) {
+    profile.attributes[kWholeDeviceMultiprocessors] = *profile.multiprocessors;
     profile.multiprocessors = share.sm.smCount;
   }
 #endif
+  // So may a context of an MPS client.
+  CUexecAffinityParam affinity{};
+  if (GPUPROBE_CU(cuCtxGetExecAffinity)(&affinity, CU_EXEC_AFFINITY_TYPE_SM_COUNT) ==
+          CUDA_SUCCESS &&
+      affinity.param.smCount.val > 0 &&
+      profile.multiprocessors > Count{affinity.param.smCount.val}) {
+    profile.multiprocessors = affinity.param.smCount.val;
+  }
   return profile;
 }
 

@@ -3,6 +3,7 @@
 #include <cuda.h>
 
 #include <gpuprobe/result.hpp>
+#include <gpuprobe/types/basic.hpp>
 #include <string_view>
 
 namespace gpuprobe {
@@ -33,6 +34,11 @@ auto driver_function(CUresult (*)(Arguments...), const char* name) {
         ::gpuprobe::driver_function(static_cast<decltype(&::function)>(nullptr), #function); \
     return found;                                                                            \
   }())
+
+// A grid, block or cluster as the driver takes it.
+inline std::array<unsigned, 3> unsigned_sides(const Dim3& d) {
+  return {unsigned(d.x), unsigned(d.y), unsigned(d.z)};
+}
 
 // Loads the driver and calls cuInit, which makes no context. The error says what the user can do.
 Result<> start_driver();

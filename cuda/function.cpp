@@ -87,33 +87,35 @@ std::optional<Count> driver_blocks_per_sm(CUfunction function, Threads block,
   return blocks;
 }
 
-Result<std::optional<Dim3>> probe_required_block(CUfunction function, const Kernel& kernel) {
-  CUgraph graph = nullptr;
-  if (GPUPROBE_CU(cuGraphCreate)(&graph, 0) != CUDA_SUCCESS) return std::optional<Dim3>();
-  // Every parameter can be read from one buffer of zeros, since nothing is launched.
-  constexpr std::size_t kMostParameterBytes = 32764;
-  std::vector<char> zeros(kMostParameterBytes);
-  std::vector<void*> parameters(kernel.parameter_bytes.value_or(kMostParameterBytes), zeros.data());
-  const Dim3 grid = kernel.cluster.value_or(Dim3{});
-  const auto refuses = [&](unsigned threads) {
-    CUgraphNode node = nullptr;
-    const CUDA_KERNEL_NODE_PARAMS launch{
-        function, unsigned(grid.x), unsigned(grid.y), unsigned(grid.z), threads, 1, 1,
-        0,        parameters.data()};
-    return GPUPROBE_CU(cuGraphAddKernelNode)(&node, graph, nullptr, 0, &launch) ==
-           CUDA_ERROR_INVALID_VALUE;
+Residency ask_residency(CUfunction function, const Kernel& kernel, const Launch& launch) {
+  Residency answers;
+  const Threads threads = volume(launch.block.value_or(Dim3{0}));
+  if (threads == 0 || threads > kMaxThreadsPerBlock || launch.dynamic_shared > kMiB) return answers;
+  if (launch.cooperative)
+    answers.blocks_per_sm = driver_blocks_per_sm(function, threads, launch.dynamic_shared);
+  const Dim3* cluster = cluster_of(kernel, launch);
+  if (cluster == nullptr || volume(*cluster) == 0 || volume(*cluster) > UINT16_MAX) return answers;
+  const auto [x, y, z] = unsigned_sides(*cluster);
+  const auto [width, height, depth] = unsigned_sides(*launch.block);
+  CUlaunchAttribute shape{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                          .value = {.clusterDim = {x, y, z}}};
+  const CUlaunchConfig config{
+      x, y, z, width, height, depth, unsigned(launch.dynamic_shared), nullptr, &shape, 1};
+  int clusters = 0;
+  const CUresult result = GPUPROBE_CU(cuOccupancyMaxActiveClusters)(&clusters, function, &config);
+  if (result == CUDA_SUCCESS) answers.clusters = clusters;
+  answers.cluster_refused = result == CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  return answers;
+}
+
+std::optional<Dim3> required_cluster(CUfunction function) {
+  const auto side = [&](CUfunction_attribute attribute) {
+    return function_attribute(function, attribute).value_or(0);
   };
-  Result<std::optional<Dim3>> found = std::optional<Dim3>();
-  if (kernel.max_threads > 1 && refuses(2)) {
-    found =
-        invalid("the kernel requires a block that the driver does not tell: bind it with its file");
-    for (unsigned threads = kWarpSize; !found && threads <= kMaxThreadsPerBlock;
-         threads += kWarpSize) {
-      if (!refuses(threads)) found = std::optional(Dim3{threads});
-    }
-  }
-  GPUPROBE_CU(cuGraphDestroy)(graph);
-  return found;
+  const Count width = side(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
+  if (width == 0) return std::nullopt;
+  return Dim3{width, side(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+              side(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
 }
 
 Result<Kernel> read_function(CUfunction function, const Profile& gpu) {
@@ -131,12 +133,9 @@ Result<Kernel> read_function(CUfunction function, const Profile& gpu) {
   }
   // Only a target like sm_90a loads with more static shared memory than the default.
   kernel.arch = cat("sm_", get(CU_FUNC_ATTRIBUTE_BINARY_VERSION).value_or(0),
-                    kernel.static_shared > gpu.shared_per_block ? "a" : "");
+                    has_large_static(gpu, kernel) ? "a" : "");
   kernel.explicit_cluster = get(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET) > 0;
-  const Dim3 cluster{get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH).value_or(0),
-                     get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT).value_or(0),
-                     get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH).value_or(0)};
-  if (volume(cluster) > 0) kernel.cluster = cluster;
+  kernel.cluster = required_cluster(function);
   if (const std::optional<Multiprocessor> sm = Multiprocessor::of(gpu)) {
     if (kernel.max_threads < sm->max_threads(*kernel.registers)) {
       kernel.launch_bounds = kernel.max_threads;
@@ -150,24 +149,33 @@ void read_function_state(CUfunction function, const Profile& gpu, const Kernel& 
                          Launch& launch) {
   if (launch.dynamic_shared > 0) {
     launch.opt_in = function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-    if (launch.opt_in == default_dynamic_shared(gpu, kernel)) launch.opt_in.reset();
+    if (launch.opt_in == default_dynamic_shared(gpu, kernel) && !has_large_static(gpu, kernel))
+      launch.opt_in.reset();
   }
   if (launch.cooperative && launch.block) read_carveout(function, gpu, kernel, launch);
-  if (volume(launch.cluster.value_or(kernel.cluster.value_or(Dim3{}))) > kPortableClusterSize) {
+  const Dim3* cluster = cluster_of(kernel, launch);
+  if (cluster != nullptr && volume(*cluster) > kPortableClusterSize) {
     launch.non_portable_cluster =
         function_attribute(function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) > 0;
   }
 }
 
-Result<> raise_opt_in(CUfunction function, Bytes bytes) {
-  constexpr CUfunction_attribute kOptIn = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-  if (function_attribute(function, kOptIn) >= bytes) return {};
-  if (bytes > std::numeric_limits<int>::max()) return invalid("no GPU has that much shared memory");
+Result<> raise_attribute(CUfunction function, const Owner& owner, CUfunction_attribute attribute,
+                         Count value) {
+  const auto enough = [&] { return function_attribute(function, attribute) >= value; };
+  if (enough()) return {};
+  if (value > std::numeric_limits<int>::max()) return invalid("no GPU has that much shared memory");
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  if (function_attribute(function, kOptIn) >= bytes) return {};
-  return cuda_result(GPUPROBE_CU(cuFuncSetAttribute)(function, kOptIn, static_cast<int>(bytes)),
-                     "cannot opt into that much shared memory");
+  if (int present = 0; owner.kernel != nullptr &&
+                       GPUPROBE_CU(cuKernelGetAttribute)(&present, attribute, owner.kernel,
+                                                         owner.device) == CUDA_SUCCESS &&
+                       present < value) {
+    GPUPROBE_CU(cuKernelSetAttribute)(attribute, int(value), owner.kernel, owner.device);
+  }
+  if (enough()) return {};
+  return cuda_result(GPUPROBE_CU(cuFuncSetAttribute)(function, attribute, int(value)),
+                     "the driver refuses the kernel's opt-in");
 }
 
 }  // namespace gpuprobe

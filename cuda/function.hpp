@@ -2,6 +2,7 @@
 
 #include <gpuprobe/types/check.hpp>
 
+#include "core/rules/judgement.hpp"
 #include "cuda/driver.hpp"
 
 // Reads loaded kernels. None of this disturbs a stream capture or the runtime's last error.
@@ -24,18 +25,34 @@ const char* function_name(CUfunction function);
 // What the driver tells of a kernel. It has no id, since the driver does not show the code.
 Result<Kernel> read_function(CUfunction function, const Profile& gpu);
 
-// No attribute tells of .reqntid, which Triton uses, so this asks a graph to take trial launches.
-Result<std::optional<Dim3>> probe_required_block(CUfunction function, const Kernel& kernel);
+// From __cluster_dims__, or from the attributes that a program may set at any time.
+std::optional<Dim3> required_cluster(CUfunction function);
 
 std::optional<Count> driver_blocks_per_sm(CUfunction function, Threads block, Bytes dynamic_shared);
+
+// What the driver says of a cooperative or clustered launch in this thread's context.
+Residency ask_residency(CUfunction function, const Kernel& kernel, const Launch& launch);
 
 // Sets the launch's `opt_in`, `carveout` and `non_portable_cluster` from the function's present
 // attributes, where the launch depends on them.
 void read_function_state(CUfunction function, const Profile& gpu, const Kernel& kernel,
                          Launch& launch);
 
-// Lets the function use this much dynamic shared memory. It never lowers the limit, since that
-// would refuse another thread's launch.
-Result<> raise_opt_in(CUfunction function, Bytes bytes);
+// The CUkernel that a function is one context's copy of, if there is one and it is known.
+struct Owner {
+  CUkernel kernel = nullptr;
+  CUdevice device = 0;
+};
+
+// Raises an attribute, and never lowers it, since that would refuse another thread's launch.
+// A value set on a function hides for good those set on its kernel, which is where CUDA 13's
+// cudaFuncSetAttribute sets them. So the owner is tried first.
+Result<> raise_attribute(CUfunction function, const Owner& owner, CUfunction_attribute attribute,
+                         Count value);
+
+// Lets the function use this much dynamic shared memory.
+inline Result<> raise_opt_in(CUfunction function, Bytes bytes, const Owner& owner = {}) {
+  return raise_attribute(function, owner, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes);
+}
 
 }  // namespace gpuprobe

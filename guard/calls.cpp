@@ -118,8 +118,8 @@ void synchronised(Guard& guard, const Call& call) {
 void told_attribute(Guard& guard, const Call&, int* value, int attribute) {
   disguise_attribute(*guard.settings.as, attribute, *value);
 }
-void told_properties(Guard& guard, const Call&, void* properties) {
-  disguise_properties(*guard.settings.as, properties);
+void told_properties(Guard& guard, const Call&, void* properties, int device) {
+  disguise_properties(*guard.settings.as, device, properties);
 }
 void told_total_memory(Guard& guard, const Call&, std::size_t* total) {
   disguise_memory(*guard.settings.as, 0, nullptr, total);
@@ -134,6 +134,15 @@ void told_occupancy(Guard& guard, const Call& call, int* blocks, void* handle, i
   if (!watched) return;
   disguise_occupancy(*guard.function(watched->context, handle, nullptr).kernel, block,
                      as_bytes(shared), *blocks);
+}
+// The block suits any card. The grid that fills the GPU does not, and may be launched
+// cooperatively.
+void told_best_block(Guard& guard, const Call& call, int* grid, int* block, void* handle,
+                     CUoccupancyB2DSize shared_of, std::size_t shared) {
+  const auto& watched = guard.watch(call);
+  if (!watched || *block <= 0) return;
+  disguise_full_grid(*guard.function(watched->context, handle, nullptr).kernel, *block,
+                     as_bytes(shared_of != nullptr ? shared_of(*block) : shared), *grid);
 }
 
 using Entry = std::pair<std::string_view, Hooks>;
@@ -179,6 +188,8 @@ constexpr Entry kAsAnotherCard[] = {
     {"cuMemGetInfo", kOnSuccess<told_memory>},
     {"cuOccupancyMaxActiveBlocksPerMultiprocessor", kOnSuccess<told_occupancy>},
     {"cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", kOnSuccess<told_occupancy>},
+    {"cuOccupancyMaxPotentialBlockSize", kOnSuccess<told_best_block>},
+    {"cuOccupancyMaxPotentialBlockSizeWithFlags", kOnSuccess<told_best_block>},
 };
 
 // Before CUDA 3.2 these took 32-bit sizes, and their present forms end in _v2.
@@ -193,6 +204,7 @@ bool only_asks(std::string_view name) {
   for (const std::string_view part :
        {"Get", "IsCapturing", "PeekAt", "CreateChannelDesc", "CtxPush", "CtxPop", "CtxSetCurrent",
         "CallConfiguration", "ExchangeStreamCaptureMode", "IsLoaded", "RegisterF", "RegisterVar",
+        "RegisterHostVar", "RegisterManagedVar", "RegisterUnified", "InitModule",
         "UnregisterFat"}) {
     if (name.find(part) != std::string_view::npos) return true;
   }

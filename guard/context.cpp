@@ -29,6 +29,8 @@ const Kernel* kernel_in(const Code::Image& image, const std::string& name) {
 Kernel merged(Kernel loaded, const Kernel* source) {
   if (source == nullptr) return loaded;
   if (source->image == ImageKind::kCubin && source->registers == loaded.registers) return *source;
+  loaded.required_block = source->required_block;
+  loaded.max_cluster_size = source->max_cluster_size;
   loaded.unbounded_stack = source->unbounded_stack;
   loaded.null_call = source->null_call;
   loaded.pointers = source->pointers;
@@ -112,6 +114,7 @@ Function& Context::function(void* handle, const char* name, const CodeIndex& ind
   }
   const Result<CUfunction> resolved = function_of(handle);
   function = {.function = resolved ? *resolved : nullptr};
+  if (resolved && *resolved != handle) function.owner = static_cast<CUkernel>(handle);
   Code* code = index.find(handle);
   Kernel kernel = read_kernel(function.function, name, code, gpu);
   // A kernel that could not be read sorts after one of its name that could.

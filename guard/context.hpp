@@ -78,6 +78,8 @@ struct Function {
   KnownKernel* kernel = nullptr;
   // Null when the driver cannot load it.
   CUfunction function = nullptr;
+  // The handle, if it is not the function itself.
+  CUkernel owner = nullptr;
   // Its attributes, as read when the process had set this many.
   Count attributes_set = -1;
   Bytes opt_in = -1;

@@ -5,6 +5,7 @@
 #include "core/device/facts.hpp"
 #include "core/rules/check.hpp"
 #include "core/rules/rules.hpp"
+#include "cuda/driver.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -66,7 +67,7 @@ void disguise_attribute(const Profile& card, int attribute, int& value) {
   }
 }
 
-void disguise_properties(const Profile& card, void* properties) {
+void disguise_properties(const Profile& card, CUdevice device, void* properties) {
   auto* bytes = static_cast<char*>(properties);
   const auto field = [&](std::size_t offset) -> int& {
     return *reinterpret_cast<int*>(bytes + offset);
@@ -76,7 +77,11 @@ void disguise_properties(const Profile& card, void* properties) {
   const bool from_13 = field(kThreadsPerSm.offset_from_13) >= kMaxThreadsPerBlock &&
                        field(kThreadsPerSm.offset_from_13) <= 4 * kMaxThreadsPerBlock;
   for (const auto& [attribute, until_12, later] : kProperties) {
-    disguise_attribute(card, attribute, field(from_13 ? later : until_12));
+    // CUDA 10's struct ends sooner, and a later one may move its fields again.
+    int& value = field(from_13 ? later : until_12);
+    int real = 0;
+    GPUPROBE_CU(cuDeviceGetAttribute)(&real, static_cast<CUdevice_attribute>(attribute), device);
+    if (value == real) disguise_attribute(card, attribute, value);
   }
   lower_to(*reinterpret_cast<std::size_t*>(bytes + kTotalMemoryOffset), card.global_memory);
 }
@@ -90,6 +95,13 @@ void disguise_memory(const Profile& card, Bytes allocated, std::size_t* free, st
 void disguise_occupancy(const KnownKernel& kernel, Threads block, Bytes shared, int& blocks) {
   const Launch launch{.block = Dim3{block}, .dynamic_shared = shared, .opt_in = shared};
   lower_to(blocks, check_launch(*kernel.judged_on, kernel.judged, launch).blocks_per_sm);
+}
+
+void disguise_full_grid(const KnownKernel& kernel, Threads block, Bytes shared, int& grid) {
+  const std::optional<Count>& multiprocessors = kernel.judged_on->multiprocessors;
+  int blocks = grid;
+  disguise_occupancy(kernel, block, shared, blocks);
+  if (multiprocessors && blocks > 0) lower_to(grid, blocks * *multiprocessors);
 }
 
 }  // namespace gpuprobe

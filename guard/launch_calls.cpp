@@ -61,7 +61,10 @@ std::optional<LaunchCall> launch_kernel_ex(const Call& call) {
 std::optional<LaunchCall> kernel_node(const Call& call, const void* parameters) {
   const auto* node = static_cast<const CUDA_KERNEL_NODE_PARAMS_v2*>(parameters);
   if (node == nullptr) return std::nullopt;
-  const bool has_kernel = node->func == nullptr && std::string_view(call.function).ends_with("_v2");
+  const std::string_view function = call.function;
+  const bool first_version =
+      function.find("KernelNode") != function.npos && !function.ends_with("_v2");
+  const bool has_kernel = node->func == nullptr && !first_version;
   return LaunchCall{.handle = has_kernel ? static_cast<void*>(node->kern) : node->func,
                     .shape = {{node->gridDimX, node->gridDimY, node->gridDimZ},
                               {node->blockDimX, node->blockDimY, node->blockDimZ},

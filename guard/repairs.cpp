@@ -16,14 +16,16 @@ namespace {
 constexpr Count kShareOfFreeMemory = 8;
 constexpr Bytes kLargestGuess = 64 * kKiB;
 
-std::optional<Finding> raise_shared(Guard& guard, const Function& function, LaunchShape& shape) {
+std::optional<Finding> raise_shared(Guard& guard, const Context& context, const Function& function,
+                                    LaunchShape& shape) {
   const KnownKernel& kernel = *function.kernel;
   const Bytes allowed = shape.opt_in >= 0
                             ? shape.opt_in
                             : default_dynamic_shared(*kernel.judged_on, kernel.judged).value_or(0);
   if (shape.dynamic_shared <= allowed ||
       shape.dynamic_shared > max_dynamic_shared(*kernel.judged_on, kernel.judged) ||
-      !raise_opt_in(function.function, shape.dynamic_shared)) {
+      !raise_opt_in(function.function, shape.dynamic_shared,
+                    {function.owner, static_cast<CUdevice>(context.gpu.index.value_or(0))})) {
     return std::nullopt;
   }
   guard.attribute_changed();
@@ -72,7 +74,7 @@ std::optional<Finding> repair_launch(Guard& guard, Context& context, Function& f
   if (function.function == nullptr) return std::nullopt;
   std::optional<Finding> done;
   for (const std::optional<Finding>& repair : {raise_stack(guard, context, function.kernel->loaded),
-                                               raise_shared(guard, function, shape)}) {
+                                               raise_shared(guard, context, function, shape)}) {
     if (!repair) continue;
     guard.journal.report(function.kernel->report(*repair));
     done = repair;

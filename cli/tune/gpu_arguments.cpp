@@ -1,6 +1,7 @@
 #include "cli/tune/gpu_arguments.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/tune/numbers.hpp"
 #include "core/base/try.hpp"
@@ -41,7 +42,8 @@ Result<> GpuArguments::reset_array(const KernelArgument& argument, Count count) 
   Array& array = arrays_[argument.name];
   const Bytes size = saturating_multiply(count, size_of(argument.type));
   if (size != std::ssize(array.content)) {
-    if (array.address != 0) GPUPROBE_CU(cuMemFree)(array.address);
+    if (array.address != 0) GPUPROBE_CU(cuMemFree)(std::exchange(array.address, 0));
+    array.content.clear();
     GPUPROBE_TRY(cuda_result(GPUPROBE_CU(cuMemAlloc)(&array.address, size),
                              cat("allocating ", size_text(size))));
     array.content = GPUPROBE_TRY(array_bytes(argument, count));

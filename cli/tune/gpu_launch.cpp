@@ -31,30 +31,29 @@ Result<> enqueue(GpuLaunch& kernel, CUstream stream) {
   const Launch& launch = kernel.launch;
   std::vector<void*> arguments;
   for (std::string& bytes : kernel.arguments) arguments.push_back(bytes.data());
-  const auto sides = [](const Dim3& d) {
-    return std::array{unsigned(d.x), unsigned(d.y), unsigned(d.z)};
-  };
-  const auto grid = sides(*launch.grid);
-  const auto block = sides(*launch.block);
+  const auto grid = unsigned_sides(*launch.grid);
+  const auto block = unsigned_sides(*launch.block);
   const auto shared = static_cast<unsigned>(launch.dynamic_shared);
-  std::vector<CUlaunchAttribute> attributes;
-  if (launch.cooperative)
-    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}});
+  // Drivers before CUDA 11.8 take no launch attributes, and their GPUs have no clusters.
+  CUresult result = CUDA_SUCCESS;
   if (launch.cluster) {
-    const auto [x, y, z] = sides(*launch.cluster);
-    attributes.push_back(
-        {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value = {.clusterDim = {x, y, z}}});
+    const auto [x, y, z] = unsigned_sides(*launch.cluster);
+    CUlaunchAttribute attributes[] = {
+        {.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, .value = {.clusterDim = {x, y, z}}},
+        {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}}};
+    const CUlaunchConfig config{
+        grid[0],  grid[1], grid[2], block[0],   block[1],
+        block[2], shared,  stream,  attributes, launch.cooperative ? 2U : 1U};
+    result = GPUPROBE_CU(cuLaunchKernelEx)(&config, kernel.function, arguments.data(), nullptr);
+  } else if (launch.cooperative) {
+    result = GPUPROBE_CU(cuLaunchCooperativeKernel)(kernel.function, grid[0], grid[1], grid[2],
+                                                    block[0], block[1], block[2], shared, stream,
+                                                    arguments.data());
+  } else {
+    result =
+        GPUPROBE_CU(cuLaunchKernel)(kernel.function, grid[0], grid[1], grid[2], block[0], block[1],
+                                    block[2], shared, stream, arguments.data(), nullptr);
   }
-  const CUlaunchConfig config{
-      grid[0],  grid[1], grid[2], block[0],          block[1],
-      block[2], shared,  stream,  attributes.data(), unsigned(attributes.size())};
-  // Drivers before CUDA 12 have only the plain launch.
-  const CUresult result =
-      attributes.empty()
-          ? GPUPROBE_CU(cuLaunchKernel)(kernel.function, grid[0], grid[1], grid[2], block[0],
-                                        block[1], block[2], shared, stream, arguments.data(),
-                                        nullptr)
-          : GPUPROBE_CU(cuLaunchKernelEx)(&config, kernel.function, arguments.data(), nullptr);
   return cuda_result(result, "the launch was refused");
 }
 

@@ -3,9 +3,13 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <climits>
 #include <memory>
 
+#include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
+#include "core/kernel/toolkit.hpp"
+#include "cuda/driver.hpp"
 #include "io/file.hpp"
 
 namespace gpuprobe {
@@ -16,7 +20,18 @@ using Program = void*;
 constexpr int kSuccess = 0;
 constexpr int kCompilationError = 6;
 
-void* open_library() {
+// A driver loads no cubin of a later major version, and CUDA 13 compiles for nothing before 7.5.
+bool suits(void* library, ComputeCapability gpu) {
+  const auto version = reinterpret_cast<int (*)(int*, int*)>(dlsym(library, "nvrtcVersion"));
+  int major = 0;
+  int minor = 0;
+  int driver = INT_MAX;
+  GPUPROBE_CU(cuDriverGetVersion)(&driver);
+  return version != nullptr && version(&major, &minor) == kSuccess &&
+         major <= std::min<Count>(driver, last_toolkit(gpu).value_or(kUnbounded)) / 1000;
+}
+
+void* open_library(ComputeCapability gpu) {
   std::vector<std::string> folders;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
     if (const auto root = environment(variable)) folders.push_back(*root + "/lib64/");
@@ -24,16 +39,17 @@ void* open_library() {
   folders.insert(folders.end(), {"", "/usr/local/cuda/lib64/"});
   for (const std::string& folder : folders) {
     for (const char* suffix : {"", ".13", ".12", ".11.2"}) {
-      if (void* found = dlopen(cat(folder, "libnvrtc.so", suffix).c_str(), RTLD_LAZY)) return found;
+      void* found = dlopen(cat(folder, "libnvrtc.so", suffix).c_str(), RTLD_LAZY);
+      if (found != nullptr && suits(found, gpu)) return found;
     }
   }
   return nullptr;
 }
 
-void* symbol(const char* name) {
-  static void* const library = open_library();
-  return library == nullptr ? nullptr : dlsym(library, name);
-}
+// A worker has one GPU, and so one library.
+void* nvrtc = nullptr;
+
+void* symbol(const char* name) { return nvrtc == nullptr ? nullptr : dlsym(nvrtc, name); }
 
 template <class... Arguments>
 int call(const char* name, Arguments... arguments) {
@@ -79,8 +95,11 @@ std::vector<std::string> options_for(const TuneJob& job, const Values& values, i
 
 Result<CompiledKernel> compile_kernel(const TuneJob& job, const std::string& source,
                                       const Values& values, ComputeCapability capability) {
+  if (nvrtc == nullptr) nvrtc = open_library(capability);
   if (symbol("nvrtcGetCUBIN") == nullptr) {
-    return unavailable("NVRTC was not found: set CUDA_HOME to a toolkit, or tune a kernel.file");
+    return unavailable(
+        "NVRTC was not found for this GPU and driver: set CUDA_HOME to a toolkit, or tune a "
+        "kernel.file");
   }
   Program program = nullptr;
   if (call("nvrtcCreateProgram", &program, source.c_str(), job.source.c_str(), 0, nullptr,
@@ -101,7 +120,10 @@ Result<CompiledKernel> compile_kernel(const TuneJob& job, const std::string& sou
   }
   const char* mangled = job.kernel.c_str();
   call("nvrtcGetLoweredName", program, job.kernel.c_str(), &mangled);
-  return CompiledKernel{fetch("nvrtcGetCUBIN", program), mangled};
+  std::string cubin = fetch("nvrtcGetCUBIN", program);
+  if (cubin.empty())
+    return unavailable("a compute_ target gives no cubin to time: name an sm_ one");
+  return CompiledKernel{std::move(cubin), mangled};
 }
 
 }  // namespace gpuprobe

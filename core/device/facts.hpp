@@ -22,6 +22,9 @@ struct Fact {
 
 std::span<const Fact> facts();
 
+// The attribute that counts a device's multiprocessors, where `multiprocessors` may be a share.
+constexpr const char* kWholeDeviceMultiprocessors = "multiprocessor_count";
+
 // "49152", "yes", "1024 x 1024 x 64"; absent when unknown.
 std::optional<std::string> fact_text(const Profile& profile, const Fact& fact);
 Source source_of(const Profile& profile, const Fact& fact);

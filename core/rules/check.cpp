@@ -22,7 +22,7 @@ void name(CheckResult& result, const Profile& gpu, const Kernel& kernel) {
 CheckResult judge(const Profile& gpu, const Kernel& kernel, const Launch& launch,
                   const CheckOptions& options, Judgement&& judgement) {
   const std::optional<Multiprocessor> sm = Multiprocessor::of(gpu);
-  const Subject subject{gpu, sm, kernel, launch};
+  const Subject subject{gpu, sm, kernel, launch, options.driver};
   for (const auto rule : kRules) rule(subject, judgement);
   CheckResult result = std::move(judgement).conclude(options.runtime_version);
   result.blocks_per_sm = blocks_per_sm(subject);

@@ -11,6 +11,7 @@ struct CheckOptions {
   std::optional<Count> runtime_version;
   // Fills in the names and the repaired launch. Hot paths that need only a verdict turn it off.
   bool describe = true;
+  Residency driver{};
 };
 
 // Every rule, on a kernel that is taken to load. The inputs have passed validate().

@@ -25,11 +25,6 @@ void check_size(const Subject& subject, Count size, Judgement& judgement) {
                                "the cluster is larger than the kernel's launch bounds", size,
                                *kernel.max_cluster_size));
   }
-  // A loaded function has a target and no id, and the driver does not tell this bound.
-  if (size > 1 && !kernel.cluster && kernel.id.empty() && kernel.image == ImageKind::kDescribed &&
-      !kernel.arch.empty()) {
-    judgement.doubt("cluster size: the kernel's launch bounds are known only from its file");
-  }
   if (size <= kPortableClusterSize) return;
   const Count largest = subject.sm ? subject.sm->limits.max_cluster_size : 0;
   const bool documented = largest > kPortableClusterSize;
@@ -42,7 +37,38 @@ void check_size(const Subject& subject, Count size, Judgement& judgement) {
     judgement.refuse(
         Stage::kClusterFit,
         too_large("cluster/too-large", "the cluster is larger than the GPU allows", size, largest));
-  } else if (!documented || subject.gpu.multiprocessors.value_or(0) < kFullChipMultiprocessors) {
+  }
+}
+
+// A cluster must fit in one group of multiprocessors, and no attribute tells how large those are.
+void check_fit(const Subject& subject, Count size, Judgement& judgement) {
+  const auto& [gpu, sm, kernel, launch, driver] = subject;
+  if (driver.cluster_refused || driver.clusters == 0) {
+    // The driver says this of a launch that breaks any other rule, too.
+    if (judgement.refused()) return;
+    return judgement.refuse(
+        driver.cluster_refused ? Stage::kClusterShape : Stage::kClusterFit,
+        {.code = "cluster/too-large",
+         .message = "the driver has no room for a cluster this large",
+         .requested = size,
+         .fix = "use smaller clusters",
+         .unit = "blocks",
+         .why = driver.cluster_refused ? "the kernel's launch bounds or the GPU allow less"
+                                       : "no group of this context's multiprocessors holds one"});
+  }
+  if (driver.clusters || size == 1) return;
+  // A loaded function has a target and no id, and no attribute tells this bound.
+  if (!kernel.cluster && kernel.id.empty() && kernel.image == ImageKind::kDescribed &&
+      !kernel.arch.empty()) {
+    judgement.doubt("cluster size: the kernel's launch bounds are known only from its file");
+  }
+  if (size <= kPortableClusterSize) {
+    if (size <= gpu.multiprocessors.value_or(size)) return;
+    return judgement.doubt("cluster size: this share of a GPU may be too small for it");
+  }
+  const bool documented = sm && sm->limits.max_cluster_size > kPortableClusterSize;
+  if (launch.non_portable_cluster &&
+      (!documented || gpu.multiprocessors.value_or(0) < kFullChipMultiprocessors)) {
     judgement.doubt("cluster size: above 8 it depends on the card");
   }
 }
@@ -61,9 +87,9 @@ void check_divides(const Dim3& grid, const Dim3& cluster, Judgement& judgement) 
 }  // namespace
 
 void check_cluster(const Subject& subject, Judgement& judgement) {
-  const auto& [gpu, sm, kernel, launch] = subject;
-  const std::optional<Dim3>& cluster = launch.cluster ? launch.cluster : kernel.cluster;
-  if (!cluster) {
+  const auto& [gpu, sm, kernel, launch, driver] = subject;
+  const Dim3* cluster = cluster_of(kernel, launch);
+  if (cluster == nullptr) {
     if (!kernel.explicit_cluster || !launch.block) return;
     return judgement.refuse(Stage::kClusterShape,
                             {.code = "cluster/required",
@@ -96,6 +122,7 @@ void check_cluster(const Subject& subject, Judgement& judgement) {
   }
   check_size(subject, volume(*cluster), judgement);
   if (launch.grid) check_divides(*launch.grid, *cluster, judgement);
+  check_fit(subject, volume(*cluster), judgement);
 }
 
 }  // namespace gpuprobe

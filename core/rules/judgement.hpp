@@ -27,6 +27,16 @@ enum class Stage {
   kAccepted,
 };
 
+// The driver's own answers for one launch, where there is a driver to ask. They cover what no
+// attribute shows, such as how a context's multiprocessors are grouped.
+struct Residency {
+  std::optional<Count> blocks_per_sm;
+  // On the whole GPU.
+  std::optional<Count> clusters;
+  // The kernel does not allow a cluster of this size.
+  bool cluster_refused = false;
+};
+
 // What the rules look at.
 struct Subject {
   const Profile& gpu;
@@ -34,6 +44,7 @@ struct Subject {
   const std::optional<Multiprocessor>& sm;
   const Kernel& kernel;
   const Launch& launch;
+  Residency driver{};
 };
 
 // Collects what the rules find, and turns it into a verdict.

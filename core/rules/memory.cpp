@@ -1,25 +1,18 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
+#include "core/device/facts.hpp"
 #include "core/rules/rules.hpp"
 
 namespace gpuprobe {
 namespace {
 
-constexpr Bytes kDefaultStack = kKiB;
-// The documents say 512 KiB. An H100 refuses that, and takes 1 KiB less.
-constexpr Bytes kRefusedStack = 512 * kKiB;
-constexpr Bytes kLargestStack = 511 * kKiB;
+constexpr Bytes kLargestStack = kRefusedStack - kKiB;
 // Every card since Fermi has more memory than this for each resident thread.
 constexpr Bytes kStackThatAlwaysFits = 16 * kKiB;
 // The driver pads each thread's stack by up to this much.
 constexpr Bytes kStackPadding = 768;
 // Measured on an H100, the default stack included.
 constexpr Bytes kLargestContext = 526 * kMiB;
-
-// The reserve beyond the default stack's, which the context has already paid for.
-std::optional<Bytes> extra_reserve(const Profile& gpu, Bytes stack) {
-  return stack_reserve(gpu, std::max<Bytes>(0, stack - kDefaultStack));
-}
 
 void check_stack_reserve(const Subject& subject, Bytes stack, Judgement& judgement) {
   const Profile& gpu = subject.gpu;
@@ -40,9 +33,9 @@ void check_stack_reserve(const Subject& subject, Bytes stack, Judgement& judgeme
                   .unit = "bytes",
                   .why = cat("the driver sets aside ", stack, " bytes for each of ", threads,
                              " resident threads, whatever the grid")};
-  if (extra_reserve(gpu, stack) > available) {
+  if (extra_stack_reserve(gpu, stack) > available) {
     judgement.refuse(Stage::kStackMemory, std::move(finding));
-  } else if (extra_reserve(gpu, stack + kStackPadding) > available) {
+  } else if (extra_stack_reserve(gpu, stack + kStackPadding) > available) {
     judgement.doubt("stack reserve: it is within the driver's padding of all the memory");
   } else if (!subject.launch.block || *reserve > *available / 4) {
     finding.code = "stack/large-reserve";
@@ -57,8 +50,16 @@ void check_stack_reserve(const Subject& subject, Bytes stack, Judgement& judgeme
 
 std::optional<Bytes> stack_reserve(const Profile& gpu, Bytes stack) {
   if (!gpu.multiprocessors || !gpu.max_threads_per_multiprocessor) return std::nullopt;
+  // A green context has a share of the multiprocessors, and still reserves for all of them.
+  const auto whole = gpu.attributes.find(kWholeDeviceMultiprocessors);
+  const Count multiprocessors =
+      std::max(*gpu.multiprocessors, whole == gpu.attributes.end() ? 0 : whole->second);
   return saturating_multiply(
-      stack, saturating_multiply(*gpu.multiprocessors, *gpu.max_threads_per_multiprocessor));
+      stack, saturating_multiply(multiprocessors, *gpu.max_threads_per_multiprocessor));
+}
+
+std::optional<Bytes> extra_stack_reserve(const Profile& gpu, Bytes stack) {
+  return stack_reserve(gpu, std::max<Bytes>(0, stack - kDefaultStack));
 }
 
 std::optional<Bytes> available_memory(const Profile& gpu) {
@@ -80,7 +81,10 @@ void check_parameters(const Subject& subject, Judgement& judgement) {
   const bool old_gpu = gpu.compute_capability && gpu.compute_capability->major < 7;
   const bool old_driver = gpu.cuda_version.value_or(kUnbounded) < 12010;
   const Bytes limit = old_gpu || old_driver ? kSmallLimit : kLargeLimit;
-  if (size <= limit) return;
+  if (size <= limit) {
+    if (!gpu.cuda_version) judgement.skip("driver: parameters over 4096 bytes need CUDA 12.1");
+    return;
+  }
   judgement.refuse(Stage::kArguments,
                    {.code = "parameter-size/too-large",
                     .message = "the kernel's parameters are larger than a launch can pass",
@@ -122,7 +126,7 @@ void check_global_memory(const Subject& subject, Judgement& judgement) {
   const Bytes stack = subject.kernel.stack.value_or(0);
   const std::optional<Bytes> available = available_memory(subject.gpu);
   const std::optional<Bytes> reserve =
-      stack > kDefaultStack ? extra_reserve(subject.gpu, stack + kStackPadding) : 0;
+      stack > kDefaultStack ? extra_stack_reserve(subject.gpu, stack + kStackPadding) : 0;
   if (!available) return judgement.doubt("global memory: the GPU's memory is unknown");
   const Bytes limit = std::max<Bytes>(0, *available - reserve.value_or(0));
   if (*subject.launch.global_memory <= limit) {

@@ -22,7 +22,8 @@ void repair_shared_memory(const Subject& subject, Launch& launch) {
 // Returns the cluster that the launch now runs in.
 Dim3 repair_cluster(const Subject& subject, Launch& launch) {
   const Kernel& kernel = subject.kernel;
-  if (subject.gpu.cluster_launch == false) launch.cluster.reset();
+  if (subject.gpu.cluster_launch == false || launch.cluster == Dim3{0, 0, 0})
+    launch.cluster.reset();
   if (kernel.cluster) {
     if (launch.cluster) launch.cluster = kernel.cluster;
     launch.non_portable_cluster |= volume(*kernel.cluster) > kPortableClusterSize;
@@ -55,8 +56,10 @@ Launch repair(const Subject& subject) {
     }
   }
   if (launch.cooperative) {
-    const Count resident =
-        blocks_per_sm({subject.gpu, subject.sm, subject.kernel, launch}).value_or(1);
+    const bool same = block == old_block && launch.dynamic_shared == subject.launch.dynamic_shared;
+    const Count resident = blocks_per_sm({subject.gpu, subject.sm, subject.kernel, launch,
+                                          same ? subject.driver : Residency{}})
+                               .value_or(1);
     const Count multiprocessors = subject.gpu.multiprocessors.value_or(1);
     const bool clustered = launch.cluster || subject.kernel.cluster;
     grid = shrunk(grid,

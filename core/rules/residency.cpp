@@ -5,18 +5,35 @@
 namespace gpuprobe {
 namespace {
 
-// Unknown registers are replaced by the given guess.
-Count resident_blocks(const Subject& subject, Registers registers) {
-  const auto& [gpu, sm, kernel, launch] = subject;
-  const Bytes by_default = default_dynamic_shared(gpu, kernel).value_or(0);
+// A block can name this many barriers.
+constexpr Count kMostBarriers = 16;
+
+// Unknown registers and barriers are replaced by the given guesses.
+Count resident_blocks(const Subject& subject, Registers registers, Count barriers = 1) {
+  const auto& [gpu, sm, kernel, launch, driver] = subject;
+  const Bytes by_default = (has_large_static(gpu, kernel) ? max_dynamic_shared(gpu, kernel)
+                                                          : default_dynamic_shared(gpu, kernel))
+                               .value_or(0);
   const bool opted_in = launch.opt_in && launch.opt_in <= max_dynamic_shared(gpu, kernel);
   // The driver's occupancy ignores an opt-in that lowers the default.
   if (launch.dynamic_shared > std::max(by_default, opted_in ? *launch.opt_in : 0)) return 0;
   const Bytes shared = saturating_add(kernel.static_shared.value_or(0), launch.dynamic_shared);
-  return sm
-      ->blocks(volume(*launch.block), kernel.registers.value_or(registers), shared,
-               kernel.barriers.value_or(1), launch.carveout)
-      .least();
+  const BlockLimits room = sm->blocks(volume(*launch.block), kernel.registers.value_or(registers),
+                                      shared, kernel.barriers.value_or(barriers), launch.carveout);
+  return std::min(room.least(), driver.blocks_per_sm.value_or(kUnbounded));
+}
+
+void refuse_grid(Count blocks, Count limit, std::string why, Judgement& judgement) {
+  judgement.refuse(
+      Stage::kCooperativeSize,
+      {.code = "cooperative/grid-too-large",
+       .message = "a cooperative grid has more blocks than can be resident at once",
+       .requested = blocks,
+       .limit = limit,
+       .fix = limit > 0 ? cat("launch at most ", limit, " blocks and loop over the rest")
+                        : "mend the other findings first: not even one block fits",
+       .unit = "blocks",
+       .why = std::move(why)});
 }
 
 bool has_valid_block(const Subject& subject) {
@@ -35,7 +52,7 @@ std::optional<Count> blocks_per_sm(const Subject& subject) {
 }
 
 void check_cooperative(const Subject& subject, Judgement& judgement) {
-  const auto& [gpu, sm, kernel, launch] = subject;
+  const auto& [gpu, sm, kernel, launch, driver] = subject;
   if (!launch.cooperative) return;
   if (gpu.cooperative_launch == false) {
     return judgement.refuse(Stage::kUnsupported,
@@ -51,27 +68,26 @@ void check_cooperative(const Subject& subject, Judgement& judgement) {
 
   const Count blocks = volume(*launch.grid);
   const Count at_best = resident_blocks(subject, 0);
-  if (gpu.multiprocessors && blocks > at_best * *gpu.multiprocessors) {
-    const Count limit = at_best * *gpu.multiprocessors;
-    return judgement.refuse(
-        Stage::kCooperativeSize,
-        {.code = "cooperative/grid-too-large",
-         .message = "a cooperative grid has more blocks than can be resident at once",
-         .requested = blocks,
-         .limit = limit,
-         .fix = limit > 0 ? cat("launch at most ", limit, " blocks and loop over the rest")
-                          : "mend the other findings first: not even one block fits",
-         .unit = "blocks",
-         .why = cat(counted(*gpu.multiprocessors, "multiprocessor"), " hold ", at_best, " each")});
+  const Dim3* cluster = cluster_of(kernel, launch);
+  if (cluster != nullptr && driver.clusters && blocks > *driver.clusters * volume(*cluster)) {
+    return refuse_grid(blocks, *driver.clusters * volume(*cluster),
+                       cat("the driver has room for ", counted(*driver.clusters, "cluster")),
+                       judgement);
   }
-  const Count at_worst = resident_blocks(subject, sm->limits.max_registers_per_thread);
+  if (gpu.multiprocessors && blocks > at_best * *gpu.multiprocessors) {
+    return refuse_grid(
+        blocks, at_best * *gpu.multiprocessors,
+        cat(counted(*gpu.multiprocessors, "multiprocessor"), " hold ", at_best, " each"),
+        judgement);
+  }
+  const Count at_worst = resident_blocks(subject, sm->limits.max_registers_per_thread,
+                                         kernel.image == ImageKind::kPtx ? kMostBarriers : 1);
   if (blocks > at_worst * gpu.multiprocessors.value_or(1) || !kernel.static_shared) {
     judgement.doubt(gpu.multiprocessors ? "cooperative launch: the kernel's resources are unknown"
                                         : "cooperative launch: the multiprocessor count is unknown",
                     Stage::kCooperativeSize);
   }
-  const std::optional<Dim3>& cluster = launch.cluster ? launch.cluster : kernel.cluster;
-  if (cluster &&
+  if (cluster != nullptr && !driver.clusters &&
       blocks > sure_clustered_blocks(at_worst, gpu.multiprocessors.value_or(1), volume(*cluster))) {
     judgement.doubt("cooperative launch: ask cudaOccupancyMaxActiveClusters how many clusters fit",
                     Stage::kCooperativeSize);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/numbers.hpp"
 #include "core/rules/judgement.hpp"
 
 // The rules, and the limits that they share with the code that repairs and suggests launches.
@@ -19,6 +20,10 @@ void check_shared_memory(const Subject& subject, Judgement& judgement);
 // The dynamic shared memory that a launch may use without opting in, and after opting in.
 std::optional<Bytes> default_dynamic_shared(const Profile& gpu, const Kernel& kernel);
 std::optional<Bytes> max_dynamic_shared(const Profile& gpu, const Kernel& kernel);
+// Whether the static shared memory alone is over the default, as targets like sm_90a allow.
+inline bool has_large_static(const Profile& gpu, const Kernel& kernel) {
+  return kernel.static_shared.value_or(0) > gpu.shared_per_block.value_or(kUnbounded);
+}
 
 // residency.cpp
 void check_cooperative(const Subject& subject, Judgement& judgement);
@@ -35,13 +40,24 @@ constexpr Count sure_clustered_blocks(Count blocks_per_sm, Count multiprocessors
 
 // cluster.cpp
 void check_cluster(const Subject& subject, Judgement& judgement);
+// The launch's cluster, or else the kernel's, or null. The driver takes 0 x 0 x 0 for none.
+inline const Dim3* cluster_of(const Kernel& kernel, const Launch& launch) {
+  if (launch.cluster && *launch.cluster != Dim3{0, 0, 0}) return &*launch.cluster;
+  return kernel.cluster ? &*kernel.cluster : nullptr;
+}
 
 // memory.cpp
+// A context has paid for a stack of this size.
+constexpr Bytes kDefaultStack = kKiB;
+// The documents allow 512 KiB. An H100 refuses that, and takes 1 KiB less.
+constexpr Bytes kRefusedStack = 512 * kKiB;
 void check_parameters(const Subject& subject, Judgement& judgement);
 void check_stack(const Subject& subject, Judgement& judgement);
 void check_global_memory(const Subject& subject, Judgement& judgement);
 // What the driver sets aside for a stack of this size, for every thread that could be resident.
 std::optional<Bytes> stack_reserve(const Profile& gpu, Bytes stack);
+// The part of that which a context has not paid for.
+std::optional<Bytes> extra_stack_reserve(const Profile& gpu, Bytes stack);
 // What a program can allocate: the free memory if known, else all but a context's share.
 std::optional<Bytes> available_memory(const Profile& gpu);
 

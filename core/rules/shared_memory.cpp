@@ -41,10 +41,9 @@ void check_static(const Subject& subject, Judgement& judgement) {
 }  // namespace
 
 std::optional<Bytes> default_dynamic_shared(const Profile& gpu, const Kernel& kernel) {
-  if (!gpu.shared_per_block) return std::nullopt;
-  const Bytes left = *gpu.shared_per_block - kernel.static_shared.value_or(0);
-  // A kernel that is over the default by its static memory alone is opted in from the start.
-  return left >= 0 ? left : less_static(gpu.shared_per_block_optin, kernel).value_or(0);
+  // With large static memory cuda.h allows none by default, but the driver of 13.0 allows all.
+  const bool opted_in = has_large_static(gpu, kernel) && gpu.cuda_version == 13000;
+  return less_static(opted_in ? gpu.shared_per_block_optin : gpu.shared_per_block, kernel);
 }
 
 std::optional<Bytes> max_dynamic_shared(const Profile& gpu, const Kernel& kernel) {
@@ -52,7 +51,7 @@ std::optional<Bytes> max_dynamic_shared(const Profile& gpu, const Kernel& kernel
 }
 
 void check_shared_memory(const Subject& subject, Judgement& judgement) {
-  const auto& [gpu, sm, kernel, launch] = subject;
+  const auto& [gpu, sm, kernel, launch, driver] = subject;
   check_static(subject, judgement);
   const Bytes wanted = launch.dynamic_shared;
   if (!launch.block && wanted == 0 && !launch.opt_in)
@@ -85,6 +84,10 @@ void check_shared_memory(const Subject& subject, Judgement& judgement) {
   }
   if (wanted > allowed.value_or(kUnbounded)) {
     const bool opted_in = launch.opt_in && !opt_in_refused;
+    if (!opted_in && has_large_static(gpu, kernel)) {
+      return judgement.doubt("shared memory: with this much static, some drivers need an opt-in",
+                             Stage::kSharedMemory);
+    }
     return judgement.refuse(
         Stage::kSharedMemory,
         {.code = opted_in ? "shared-memory/over-opt-in" : "shared-memory/needs-opt-in",

@@ -6,12 +6,8 @@
 namespace gpuprobe {
 namespace {
 
-// A context has paid for the default stack already.
-constexpr Bytes kFreeStack = kKiB;
-constexpr Bytes kLargestStack = 512 * kKiB;
-
 Bytes stack_cost(Bytes stack, Count threads) {
-  return saturating_multiply(std::max<Bytes>(0, stack - kFreeStack), threads);
+  return saturating_multiply(std::max<Bytes>(0, stack - kDefaultStack), threads);
 }
 
 }  // namespace
@@ -62,7 +58,7 @@ Room::Room(const CompiledSpec& spec, const Trial& trial) {
   if (!spec.spec().kernel.launch_bounds) cap(Load::kThreads, image.launch_bounds);
   if (image.required_block) cap(Load::kThreads, volume(*image.required_block));
   cap(Load::kRegisters, gpu.max_registers_per_thread);
-  cap(Load::kStack, kLargestStack);
+  cap(Load::kStack, kRefusedStack - 1);
   if (gpu.max_grid) cap(Load::kGridX, gpu.max_grid->x);
   if (gpu.max_grid) cap(Load::kGridYOrZ, std::max(gpu.max_grid->y, gpu.max_grid->z));
   if (gpu.max_block) cap(Load::kBlockZ, gpu.max_block->z);

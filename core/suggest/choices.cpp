@@ -50,8 +50,11 @@ std::vector<RankedChoice> rank_choices(std::span<const Choice> choices, const Pr
   const std::vector<const Choice*> bans = bans_for(choices, gpu, size_class);
   for (const Choice& choice : choices) {
     if (choice.kind == ChoiceKind::kBad || is_banned(bans, choice.values)) continue;
-    const bool exact = is_for(choice, gpu) && fits_size(choice, size_class);
     const bool pinned = choice.kind == ChoiceKind::kPinned;
+    // With no size asked for, any measurement on this GPU is its own. A pin holds only for its
+    // size.
+    const bool exact =
+        is_for(choice, gpu) && (fits_size(choice, size_class) || (!size_class && !pinned));
     if (pinned && !exact) continue;
     const Basis basis = pinned ? Basis::kPinned : exact ? Basis::kMeasured : Basis::kTransferred;
     ordered.emplace_back(Order{basis, distance(choice, gpu, size_class), !is_for_model(choice, gpu),

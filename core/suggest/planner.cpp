@@ -19,11 +19,6 @@ bool is_multiple(Count value, Count of) {
   return of == 0 || (is_power_of_two(of) ? value & (of - 1) : value % of) == 0;
 }
 
-Bytes shared_for(const Problem& problem, Threads threads) {
-  return saturating_add(problem.shared_per_block,
-                        saturating_multiply(problem.shared_per_thread, threads));
-}
-
 }  // namespace
 
 const char* describe(Obstacle obstacle) {
@@ -81,6 +76,11 @@ Result<Planner> Planner::make(const Profile& gpu, const Kernel& kernel,
   return planner;
 }
 
+Bytes Planner::shared_for(const Problem& problem, Threads threads) {
+  return saturating_add(problem.shared_per_block,
+                        saturating_multiply(problem.shared_per_thread, threads));
+}
+
 Count Planner::resident(Threads threads, Bytes dynamic_shared) const {
   const Count most = resident_[units_to_cover(threads, kWarpSize)];
   if (dynamic_shared == 0 || !sm_) return most;
@@ -100,7 +100,10 @@ Count Planner::stride_blocks(Count blocks_per_sm) const {
 }
 
 Obstacle Planner::plan(const Problem& problem, Plan& plan) const {
-  if (shortcuts_.plan(problem, plan)) return Obstacle::kNone;
+  const auto choose = [&](std::size_t bucket, int least, int greatest) {
+    return pick(problem, bucket, least, greatest);
+  };
+  if (shortcuts_.plan(problem, plan, choose)) return Obstacle::kNone;
   const Dim3& elements = problem.elements;
   if ((elements.x | elements.y | elements.z | problem.multiple_of | problem.max_block |
        problem.shared_per_thread | problem.shared_per_block) < 0) {

@@ -22,11 +22,8 @@ enum class Obstacle {
 };
 const char* describe(Obstacle obstacle);
 
-// Its tables are made in
-// tabulate.cpp
-
 // Chooses launches for one kernel on one GPU: pinned, measured or transferred values first, then
-// the model's, and never one that the rules refuse. It is immutable, so any thread may use it.
+// the model's, and never one that the rules refuse. Any thread may use it.
 class Planner {
  public:
   // Fails when the kernel cannot be launched at all.
@@ -57,10 +54,14 @@ class Planner {
   };
 
   Planner(const Profile& gpu, const Kernel& kernel);
+  // tabulate.cpp
   void learn(std::span<const Choice> choices);
   void tabulate();
   void tabulate_bucket(std::size_t bucket);
+  double table_cost(std::size_t bucket, Threads threads, Bytes dynamic_shared) const;
+  Shortcuts::Pick pick(const Problem& problem, std::size_t bucket, int least, int greatest) const;
 
+  static Bytes shared_for(const Problem& problem, Threads threads);
   Count resident(Threads threads, Bytes dynamic_shared) const;
   double cost(Threads threads, Bytes dynamic_shared, Count elements) const;
   Count stride_blocks(Count blocks_per_sm) const;

@@ -30,6 +30,8 @@ void Planner::tabulate() {
   if (kernel_.cluster || kernel_.required_block) return;
   Shortcuts& table = shortcuts_;
   table.max_grid = max_grid_;
+  table.stride_factor = stride_blocks(1);
+  table.exact_residency = exact_residency_;
   table.may_reshape = max_block_ == Dim3{1024, 1024, 64} &&
                       std::all_of(classes_.begin(), classes_.end(), [](const SizeClass& known) {
                         return known.options.empty() && known.bans.empty();
@@ -43,27 +45,49 @@ void Planner::tabulate() {
       if (free_shared + step <= shared_limit_ && resident(threads, free_shared + step) == blocks)
         free_shared += step;
     }
-    table.blocks[i] = {exact_residency_ ? blocks : 0, free_shared, stride_blocks(blocks)};
+    table.blocks[i] = {blocks, free_shared};
   }
   for (std::size_t bucket = 4; bucket < kBuckets; ++bucket) tabulate_bucket(bucket);
 }
 
+// With a stored choice the table holds that or nothing, and the planner tries the others.
+double Planner::table_cost(std::size_t bucket, Threads threads, Bytes dynamic_shared) const {
+  const auto& [options, bans] = classes_[bucket / 4];
+  const Dim3 block{threads};
+  const bool usable =
+      threads >= kWarpSize && threads <= max_block_.x &&
+      (options.empty() || (options[0].block == block && options[0].dynamic_shared == 0)) &&
+      std::none_of(bans.begin(), bans.end(), [&](const Ban& ban) { return ban.block == block; });
+  return usable ? cost(threads, dynamic_shared, smallest_in(bucket)) : HUGE_VAL;
+}
+
+Shortcuts::Pick Planner::pick(const Problem& problem, std::size_t bucket, int least,
+                              int greatest) const {
+  const bool any_size = problem.any_block_size || !classes_[bucket / 4].options.empty();
+  Shortcuts::Pick best;
+  double lowest = HUGE_VAL;
+  for (unsigned i = 0; i < kBlockSizes.size(); ++i) {
+    const Threads threads = kBlockSizes[i];
+    if (threads % (kWarpSize << least) != 0 || threads > kWarpSize << greatest ||
+        !(any_size || is_power_of_two(threads))) {
+      continue;
+    }
+    const Bytes shared = shared_for(problem, threads);
+    const double time = table_cost(bucket, threads, shared);
+    if (time >= lowest) continue;
+    const Count blocks = resident(threads, shared);
+    if (blocks >> Shortcuts::kResidencyBits != 0) return {};
+    lowest = time;
+    best = {i + 1, static_cast<unsigned>(blocks)};
+  }
+  return best;
+}
+
 void Planner::tabulate_bucket(std::size_t bucket) {
   const SizeClass& known = classes_[bucket / 4];
-  const auto banned = [&](Threads threads) {
-    return std::any_of(known.bans.begin(), known.bans.end(),
-                       [&](const Ban& ban) { return ban.block == Dim3{threads}; });
-  };
   const bool stored = !known.options.empty();
-  // With a stored choice the table holds that or nothing, and the planner tries the others.
   std::array<double, kBlockSizes.size()> costs;
-  for (std::size_t i = 0; i < kBlockSizes.size(); ++i) {
-    const Threads threads = kBlockSizes[i];
-    const bool is_stored =
-        stored && known.options[0].block == Dim3{threads} && known.options[0].dynamic_shared == 0;
-    const bool usable = threads >= kWarpSize && !banned(threads) && (is_stored || !stored);
-    costs[i] = usable ? cost(threads, 0, smallest_in(bucket)) : HUGE_VAL;
-  }
+  for (std::size_t i = 0; i < costs.size(); ++i) costs[i] = table_cost(bucket, kBlockSizes[i], 0);
   const auto basis = static_cast<std::uint8_t>(stored ? known.options[0].basis : Basis::kModel);
   std::array<std::uint8_t, kBlockSizes.size()> order;
   std::iota(order.begin(), order.end(), 0);

@@ -55,6 +55,8 @@ int main() {
 
   cudaOccDeviceProp device(properties);
   cudaOccFuncAttributes function(attributes);
+  cudaOccFuncAttributes opted_in = function;
+  opted_in.maxDynamicSharedSizeBytes = 160 * 1024;
   cudaOccDeviceState state;
   const auto per_thread = [](int block) { return size_t{16} * block; };
   int grid = 0;
@@ -62,6 +64,7 @@ int main() {
   // Otherwise the compiler would see that the peer's inputs never change.
   keep(device);
   keep(function);
+  keep(opted_in);
 
   measure("bound configure", [&](long n) { return kernel->configure({.elements = n}); });
   measure("bound configure, 2D", [&](long n) {
@@ -81,6 +84,23 @@ int main() {
     cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(&grid, &block, &device, &function, &state,
                                                       per_thread);
     return (n + block - 1) / block;
+  });
+  // This much shared memory lowers the occupancy of every block.
+  const auto crowded = [&](long n) {
+    return kernel->configure({.elements = n, .shared_per_thread = 160});
+  };
+  measure("bound configure, shared that lowers occupancy", crowded);
+  measure("  cuda_occupancy.h, the same", [&](long n) {
+    cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(&grid, &block, &device, &opted_in, &state,
+                                                      [](int size) { return size_t{160} * size; });
+    return (n + block - 1) / block;
+  });
+  if (!kernel->reserve_shared(160 * 1024)) return 1;
+  measure("reserved configure, shared per thread",
+          [&](long n) { return kernel->configure({.elements = n, .shared_per_thread = 16}); });
+  measure("reserved configure, shared that lowers occupancy", crowded);
+  measure("reserved configure, a new demand on every call", [&](long n) {
+    return kernel->configure({.elements = n, .shared_per_block = 60000 + n % 65536});
   });
   measure("configure by pointer",
           [&](long n) { return gpuprobe::configure(saxpy, {.elements = n}); });

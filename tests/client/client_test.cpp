@@ -25,12 +25,13 @@ thread_local int allocations = 0;
 namespace gpuprobe::testing {
 namespace {
 
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 class ClientLibrary : public ::testing::Test {
  protected:
-  ClientLibrary() {
-    home.plug_in_h100(2);
+  explicit ClientLibrary(std::string_view driver = "gpus 2\n") {
+    home.write("driver.txt", driver);
     for (const auto& [name, value] : home.environment) setenv(name.c_str(), value.c_str(), 1);
     use_device(0);
   }
@@ -66,7 +67,7 @@ class ClientLibrary : public ::testing::Test {
   }
 
   Home home;
-  const std::string cubin = build_path("test-kernels/h100.cubin");
+  std::string cubin = build_path("test-kernels/h100.cubin");
   CUmodule module = nullptr;
 };
 
@@ -202,6 +203,125 @@ TEST_F(ClientLibrary, ABoundKernelVouchesForNothingInAnotherContext) {
   EXPECT_EQ(kernel.check({}).verdict, Verdict::kUnknown);
   EXPECT_THAT(error_of(kernel.configure({.elements = 9, .shared_per_block = 60000})),
               HasSubstr("bind it again"));
+}
+
+TEST_F(ClientLibrary, ConfigureRaisesAnOptInThatTheProgramHasLowered) {
+  CUfunction function = load("plain");
+  const BoundKernel kernel = must(gpuprobe::bind(function));
+  for (int round = 0; round < 2; ++round) {
+    must(kernel.configure({.elements = 9, .shared_per_block = 4096}));
+    EXPECT_GE(opt_in_of(function), 4096);
+    cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 100);
+  }
+}
+
+TEST_F(ClientLibrary, WithinWhatWasReservedConfigureLeavesTheDriverAlone) {
+  CUfunction function = load("plain");
+  const BoundKernel kernel = must(gpuprobe::bind(function));
+  EXPECT_FALSE(kernel.reserve_shared(232449));
+  must(kernel.reserve_shared(60000));
+  EXPECT_EQ(opt_in_of(function), 60000);
+  must(kernel.configure({.elements = 9, .shared_per_block = 60001}));
+  EXPECT_EQ(opt_in_of(function), 60001);
+  cuDevicePrimaryCtxReset(0);
+  EXPECT_TRUE(kernel.configure({.elements = 9, .shared_per_block = 60000}));
+  EXPECT_FALSE(kernel.configure({.elements = 9, .shared_per_block = 60001}));
+}
+
+TEST_F(ClientLibrary, OurOptInDoesNotHideOneThatTheProgramSetsLater) {
+  CUfunction function = load("plain");
+  CUkernel kernel = nullptr;
+  cuLibraryGetKernel(&kernel, reinterpret_cast<CUlibrary>(module), "plain");
+  must(configure(kernel, {.elements = 9, .shared_per_block = 60000}));
+  EXPECT_EQ(opt_in_of(function), 60000);
+  cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 100000, kernel, 0);
+  EXPECT_EQ(opt_in_of(function), 100000);
+
+  cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 100);
+  must(configure(kernel, {.elements = 9, .shared_per_block = 70000}));
+  EXPECT_EQ(opt_in_of(function), 70000) << "the program's own setting hid the kernel's";
+}
+
+TEST_F(ClientLibrary, ClusterDimensionsThatAreSetAfterBindingAreNoticed) {
+  CUfunction function = load("plain");
+  const auto require = [&](int width) {
+    cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, width);
+    cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, 1);
+    cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, 1);
+  };
+  const BoundKernel kernel = must(gpuprobe::bind(function));
+  EXPECT_TRUE(check(function, {.grid = 3}));
+  require(2);
+  EXPECT_EQ(kernel.check({.grid = 3}).verdict, Verdict::kUnknown);
+  EXPECT_THAT(codes(check(function, {.grid = 3})), ElementsAre("cluster/grid-not-divisible"));
+  require(4);
+  must(refresh());
+  EXPECT_EQ(must(configure(function, {.elements = 1})).grid.x, 4);
+}
+
+TEST_F(ClientLibrary, ARequiredBlockIsFoundWithTheGraphCallsOfCuda11) {
+  cubin = build_path("test-kernels/demands.cubin");
+  EXPECT_EQ(must(configure(load("needs_128"), {.elements = 1 << 24})).block.x, 128);
+  EXPECT_EQ(check(load("needs_128"), {.block = 256}).verdict, Verdict::kFails);
+  EXPECT_EQ(check(load("needs_2"), {.block = 256}).verdict, Verdict::kUnknown);
+}
+
+TEST_F(ClientLibrary, AStackIsJudgedByTheMemoryThatIsFreeAtTheCheck) {
+  cubin = build_path("test-kernels/demands.cubin");
+  const BoundKernel kernel = bound("stack_100k");
+  EXPECT_TRUE(kernel.check({}));
+  CUmemGenericAllocationHandle memory = 0;
+  cuMemCreate(&memory, std::size_t{60} << 30, nullptr, 0);
+  EXPECT_EQ(kernel.check({}).cuda_error, "cudaErrorMemoryAllocation");
+  cuMemRelease(memory);
+
+  // It needs 25.8 GiB. 10 are free, and the smaller reserve gives 23 back.
+  cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 92160);
+  cuMemCreate(&memory, std::size_t{45} << 30, nullptr, 0);
+  EXPECT_TRUE(kernel.check({}));
+}
+
+class GreenContext : public ClientLibrary {
+ protected:
+  GreenContext() : ClientLibrary("green 16\n") {}
+};
+
+// The H100 gave these answers in a context whose multiprocessors were split off in pairs.
+TEST_F(GreenContext, TheDriverSaysWhichClustersFit) {
+  const BoundKernel kernel = bound("plain");
+  EXPECT_TRUE(kernel.check({.grid = 2, .cluster = 2}));
+  const LaunchVerdict refused = kernel.check({.grid = 16, .cluster = 4});
+  EXPECT_EQ(refused.cuda_error, "cudaErrorInvalidClusterSize");
+  EXPECT_FALSE(kernel.check({.grid = 16, .cluster = 16}).fixed) << "8 does not fit either";
+  EXPECT_FALSE(bound("cluster_2x2").configure({.elements = 9}));
+  EXPECT_TRUE(kernel.check({.grid = 128, .block = 32, .cluster = 2, .cooperative = true}));
+  EXPECT_EQ(kernel.check({.grid = 130, .block = 32, .cluster = 2, .cooperative = true}).cuda_error,
+            "cudaErrorCooperativeLaunchTooLarge");
+}
+
+TEST_F(GreenContext, AStackIsStillReservedOnEveryMultiprocessor) {
+  cubin = build_path("test-kernels/demands.cubin");
+  CUmemGenericAllocationHandle memory = 0;
+  cuMemCreate(&memory, std::size_t{60} << 30, nullptr, 0);
+  EXPECT_EQ(bound("stack_100k").check({}).cuda_error, "cudaErrorMemoryAllocation");
+}
+
+class UncountedResource : public ClientLibrary {
+ protected:
+  UncountedResource() : ClientLibrary("resident 1\n") {}
+};
+
+TEST_F(UncountedResource, ACooperativeGridIsHeldToTheDriversOccupancy) {
+  const BoundKernel kernel = bound("plain");
+  EXPECT_TRUE(kernel.check({.grid = 132, .block = 32, .cooperative = true}));
+  const LaunchVerdict refused = kernel.check({.grid = 133, .block = 32, .cooperative = true});
+  EXPECT_THAT(codes(refused), ElementsAre("cooperative/grid-too-large"));
+  EXPECT_EQ(refused.fixed.value().grid, Dim3{132});
+}
+
+TEST_F(ClientLibrary, AMigInstanceHasTheUuidThatNvidiaSmiGivesIt) {
+  home.write("driver.txt", "mig 1\n");
+  EXPECT_THAT(home.gpuprobe({"show", "0", "--json"}).out, HasSubstr("\"MIG-11a0a0a0-"));
 }
 
 TEST_F(ClientLibrary, PlainCOnTheOfflineLibraryGetsAnExportedPin) {

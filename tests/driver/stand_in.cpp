@@ -3,11 +3,13 @@
 //   gpus N          how many there are
 //   driver TEXT     its version
 //   serial N        changes the UUIDs
-//   init hang       cuInit never returns; or `crash`, or an error number
-//   NAME N          replaces a row of attributes.tsv, or removes it if N is `none`
-#pragma GCC visibility push(default)
-#include <cuda.h>
-#pragma GCC visibility pop
+//   mig 1           each GPU is a MIG instance
+//   green N         contexts are green, and have N multiprocessors in groups of 2
+//   resident N      no multiprocessor holds more than N blocks, as with a resource that we do not
+//   count init hang       cuInit never returns; or `crash`, or an error number NAME N replaces a
+//   row of attributes.tsv, or removes it if N is `none`
+#include "tests/driver/stand_in.hpp"
+
 #include <unistd.h>
 
 #include <csignal>
@@ -21,7 +23,8 @@ namespace {
 const std::map<std::string, std::string>& settings() {
   static const auto values = [] {
     std::map<std::string, std::string> read{
-        {"gpus", "1"}, {"driver", "580.178.04"}, {"serial", "0"}, {"init", "0"}};
+        {"gpus", "1"}, {"driver", "580.178.04"}, {"serial", "0"},   {"init", "0"},
+        {"mig", "0"},  {"green", "0"},           {"resident", "32"}};
     const char* own = std::getenv("STAND_IN_SETTINGS");
     for (const char* path : {RECORDED_ATTRIBUTES, own != nullptr ? own : ""}) {
       std::ifstream file(path);
@@ -55,6 +58,8 @@ const std::map<int, int>& attributes() {
 
 }  // namespace
 
+long stand_in_number(const char* name) { return number(name); }
+
 CUresult cuInit(unsigned) {
   const std::string& mode = settings().at("init");
   while (mode == "hang") pause();
@@ -77,18 +82,8 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice) {
   std::snprintf(name, size, "%s", settings().at("name").c_str());
   return CUDA_SUCCESS;
 }
-CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
-  std::memset(uuid->bytes, static_cast<int>(0xa0 + 16 * number("serial") + device),
-              sizeof uuid->bytes);
-  return CUDA_SUCCESS;
-}
 CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice) {
   *bytes = number("totalGlobalMem");
-  return CUDA_SUCCESS;
-}
-CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
-  *total = number("totalGlobalMem");
-  *free = *total - (std::size_t{526} << 20);
   return CUDA_SUCCESS;
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
@@ -100,6 +95,18 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 
 #pragma GCC visibility push(default)
 extern "C" {
+#undef cuDeviceGetUuid
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
+  std::memset(uuid->bytes, static_cast<int>(0xa0 + 16 * number("serial") + device),
+              sizeof uuid->bytes);
+  return CUDA_SUCCESS;
+}
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  cuDeviceGetUuid(uuid, device);
+  if (number("mig") != 0) uuid->bytes[0] = 0x11;
+  return CUDA_SUCCESS;
+}
+
 int nvmlInit_v2() { return 0; }
 int nvmlShutdown() { return 0; }
 int nvmlSystemGetDriverVersion(char* version, unsigned size) {

@@ -1,23 +1,13 @@
 // The stand-in driver's contexts, modules and functions. Like the real one, it reuses the addresses
 // of what was unloaded.
-#pragma GCC visibility push(default)
-#include <cuda.h>
-#pragma GCC visibility pop
-
-#include <atomic>
 #include <deque>
 #include <mutex>
 
 #include "io/binary.hpp"
+#include "tests/driver/stand_in.hpp"
 
 struct CUctx_st {
   std::atomic<unsigned long long> id;
-};
-struct CUfunc_st {
-  gpuprobe::Kernel kernel;
-  CUmodule module = nullptr;
-  std::atomic<int> opt_in;
-  std::atomic<int> non_portable;
 };
 struct CUmod_st {
   std::vector<gpuprobe::Kernel> kernels;
@@ -31,6 +21,37 @@ thread_local CUcontext current = nullptr;
 std::mutex mutex;
 std::deque<CUfunc_st> functions;
 std::deque<CUmod_st> modules;
+std::deque<CUkern_st> library_kernels;
+
+void load_attributes(CUfunc_st& function, const gpuprobe::Kernel& kernel) {
+  const gpuprobe::Dim3 cluster = kernel.cluster.value_or(gpuprobe::Dim3{0, 0, 0});
+  // In the order of CUfunction_attribute.
+  const std::array<std::int64_t, CU_FUNC_ATTRIBUTE_MAX> values{*kernel.max_threads,
+                                                               *kernel.static_shared,
+                                                               0,
+                                                               kernel.stack.value_or(0),
+                                                               *kernel.registers,
+                                                               90,
+                                                               90,
+                                                               0,
+                                                               49152 - *kernel.static_shared,
+                                                               -1,
+                                                               kernel.explicit_cluster,
+                                                               cluster.x,
+                                                               cluster.y,
+                                                               cluster.z};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    function.attributes[i] = static_cast<int>(values[i]);
+    function.hides_kernel[i] = false;
+  }
+}
+
+bool may_set(const CUfunc_st& function, CUfunction_attribute attribute, int value) {
+  return attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+             ? value + *function.kernel.static_shared <= 232448
+             : attribute >= CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH &&
+                   attribute < CU_FUNC_ATTRIBUTE_MAX;
+}
 
 }  // namespace
 
@@ -93,8 +114,7 @@ CUresult cuModuleGetFunction(CUfunction* result, CUmodule module, const char* na
     *result = unused != nullptr ? unused : &functions.emplace_back();
     (*result)->kernel = kernel;
     (*result)->module = module;
-    (*result)->opt_in = static_cast<int>(49152 - *kernel.static_shared);
-    (*result)->non_portable = 0;
+    load_attributes(**result, kernel);
     return CUDA_SUCCESS;
   }
   return CUDA_ERROR_NOT_FOUND;
@@ -107,38 +127,47 @@ CUresult cuFuncGetName(const char** name, CUfunction function) {
 }
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
   if (function->module == nullptr) return CUDA_ERROR_INVALID_HANDLE;
-  const gpuprobe::Kernel& kernel = function->kernel;
-  const gpuprobe::Dim3 cluster = kernel.cluster.value_or(gpuprobe::Dim3{0, 0, 0});
-  // In the order of CUfunction_attribute.
-  const std::array<std::int64_t, 15> values{*kernel.max_threads,
-                                            *kernel.static_shared,
-                                            0,
-                                            kernel.stack.value_or(0),
-                                            *kernel.registers,
-                                            90,
-                                            90,
-                                            0,
-                                            function->opt_in,
-                                            -1,
-                                            kernel.explicit_cluster,
-                                            cluster.x,
-                                            cluster.y,
-                                            cluster.z,
-                                            function->non_portable};
-  if (attribute >= values.size()) return CUDA_ERROR_INVALID_VALUE;
-  *value = static_cast<int>(values[attribute]);
+  if (attribute >= CU_FUNC_ATTRIBUTE_MAX) return CUDA_ERROR_INVALID_VALUE;
+  *value = function->attributes[attribute];
   return CUDA_SUCCESS;
 }
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
   if (function->module == nullptr) return CUDA_ERROR_INVALID_HANDLE;
-  if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
-    function->non_portable = value;
+  if (!may_set(*function, attribute, value)) return CUDA_ERROR_INVALID_VALUE;
+  function->attributes[attribute] = value;
+  function->hides_kernel[attribute] = true;
+  return CUDA_SUCCESS;
+}
+
+// A module serves as a library.
+CUresult cuLibraryGetKernel(CUkernel* result, CUlibrary library, const char* name) {
+  CUfunction function = nullptr;
+  const CUresult found = cuModuleGetFunction(&function, reinterpret_cast<CUmodule>(library), name);
+  if (found != CUDA_SUCCESS) return found;
+  const std::lock_guard lock(mutex);
+  *result = &library_kernels.emplace_back();
+  (*result)->function = function;
+  load_attributes(**result, function->kernel);
+  return CUDA_SUCCESS;
+}
+CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
+  const std::lock_guard lock(mutex);
+  for (const CUkern_st& known : library_kernels) {
+    if (&known != kernel) continue;
+    *function = known.function;
     return CUDA_SUCCESS;
   }
-  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
-      value + *function->kernel.static_shared > 232448) {
-    return CUDA_ERROR_INVALID_VALUE;
-  }
-  function->opt_in = value;
+  return CUDA_ERROR_INVALID_HANDLE;
+}
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel kernel,
+                              CUdevice) {
+  *value = kernel->attributes.at(attribute);
+  return CUDA_SUCCESS;
+}
+CUresult cuKernelSetAttribute(CUfunction_attribute attribute, int value, CUkernel kernel,
+                              CUdevice) {
+  if (!may_set(*kernel->function, attribute, value)) return CUDA_ERROR_INVALID_VALUE;
+  kernel->attributes[attribute] = value;
+  if (!kernel->function->hides_kernel[attribute]) kernel->function->attributes[attribute] = value;
   return CUDA_SUCCESS;
 }

@@ -23,7 +23,7 @@ function(gpu_test name source library)
 endfunction()
 
 set(cubin ${GPUPROBE_TEST_KERNELS}/h100.cubin)
-gpu_test(compare_launches compare_launches.cu gpuprobe)
+gpu_test(compare_launches compare_launches.cu gpuprobe FLAGS -lcuda)
 gpu_test(client_lifetimes client_lifetimes.cu gpuprobe FLAGS -lcuda ARGUMENTS ${cubin})
 if(GPUPROBE_NVCC_12)
   gpu_test(client_lifetimes_12 client_lifetimes.cu gpuprobe_offline NVCC ${GPUPROBE_NVCC_12} FLAGS -lcuda ARGUMENTS ${cubin})

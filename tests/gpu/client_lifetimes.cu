@@ -15,6 +15,8 @@ __global__ void fill(int* out, size_t n) {
   if (out != nullptr && i < n) out[i] = 1;
 }
 __global__ void first_used_in_capture() {}
+__global__ void opted_in_twice() {}
+__global__ void clustered_later() {}
 void not_a_kernel() {}
 
 namespace {
@@ -145,6 +147,28 @@ void finds_a_required_block_without_the_file() {
   EXPECT(launch && launch->block.x == 128);
 }
 
+void does_not_hide_the_programs_later_opt_in() {
+  EXPECT(gpuprobe::configure(opted_in_twice, kNeedsOptIn));
+  cudaFuncAttributes attributes{};
+  cudaFuncGetAttributes(&attributes, opted_in_twice);
+  EXPECT(attributes.maxDynamicSharedSizeBytes == 60000);
+  cudaFuncSetAttribute(opted_in_twice, cudaFuncAttributeMaxDynamicSharedMemorySize, 100000);
+  opted_in_twice<<<1, 1, 100000>>>();
+  EXPECT(cudaGetLastError() == cudaSuccess);
+}
+
+void notices_cluster_dimensions_that_are_set_later() {
+  EXPECT(gpuprobe::check(clustered_later, {.grid = 3}));
+  cudaFuncSetAttribute(clustered_later, cudaFuncAttributeRequiredClusterWidth, 2);
+  cudaFuncSetAttribute(clustered_later, cudaFuncAttributeRequiredClusterHeight, 1);
+  cudaFuncSetAttribute(clustered_later, cudaFuncAttributeRequiredClusterDepth, 1);
+  for (const int grid : {3, 4}) {
+    const auto verdict = gpuprobe::check(clustered_later, {.grid = grid});
+    clustered_later<<<grid, 1>>>();
+    EXPECT(verdict.cuda_error == cudaGetErrorName(cudaGetLastError()));
+  }
+}
+
 }  // namespace
 
 int main(int, char** argv) {
@@ -156,5 +180,7 @@ int main(int, char** argv) {
   threads_never_lower_each_others_opt_in();
   follows_modules_that_are_unloaded(argv[1]);
   finds_a_required_block_without_the_file();
+  does_not_hide_the_programs_later_opt_in();
+  notices_cluster_dimensions_that_are_set_later();
   return conclude();
 }

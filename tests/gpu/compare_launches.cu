@@ -1,5 +1,8 @@
 // Makes seeded launches near every limit, and compares gpuprobe's answer with the driver's.
-// usage: compare_launches [SEED [LAUNCHES]]
+// usage: compare_launches [SEED [LAUNCHES [MULTIPROCESSORS [paired]]]]
+// With MULTIPROCESSORS it runs in a green context of so many, which may be split off in pairs.
+#include <cuda.h>
+
 #include <algorithm>
 #include <gpuprobe/gpuprobe.hpp>
 #include <random>
@@ -56,8 +59,8 @@ Trial invent(const gpuprobe::BoundKernel& bound) {
       any_of<Count>({by_default, launch.shared, launch.shared, launch.shared - 1, at_most}), 0,
       at_most);
   if (one_in(4)) {
-    launch.cluster =
-        any_of<Dim3>({{1}, {2}, {2, 2}, {3}, {4}, {8}, {2, 2, 2}, {9}, {16}, {4, 4}, {17}, {0, 1}});
+    launch.cluster = any_of<Dim3>(
+        {{1}, {2}, {2, 2}, {3}, {4}, {8}, {2, 2, 2}, {9}, {16}, {4, 4}, {17}, {0, 1}, {0, 0, 0}});
   }
   trial.non_portable = one_in(2);
   launch.cooperative = one_in(4);
@@ -161,6 +164,23 @@ void launch_a_suggestion(KernelPointer kernel, const gpuprobe::BoundKernel& boun
                               cooperative}) == cudaSuccess);
 }
 
+void enter_green_context(unsigned multiprocessors, bool paired) {
+  CUdevResource whole;
+  CUdevResource share;
+  CUdevResourceDesc description = nullptr;
+  CUgreenCtx green = nullptr;
+  CUcontext context = nullptr;
+  unsigned groups = 1;
+  cudaFree(nullptr);
+  cuDeviceGetDevResource(0, &whole, CU_DEV_RESOURCE_TYPE_SM);
+  // 1 is CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING, which CUDA 12.4 does not name.
+  cuDevSmResourceSplitByCount(&share, &groups, &whole, nullptr, paired ? 1 : 0, multiprocessors);
+  cuDevResourceGenerateDesc(&description, &share, 1);
+  cuGreenCtxCreate(&green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
+  EXPECT(cuCtxFromGreenCtx(&context, green) == CUDA_SUCCESS);
+  cuCtxSetCurrent(context);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -168,6 +188,7 @@ int main(int argc, char** argv) {
   const unsigned long seed = argc > 1 ? std::stoul(argv[1]) : std::random_device()();
   const int launches = argc > 2 ? std::stoi(argv[2]) : 20000;
   generator.seed(seed);
+  if (argc > 3) enter_green_context(std::stoi(argv[3]), argc > 4);
   int undecided = 0;
   for (const KernelPointer kernel : kKernels) {
     const auto bound = gpuprobe::bind(kernel);

@@ -13,7 +13,6 @@ set_target_properties(stand_in_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 13)
 # The shared stand-in driver, with the few calls that only the guard makes.
 add_library(guard_driver SHARED stand_in/driver.cpp $<TARGET_OBJECTS:stand_in_driver>)
 set_target_properties(guard_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
-target_link_options(guard_driver PRIVATE LINKER:--allow-multiple-definition)
 
 add_executable(scripted stand_in/scripted.cpp)
 target_link_libraries(scripted PRIVATE stand_in_cupti guard_driver ${CMAKE_DL_LIBS})

@@ -184,6 +184,25 @@ TEST_F(Run, AsAnotherCardTheProgramSeesItsLimitsAndIsJudgedByThem) {
   EXPECT_EQ(text({}, {"--as", "sm_75+"}).status, 2);
 }
 
+TEST_F(Run, AsAnotherCardTheGridThatFillsItShrinksAndNothingPastAnOldStructIsWritten) {
+  EXPECT_EQ(text({"full-grid reverse", "old-properties"}, {"--as", "3060 laptop"}).out,
+            "30 blocks of 1024\n12345\n");
+}
+
+TEST_F(Run, ARepairDoesNotHideTheOptInThatTheProgramSetsLater) {
+  EXPECT_EQ(text({"launch reverse kernel=1 shared=60000", "state reverse",
+                  "opt-in reverse kernel=1 shared=100000", "state reverse"},
+                 {"--repair"})
+                .out,
+            "opt-in 60000, stack 1024\nopt-in 100000, stack 1024\n");
+}
+
+TEST_F(Run, AGraphNodeMayNameAKernelInThePlaceOfAFunction) {
+  EXPECT_THAT(guard({"launch reverse shared=98304 by=any-node returns=1"}),
+              ElementsAre("shared-memory/needs-opt-in"));
+  EXPECT_EQ(summary.findings.at(0).subject, "reverse");
+}
+
 TEST_F(Run, ALongKernelIsAWarningOnlyWhereThereIsAWatchdog) {
   home.environment["STAND_IN_MILLISECONDS"] = "1500";
   EXPECT_THAT(guard({"launch reverse", "sync"}), IsEmpty());

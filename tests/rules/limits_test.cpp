@@ -117,12 +117,33 @@ TEST(Limits, ARequiredBlockMustHaveTheSameShape) {
   EXPECT_EQ(verdict_of(h100(), kernel, {.block = Dim3{128}}), Verdict::kFails);
 }
 
-TEST(Limits, ATargetWithLargeStaticMemoryIsOptedInAlready) {
+TEST(Limits, LargeStaticMemoryIsOptedInAlreadyOnlyWhereThatWasSeen) {
   Kernel kernel = kPlain;
   kernel.static_shared = 100000;
   EXPECT_EQ(verdict_of(h100(), kernel, {}), Verdict::kFails);
   kernel.arch = "sm_90a";
-  EXPECT_EQ(verdict_of(h100(), kernel, {.dynamic_shared = 16}), Verdict::kOk);
+  Profile seen = h100();
+  seen.cuda_version = 13000;
+  EXPECT_EQ(verdict_of(seen, kernel, {.dynamic_shared = 16}), Verdict::kOk);
+  EXPECT_EQ(verdict_of(any_gpu("9.0"), kernel, {.dynamic_shared = 16}), Verdict::kUnknown);
+  EXPECT_EQ(verdict_of(any_gpu("9.0"), kernel, {.dynamic_shared = 16, .opt_in = 16}), Verdict::kOk);
+}
+
+TEST(Limits, AClusterOfAllZerosIsNoCluster) {
+  EXPECT_EQ(verdict_of(h100(), kPlain, {.cluster = Dim3{0, 0, 0}}), Verdict::kOk);
+  EXPECT_EQ(verdict_of(h100(), kPlain, {.cluster = Dim3{0, 1, 0}}), Verdict::kFails);
+}
+
+TEST(Limits, APortableClusterMayNotFitASmallShareOfAGpu) {
+  Profile share = h100();
+  share.multiprocessors = 4;
+  EXPECT_EQ(verdict_of(share, kPlain, {.grid = Dim3{8}, .cluster = Dim3{8}}), Verdict::kUnknown);
+}
+
+TEST(Limits, TheBarriersOfPtxAreUnknownAndMayLimitACooperativeGrid) {
+  const Kernel ptx{.static_shared = 0, .image = ImageKind::kPtx};
+  EXPECT_EQ(verdict_of(h100(), ptx, {.grid = Dim3{528}, .cooperative = true}), Verdict::kOk);
+  EXPECT_EQ(verdict_of(h100(), ptx, {.grid = Dim3{529}, .cooperative = true}), Verdict::kUnknown);
 }
 
 TEST(Limits, SizesThatWouldOverflowAreStillRefused) {

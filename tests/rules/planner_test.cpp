@@ -124,6 +124,48 @@ TEST(Planner, PinnedBeatsMeasuredBeatsTransferred) {
   EXPECT_EQ(planned(stored).block.x, 32);
 }
 
+TEST(Planner, WithNoSizeAMeasurementOnThisGpuIsMeasuredAndAPinForOneSizeIsNotServed) {
+  const std::vector stored{choice(ChoiceKind::kMeasured, 64, "NVIDIA A100"),
+                           choice(ChoiceKind::kPinned, 32, h100().name, 20),
+                           choice(ChoiceKind::kMeasured, 160, h100().name, 24),
+                           choice(ChoiceKind::kMeasured, 96, h100().name, 10)};
+  const std::vector<RankedChoice> ranked = rank_choices(stored, h100(), std::nullopt);
+  ASSERT_EQ(ranked.size(), 3);
+  EXPECT_EQ(ranked[0].choice, &stored[2]);
+  EXPECT_EQ(ranked[0].basis, Basis::kMeasured);
+  EXPECT_EQ(ranked[2].basis, Basis::kTransferred);
+  EXPECT_EQ(rank_choices(stored, h100(), 12)[0].basis, Basis::kTransferred);
+}
+
+TEST(Planner, RememberedAnswersAreThoseOfAFullSearchInAnyOrder) {
+  std::mt19937_64 random(3);
+  const Planner planner = must(Planner::make(h100(), h100_kernel("regs_a"), {}));
+  // A cluster of one changes no answer, and turns the shortcuts off.
+  Kernel clustered = h100_kernel("regs_a");
+  clustered.cluster = Dim3{};
+  const Planner searcher = must(Planner::make(h100(), clustered, {}));
+  for (int i = 0; i < 20000; ++i) {
+    const Problem problem{.elements = {1 + Count(random() % (Count{2} << random() % 30))},
+                          .multiple_of = Count{32} << random() % 3,
+                          .max_block = Count{1024} >> random() % 3,
+                          .shared_per_thread = 300 + 100 * Count(random() % 4),
+                          .shared_per_block = 40000 * Count(random() % 2),
+                          .grid_stride = random() % 2 == 0,
+                          .any_block_size = random() % 2 == 0};
+    Plan first;
+    Plan again;
+    Plan searched;
+    ASSERT_EQ(planner.plan(problem, first), Obstacle::kNone);
+    ASSERT_TRUE(planner.shortcuts().plan(problem, again));
+    ASSERT_EQ(searcher.plan(problem, searched), Obstacle::kNone);
+    for (const Plan& plan : {first, again}) {
+      ASSERT_TRUE(plan.block == searched.block && plan.grid == searched.grid &&
+                  plan.blocks_per_sm == searched.blocks_per_sm)
+          << to_json(problem);
+    }
+  }
+}
+
 TEST(Planner, AStoredValueThatBreaksARuleOrAConstraintIsNotServed) {
   EXPECT_EQ(planned({choice(ChoiceKind::kPinned, 1024)}).basis, Basis::kModel);
   EXPECT_EQ(planned({choice(ChoiceKind::kPinned, 512)}, {.elements = {99}, .max_block = 256}).basis,

@@ -30,7 +30,7 @@ TEST(PrintedTime, IsTheLastNumberWithAUnitOrElseTheLastNumber) {
 }
 
 TEST(Outputs, RealsMayDifferByTheToleranceAndIntegersNotAtAll) {
-  const TuneJob job{.tolerance = 0.01};
+  TuneJob job{.tolerance = 0.01};
   const auto floats = [&](float actual, float expected) {
     return array_difference(job, NumberType::kFloat32, bytes_of({1.0f, actual}),
                             bytes_of({1.0f, expected}));
@@ -63,7 +63,7 @@ TEST(Arguments, HaveTheBytesOfTheirType) {
 }
 
 TEST(Nvrtc, CompilesATemplateWithTheParametersAsMacros) {
-  const TuneJob job{.source = "/nowhere/tile.cu", .kernel = "tile<SIZE>"};
+  TuneJob job{.source = "/nowhere/tile.cu", .kernel = "tile<SIZE>"};
   const std::string source = R"(
     template <int N> __global__ void tile(float* p) {
       static_assert(N > 0, "empty tile");
@@ -79,6 +79,9 @@ TEST(Nvrtc, CompilesATemplateWithTheParametersAsMacros) {
   EXPECT_EQ(kernel.static_shared, 400);
   EXPECT_THAT(error_of(compile_kernel(job, source, {{"SIZE", 0}}, {8, 6})),
               HasSubstr("empty tile"));
+  job.compiler_options = {"-arch=compute_86"};
+  EXPECT_THAT(error_of(compile_kernel(job, source, {{"SIZE", 100}}, {8, 6})),
+              HasSubstr("no cubin"));
 }
 
 }  // namespace

@@ -21,6 +21,14 @@ class KernelRef {
   KernelRef(Function* kernel) {
     function_.host_function = reinterpret_cast<const void*>(kernel);
     function_.runtime_version = CUDART_VERSION;
+#if CUDART_VERSION > 12040
+    find_kernel_ = [](const void* host_function) {
+      const bool had_error = cudaPeekAtLastError() != cudaSuccess;
+      cudaKernel_t found = nullptr;
+      if (cudaGetKernel(&found, host_function) != cudaSuccess && !had_error) cudaGetLastError();
+      return found;
+    };
+#endif
     // Looking at the last error costs a quarter of the lookup, and a repeated lookup does not fail.
     static thread_local const void* last_found = nullptr;
     const bool had_error =
@@ -45,10 +53,15 @@ class KernelRef {
   const gpuprobe_function& function() const { return function_; }
   // The runtime's words if it could not load the kernel; else null.
   const char* failure() const { return failure_; }
+  // The CUkernel behind a __global__ function, where the runtime may keep its attributes; or null.
+  CUkern_st* runtime_kernel() const {
+    return find_kernel_ != nullptr ? find_kernel_(function_.host_function) : nullptr;
+  }
 
  private:
   gpuprobe_function function_{};
   const char* failure_ = nullptr;
+  CUkern_st* (*find_kernel_)(const void*) = nullptr;
 };
 
 }  // namespace gpuprobe

@@ -96,16 +96,21 @@ class GPUPROBE_API BoundKernel {
  public:
   explicit BoundKernel(std::shared_ptr<Binding> binding);
 
-  // Raises the kernel's shared-memory opt-in if the launch needs that. Without dynamic shared
-  // memory it does not allocate, lock or call the driver.
+  // Raises the kernel's shared-memory opt-in if the launch needs that. It does not allocate or
+  // lock, and calls the driver only for more dynamic shared memory than was reserved.
   [[gnu::always_inline]] Result<LaunchConfig> configure(const Workload& work) const {
     Plan plan;
     if (shortcuts_->load(std::memory_order_acquire)->plan(work, plan) &&
-        (plan.dynamic_shared == 0 || detail::make_room(*binding_, plan.dynamic_shared))) {
+        (plan.dynamic_shared == 0 ||
+         plan.dynamic_shared <= reserved_->load(std::memory_order_acquire) ||
+         detail::make_room(*binding_, plan.dynamic_shared))) {
       return LaunchConfig(plan);
     }
     return detail::configure(*binding_, work);
   }
+  // Opts into this much dynamic shared memory now, and takes the program's word that it will not
+  // lower the opt-in, so that configure() need not ask the driver each time.
+  Result<> reserve_shared(Number bytes) const;
   LaunchVerdict check(const Proposal& launch) const;
   // Takes up what was stored since. If that fails, the answers stay as they were.
   Result<> refresh() const;
@@ -119,6 +124,7 @@ class GPUPROBE_API BoundKernel {
  private:
   std::shared_ptr<Binding> binding_;
   const std::atomic<const Shortcuts*>* shortcuts_;
+  const std::atomic<Bytes>* reserved_;
 };
 
 // Asks the service once. A daemon that is away or hangs costs half a second, and then the model

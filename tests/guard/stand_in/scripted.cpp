@@ -70,6 +70,14 @@ CUfunction function_of(const Step& step) {
   return function;
 }
 
+CUkernel kernel_of(const Step& step) {
+  static std::map<std::string, CUkernel> known;
+  CUkernel& kernel = known[step.word];
+  if (kernel == nullptr)
+    cuLibraryGetKernel(&kernel, reinterpret_cast<CUlibrary>(module), mangled(step).c_str());
+  return kernel;
+}
+
 void load(const Step& step) {
   kernels = read_binary(step.word)->kernels;
   traced("cuModuleLoad", cuModuleLoad_params{&module, step.word.c_str()},
@@ -88,6 +96,11 @@ void launch_once(const Step& step, CUfunction f, dim3 g, dim3 b, unsigned shared
     const CUDA_KERNEL_NODE_PARAMS node{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, arguments};
     traced("cuGraphAddKernelNode_v2", cuGraphAddKernelNode_v2_params{.nodeParams = &node},
            answer(step));
+  } else if (by == "any-node") {
+    CUgraphNodeParams node{.type = CU_GRAPH_NODE_TYPE_KERNEL};
+    node.kernel = {nullptr,        g.x, g.y, g.z, b.x, b.y, b.z, shared, arguments, nullptr,
+                   kernel_of(step)};
+    traced("cuGraphNodeSetParams", cuGraphNodeSetParams_params{nullptr, &node}, answer(step));
   } else if (by == "runtime") {
     traced("cudaLaunchKernel_v7000",
            cudaLaunchKernel_v7000_params{nullptr, g, b, arguments, shared}, answer(step),
@@ -105,7 +118,8 @@ void launch_once(const Step& step, CUfunction f, dim3 g, dim3 b, unsigned shared
 }
 
 void launch(const Step& step) {
-  CUfunction function = function_of(step);
+  auto* function = step.options.contains("kernel") ? reinterpret_cast<CUfunction>(kernel_of(step))
+                                                   : function_of(step);
   Count pointer = step.number("pointer", 0x7000);
   std::array<void*, 2> values{&pointer, &pointer};
   void** arguments = step.options.contains("wild") ? reinterpret_cast<void**>(8) : values.data();
@@ -124,6 +138,11 @@ void launch(const Step& step) {
 }
 
 void opt_in(const Step& step) {
+  if (step.options.contains("kernel")) {
+    cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                         static_cast<int>(step.number("shared")), kernel_of(step), 0);
+    return;
+  }
   const cuFuncSetAttribute_params p{function_of(step),
                                     CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                     static_cast<int>(step.number("shared"))};
@@ -149,7 +168,7 @@ void print_limits(const Step&) {
   std::size_t free = 0;
   traced("cuMemGetInfo_v2", cuMemGetInfo_v2_params{&free, &properties.totalGlobalMem},
          [&] { return cuMemGetInfo(&free, &properties.totalGlobalMem); });
-  traced("cudaGetDeviceProperties_v12000", &properties, [&] {
+  traced("cudaGetDeviceProperties_v12000", std::pair(&properties, 0), [&] {
     properties.multiProcessorCount = 132;
     properties.maxThreadsPerMultiProcessor = 2048;
     properties.sharedMemPerBlockOptin = 232448;
@@ -159,6 +178,22 @@ void print_limits(const Step&) {
               ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
               ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
               properties.sharedMemPerBlockOptin, properties.multiProcessorCount, free >> 30);
+}
+
+void print_full_grid(const Step& step) {
+  int grid = 264;
+  int block = 1024;
+  traced("cuOccupancyMaxPotentialBlockSize",
+         cuOccupancyMaxPotentialBlockSize_params{&grid, &block, function_of(step)}, answer(step));
+  std::printf("%d blocks of %d\n", grid, block);
+}
+
+// CUDA 10's cudaDeviceProp has 712 bytes.
+void print_what_follows_old_properties(const Step&) {
+  alignas(8) std::array<int, 712 / sizeof(int) + 1> memory{};
+  memory.back() = 12345;
+  traced("cudaGetDeviceProperties_v12000", std::pair(memory.data(), 0), [] { return 0; });
+  std::printf("%d\n", memory.back());
 }
 
 template <class Function>
@@ -210,6 +245,8 @@ const std::map<std::string_view, void (*)(const Step&)> kSteps{
     {"opt-in", opt_in},
     {"state", print_state},
     {"limits", print_limits},
+    {"full-grid", print_full_grid},
+    {"old-properties", print_what_follows_old_properties},
     {"alloc",
      [](const Step& step) {
        CUdeviceptr address = step.number("at", 0x7000);

@@ -2,6 +2,7 @@
 
 #include <gpuprobe/detail/coverage.hpp>
 #include <gpuprobe/detail/plan.hpp>
+#include <type_traits>
 
 namespace gpuprobe {
 
@@ -18,22 +19,36 @@ struct Shortcuts {
     std::uint8_t basis : 4;
   };
   struct Block {
+    // A lower bound unless `exact_residency`.
     Count blocks_per_sm = 0;
     // The dynamic shared memory that costs this block no occupancy.
-    Bytes free_shared = -1;
-    Count stride_blocks = 0;
+    Bytes free_shared = 0;
   };
+  // The best block where shared memory lowers occupancy. `block` is as in an Answer.
+  struct Pick {
+    unsigned block = 0;
+    unsigned blocks_per_sm = 0;
+  };
+  static constexpr int kResidencyBits = 8;
 
   // By whether any block size is allowed, the least step, the greatest, and the bucket.
   Answer answers[2][kSteps][kSteps][kBuckets]{};
   std::array<Block, kBlockSizes.size()> blocks;
   Dim3 max_grid;
+  // A grid-stride launch has this many blocks for each that a multiprocessor holds.
+  Count stride_factor = 0;
+  bool exact_residency = false;
   // Stored choices name exact shapes, which only the planner compares.
   bool may_reshape = false;
+  // Picks that were asked for before. Each word holds its whole question as well as the answer, so
+  // threads share them without a lock, and losing one costs only time.
+  mutable std::uint64_t picks[1024]{};
 
-  // `problem` has the fields of a Problem.
-  template <class AnyProblem>
-  [[gnu::always_inline]] bool plan(const AnyProblem& problem, Plan& plan) const {
+  // `problem` has the fields of a Problem. `choose(bucket, least_step, greatest_step)` makes a Pick
+  // that is not remembered; without it, such a problem is left to the planner.
+  template <class AnyProblem, class Choose = std::nullptr_t>
+  [[gnu::always_inline]] bool plan(const AnyProblem& problem, Plan& plan,
+                                   [[maybe_unused]] Choose choose = nullptr) const {
     const Dim3& elements = problem.elements;
     const Count multiple = problem.multiple_of;
     const Count most = problem.max_block == 0 ? 1024 : Count{problem.max_block};
@@ -49,24 +64,49 @@ struct Shortcuts {
       return false;
     }
     const auto step = [](Count threads) { return 63 - __builtin_clzll(threads) - kFirstStep; };
-    const Answer answer =
-        answers[problem.any_block_size][step(std::max<Count>(multiple, 32))]
-               [step(std::min<Count>(most, 1024))][bucket_of(elements.x * elements.y * elements.z)];
+    const int least = step(std::max<Count>(multiple, 32));
+    const int greatest = step(std::min<Count>(most, 1024));
+    const std::size_t bucket = bucket_of(elements.x * elements.y * elements.z);
+    const Answer answer = answers[problem.any_block_size][least][greatest][bucket];
     if (answer.block == 0) return false;
-    const Threads threads = kBlockSizes[answer.block - 1];
-    const Block& block = blocks[answer.block - 1];
+    Threads threads = kBlockSizes[answer.block - 1];
+    Count resident = blocks[answer.block - 1].blocks_per_sm;
+    const Bytes shared = problem.shared_per_block + problem.shared_per_thread * threads;
+    if (shared > 0 && shared > blocks[answer.block - 1].free_shared) {
+      const std::uint64_t demand = Count{problem.shared_per_thread} << 25 |
+                                   Count{problem.shared_per_block} << 7 |
+                                   problem.any_block_size << 6 | least << 3 | greatest;
+      constexpr int kPickBits = 4 + kResidencyBits;
+      const std::uint64_t question = demand << 8 | bucket;
+      // The buckets of one demand take neighbouring words, and so never displace each other.
+      std::uint64_t& slot =
+          picks[((demand * 0x9e3779b97f4a7c15 >> 54) + bucket) % std::size(picks)];
+      std::uint64_t word = __atomic_load_n(&slot, __ATOMIC_RELAXED);
+      if (word >> kPickBits != question) {
+        if constexpr (std::is_null_pointer_v<Choose>) {
+          return false;
+        } else {
+          const Pick pick = choose(bucket, least, greatest);
+          word = question << kPickBits | pick.blocks_per_sm << 4 | pick.block;
+          __atomic_store_n(&slot, word, __ATOMIC_RELAXED);
+        }
+      }
+      if (word % 16 == 0) return false;
+      threads = kBlockSizes[word % 16 - 1];
+      resident = static_cast<Count>(word % (1 << kPickBits) >> 4);
+    }
     plan.dynamic_shared = problem.shared_per_block + problem.shared_per_thread * threads;
-    plan.blocks_per_sm = block.blocks_per_sm;
+    plan.blocks_per_sm = exact_residency ? resident : 0;
     plan.basis = static_cast<Basis>(answer.basis);
     if (flat) {
       const Count covering = units_to_cover(elements.x, threads);
       plan.block = {threads};
-      plan.grid = {problem.grid_stride ? std::min(covering, block.stride_blocks) : covering};
+      plan.grid = {problem.grid_stride ? std::min(covering, resident * stride_factor) : covering};
     } else {
       plan.block = shape_block(threads, elements, max_grid);
       plan.grid = covering_grid(elements, plan.block, {});
     }
-    return plan.dynamic_shared <= block.free_shared && fits_within(plan.grid, max_grid);
+    return fits_within(plan.grid, max_grid);
   }
 };
 

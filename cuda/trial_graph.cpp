@@ -1,0 +1,67 @@
+#include "cuda/trial_graph.hpp"
+
+#include "core/base/try.hpp"
+#include "core/device/architecture.hpp"
+
+namespace gpuprobe {
+namespace {
+
+class TrialGraph {
+ public:
+  TrialGraph(CUfunction function, const Kernel& kernel)
+      : function_(function),
+        parameters_(kernel.parameter_bytes.value_or(kMostParameterBytes), zeros_.data()) {
+    GPUPROBE_CU(cuGraphCreate)(&graph_, 0);
+  }
+  TrialGraph(const TrialGraph&) = delete;
+  ~TrialGraph() {
+    if (graph_ != nullptr) GPUPROBE_CU(cuGraphDestroy)(graph_);
+  }
+
+  CUresult add(const Dim3& grid, Threads block) {
+    // By its first name: the headers map it to a version that drivers before CUDA 12 lack.
+    using Add = CUresult (*)(CUgraphNode*, CUgraph, const CUgraphNode*, std::size_t,
+                             const CUDA_KERNEL_NODE_PARAMS_v1*);
+    static const Add add_node = driver_function(Add{}, "cuGraphAddKernelNode");
+    if (graph_ == nullptr) return CUDA_ERROR_NOT_SUPPORTED;
+    const auto [x, y, z] = unsigned_sides(grid);
+    const CUDA_KERNEL_NODE_PARAMS_v1 launch{function_,         x, y, z, unsigned(block), 1, 1, 0,
+                                            parameters_.data()};
+    return add_node(&latest_, graph_, nullptr, 0, &launch);
+  }
+
+ private:
+  static constexpr std::size_t kMostParameterBytes = 32764;
+
+  CUfunction function_;
+  // Every parameter is read from this one buffer.
+  std::vector<char> zeros_ = std::vector<char>(kMostParameterBytes);
+  std::vector<void*> parameters_;
+  CUgraph graph_ = nullptr;
+  CUgraphNode latest_ = nullptr;
+};
+
+Result<std::optional<Dim3>> find_required_block(TrialGraph& graph, const Kernel& kernel) {
+  const Threads most = kernel.max_threads.value_or(kMaxThreadsPerBlock);
+  const auto refuses = [&](Threads threads) {
+    return threads <= most &&
+           graph.add(kernel.cluster.value_or(Dim3{}), threads) == CUDA_ERROR_INVALID_VALUE;
+  };
+  // A block of 1 would not tell: the driver takes it to mean the required one.
+  if (!refuses(2) && !refuses(3)) return std::optional<Dim3>();
+  for (Threads threads = kWarpSize; threads <= most; threads += kWarpSize) {
+    if (!refuses(threads)) return std::optional(Dim3{threads});
+  }
+  return invalid(
+      "the kernel requires a block that the driver does not tell: bind it with its file");
+}
+
+}  // namespace
+
+Result<> add_hidden_demands(CUfunction function, Kernel& kernel) {
+  TrialGraph graph(function, kernel);
+  kernel.required_block = GPUPROBE_TRY(find_required_block(graph, kernel));
+  return {};
+}
+
+}  // namespace gpuprobe

@@ -27,7 +27,7 @@ class TrialGraph {
     const auto [x, y, z] = unsigned_sides(grid);
     const CUDA_KERNEL_NODE_PARAMS_v1 launch{function_,         x, y, z, unsigned(block), 1, 1, 0,
                                             parameters_.data()};
-    return add_node(&latest_, graph_, nullptr, 0, &launch);
+    return add_node(&latest_, graph_, reinterpret_cast<const CUgraphNode*>(&launch), 0, &launch);
   }
 
  private:

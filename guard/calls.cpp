@@ -202,9 +202,9 @@ bool is_obsolete(std::string_view name) {
 // ones that frameworks make around every launch.
 bool only_asks(std::string_view name) {
   for (const std::string_view part :
-       {"Get", "IsCapturing", "PeekAt", "CreateChannelDesc", "CtxPush", "CtxPop", "CtxSetCurrent",
-        "CallConfiguration", "ExchangeStreamCaptureMode", "IsLoaded", "RegisterF", "RegisterVar",
-        "RegisterHostVar", "RegisterManagedVar", "RegisterUnified", "InitModule",
+       {"Get", "Occupancy", "IsCapturing", "PeekAt", "CreateChannelDesc", "CtxPush", "CtxPop",
+        "CtxSetCurrent", "CallConfiguration", "ExchangeStreamCaptureMode", "IsLoaded", "RegisterF",
+        "RegisterVar", "RegisterHostVar", "RegisterManagedVar", "RegisterUnified", "InitModule",
         "UnregisterFat"}) {
     if (name.find(part) != std::string_view::npos) return true;
   }

@@ -1,5 +1,6 @@
 #include "guard/launch_calls.hpp"
 
+#include "cuda/trial_graph.hpp"
 #include "guard/cupti/listener.hpp"
 #include "guard/failures.hpp"
 #include "guard/launches.hpp"
@@ -84,6 +85,12 @@ std::optional<LaunchCall> kernel_node_at(const Call& call) {
   return kernel_node(call, pointer_at<kPosition>(call));
 }
 
+std::optional<LaunchCall> new_kernel_node(const Call& call) {
+  std::optional<LaunchCall> launch = kernel_node_at<4>(call);
+  if (launch) launch->trial = is_trial_node(pointer_at<2>(call), pointer_at<4>(call));
+  return launch;
+}
+
 // CUgraphNodeParams is a type, three reserved words, and then that type's parameters.
 template <std::size_t kPosition>
 std::optional<LaunchCall> any_node_at(const Call& call) {
@@ -133,7 +140,7 @@ constexpr std::pair<std::string_view, Hooks> kLaunchCalls[] = {
     {"cuLaunchKernel", {after_launch, launch_kernel<false>}},
     {"cuLaunchCooperativeKernel", {after_launch, launch_kernel<true>}},
     {"cuLaunchKernelEx", {after_launch, launch_kernel_ex}},
-    {"cuGraphAddKernelNode", {after_launch, kernel_node_at<4>}},
+    {"cuGraphAddKernelNode", {after_launch, new_kernel_node}},
     {"cuGraphKernelNodeSetParams", {after_launch, kernel_node_at<1>}},
     {"cuGraphExecKernelNodeSetParams", {after_launch, kernel_node_at<2>}},
     {"cuGraphAddNode_v2", {after_launch, any_node_at<5>}},

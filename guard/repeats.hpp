@@ -15,6 +15,8 @@ struct LaunchCall {
   CUstream stream = nullptr;
   Arguments arguments;
   bool graph_node = false;
+  // The client library is only trying what the driver takes.
+  bool trial = false;
 };
 
 // One thread's recent launches that had no findings. Nearly every launch repeats one of them, and

@@ -97,7 +97,11 @@ void GuardSession::enter_launch(const Hooks& hooks, const cupti::Call& call, Cal
   state.launch_seen = true;
   state.kernel = nullptr;
   state.verdict.reset();
-  const std::optional<LaunchCall> launch = hooks.read_launch(call);
+  std::optional<LaunchCall> launch = hooks.read_launch(call);
+  if (launch && launch->trial) {
+    launch.reset();
+    state.failure_reported = true;
+  }
   state.repeated = launch ? state.repeats.count(*launch, call.context_id) : nullptr;
   if (launch && state.repeated == nullptr) {
     exclusively(call, [&] { before_launch(guard_, call, state, *launch); });

@@ -203,6 +203,12 @@ TEST_F(Run, AGraphNodeMayNameAKernelInThePlaceOfAFunction) {
   EXPECT_EQ(summary.findings.at(0).subject, "reverse");
 }
 
+TEST_F(Run, TheClientLibrarysTrialsAreNotTheProgramsLaunches) {
+  EXPECT_THAT(guard({"launch reverse block=2 by=trial returns=1", "launch reverse by=trial"}),
+              IsEmpty());
+  EXPECT_EQ(summary.launches, 0);
+}
+
 TEST_F(Run, ALongKernelIsAWarningOnlyWhereThereIsAWatchdog) {
   home.environment["STAND_IN_MILLISECONDS"] = "1500";
   EXPECT_THAT(guard({"launch reverse", "sync"}), IsEmpty());

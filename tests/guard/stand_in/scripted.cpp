@@ -92,9 +92,12 @@ void launch_once(const Step& step, CUfunction f, dim3 g, dim3 b, unsigned shared
            cuLaunchCooperativeKernel_params{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr,
                                             arguments},
            answer(step));
-  } else if (by == "node") {
+  } else if (by == "node" || by == "trial") {
     const CUDA_KERNEL_NODE_PARAMS node{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, arguments};
-    traced("cuGraphAddKernelNode_v2", cuGraphAddKernelNode_v2_params{.nodeParams = &node},
+    const auto* dependencies =
+        by == "trial" ? reinterpret_cast<const CUgraphNode*>(&node) : nullptr;
+    traced("cuGraphAddKernelNode_v2",
+           cuGraphAddKernelNode_v2_params{.dependencies = dependencies, .nodeParams = &node},
            answer(step));
   } else if (by == "any-node") {
     CUgraphNodeParams node{.type = CU_GRAPH_NODE_TYPE_KERNEL};

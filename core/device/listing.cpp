@@ -163,6 +163,7 @@ std::vector<Profile> take_mentions(std::vector<Profile>& devices) {
 }
 
 Error nothing_found(std::string_view text) {
+  if (trim(text).empty()) return invalid("the file is empty");
   if (contains(text, "Result = FAIL") || contains(text, "NVIDIA-SMI has failed") ||
       contains(text, "Failed to initialize NVML")) {
     return invalid("no GPU is listed: the tool that printed this could not reach the driver");

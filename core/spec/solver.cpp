@@ -44,10 +44,13 @@ FitTarget::FitTarget(const CompiledSpec& spec, const Profile& gpu,
   for (const Choice* ban : banned) {
     // One that names a parameter which the spec has since lost covers nothing.
     if (!spec.validate(ban->values)) continue;
-    auto& positions = bans.emplace_back();
+    std::vector<std::size_t> positions;
+    Point values;
     for (const auto& [name, value] : ban->values) {
-      positions.emplace_back(std::find(names.begin(), names.end(), name) - names.begin(), value);
+      positions.push_back(std::find(names.begin(), names.end(), name) - names.begin());
+      values.push_back(value);
     }
+    bans[positions].insert(std::move(values));
   }
 }
 
@@ -56,14 +59,18 @@ Count FitTarget::doubts_of(const CheckResult& result) {
 }
 
 bool FitTarget::is_banned(const Point& point) const {
-  const auto matches = [&](const auto& entry) { return point[entry.first] == entry.second; };
-  return std::any_of(bans.begin(), bans.end(),
-                     [&](const auto& ban) { return std::all_of(ban.begin(), ban.end(), matches); });
+  Point part;
+  for (const auto& [positions, banned] : bans) {
+    part.clear();
+    for (const std::size_t position : positions) part.push_back(point[position]);
+    if (banned.contains(part)) return true;
+  }
+  return false;
 }
 
 std::optional<Count> Solver::try_point(FitTarget& target, const Point& point,
                                        const Demand& demand) {
-  steps_ += 2 * std::ssize(target.bans);
+  steps_ += kStepsOfACheck / 8 * std::ssize(target.bans);
   if (target.is_banned(point)) return std::nullopt;
   steps_ += kStepsOfACheck;
   const CheckResult result = target.trial.check(demand);

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "core/spec/ranking.hpp"
 #include "core/spec/room.hpp"
 
@@ -15,8 +18,9 @@ struct FitTarget {
 
   Trial trial;
   Room room;
-  // Each lists parameters' positions and the values that are banned together.
-  std::vector<std::vector<std::pair<std::size_t, std::int64_t>>> bans;
+  // For some parameters' positions, the values that are banned together. An imported search brings
+  // thousands, all for the same parameters.
+  std::map<std::vector<std::size_t>, std::set<Point>> bans;
   // The best point among those with the fewest doubts.
   std::optional<Point> best;
   Count doubts = 0;

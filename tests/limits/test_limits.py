@@ -158,7 +158,7 @@ ANSWERED: dict[str, tuple[str, Content, str]] = {
 
 def capped(folder: Path, arguments: str, mebibytes: int = 2048) -> subprocess.CompletedProcess[str]:
     program = BUILD / "bin/gpuprobe"
-    script = f"ulimit -v {mebibytes << 10} -t 20 -c 0; exec <in '{program}' {arguments}"
+    script = f"ulimit -v {mebibytes << 10} -t 10 -c 0; exec <in '{program}' {arguments}"
     return subprocess.run(
         ["bash", "-c", script], cwd=folder, capture_output=True, text=True, timeout=120
     )
@@ -208,3 +208,12 @@ def test_thousands_of_names_are_found_among_thousands_of_kernels(home: Path) -> 
     (home / "in").write_text("".join(line % i for i in range(20_000, 40_000)))
     done = capped(home, "check many.ptx --gpu sm_80 --launches in --json")
     assert done.stdout.count('"compute_80"') == 10_000
+
+
+def test_the_best_of_many_measurements_is_found_among_many_bans(home: Path) -> None:
+    entry = b'"%d":{"a":%d,"b":%d,"time":%s}'
+    times = (b'"failed"' if i % 2 == 0 else b"%d" % (i + 1) for i in range(40_000))
+    entries = b",".join(entry % (i, i // 200, i % 200, time) for i, time in enumerate(times))
+    (home / "in").write_bytes(cache(entries).replace(b'["a"]', b'["a","b"]'))
+    assert capped(home, "import in --gpu t4").returncode == 0
+    assert capped(home, "params get k --gpu t4 --flags").stdout == "-Da=0 -Db=1\n"

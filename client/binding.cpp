@@ -4,45 +4,12 @@
 #include "client/launch_service.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/index.hpp"
-#include "core/rules/check.hpp"
-#include "core/rules/report.hpp"
 #include "core/rules/rules.hpp"
 #include "cuda/devices.hpp"
 #include "cuda/trial_graph.hpp"
 #include "io/json.hpp"
 
 namespace gpuprobe {
-namespace {
-
-LaunchVerdict accepted(Count blocks_per_sm) {
-  LaunchVerdict result;
-  result.verdict = Verdict::kOk;
-  result.cuda_error.emplace("cudaSuccess");
-  result.blocks_per_sm = blocks_per_sm;
-  return result;
-}
-
-// A stack that the context has not reserved yet must fit in what is free, and in what the smaller
-// reserve gives back.
-std::optional<Bytes> memory_for_stack(const Profile& gpu, const Kernel& kernel) {
-  std::size_t reserved = 0;
-  std::size_t free = 0;
-  std::size_t total = 0;
-  if (kernel.stack.value_or(0) <= kDefaultStack ||
-      GPUPROBE_CU(cuCtxGetLimit)(&reserved, CU_LIMIT_STACK_SIZE) != CUDA_SUCCESS ||
-      static_cast<Bytes>(reserved) >= kernel.stack ||
-      GPUPROBE_CU(cuMemGetInfo)(&free, &total) != CUDA_SUCCESS) {
-    return std::nullopt;
-  }
-  return free + extra_stack_reserve(gpu, static_cast<Bytes>(reserved)).value_or(0);
-}
-
-Profile with_free_memory(Profile gpu, std::optional<Bytes> free) {
-  gpu.free_memory = free;
-  return gpu;
-}
-
-}  // namespace
 
 Result<CUfunction> function_of(const KernelRef& kernel) {
   if (kernel.failure() != nullptr)
@@ -73,7 +40,7 @@ Result<std::shared_ptr<Binding>> Binding::make(const KernelRef& kernel) {
   if (binding->kernel_.id.empty())
     GPUPROBE_TRY(add_hidden_demands(binding->function_, binding->kernel_));
   binding->owner_ = owner_of(kernel, binding->function_, binding->gpu_);
-  binding->stack_memory_ = memory_for_stack(binding->gpu_, loaded);
+  binding->stack_memory_ = binding->memory_for_stack();
   binding->find_plain_launches();
   if (const Result<> asked = binding->refresh(); !asked) {
     binding->store_ = cat("none: ", asked.error().message);
@@ -84,36 +51,10 @@ Result<std::shared_ptr<Binding>> Binding::make(const KernelRef& kernel) {
 
 void Binding::adopt(std::span<const Choice> choices) {
   static const Shortcuts kNone;
-  const Result<Planner>& planner = planners_.emplace_back(
-      Planner::make(with_free_memory(gpu_, stack_memory_), kernel_, choices));
+  const Result<Planner>& planner =
+      planners_.emplace_back(Planner::make(gpu_with_free(stack_memory_), kernel_, choices));
   planner_ = &planner;
   shortcuts_ = planner ? &planner->shortcuts() : &kNone;
-}
-
-// A plain launch that the rules pass at the largest grid, with its last warp full, they pass with
-// less of either.
-void Binding::find_plain_launches() {
-  if (kernel_.required_block || !gpu_.max_grid || !gpu_.max_block) return;
-  for (std::size_t warps = 1; warps < plain_blocks_per_sm_.size(); ++warps) {
-    const Launch largest{.grid = gpu_.max_grid,
-                         .block = Dim3{static_cast<Count>(warps) * kWarpSize}};
-    const CheckResult result = check_launch(gpu_, kernel_, largest, {.describe = false});
-    if (result.verdict != Verdict::kOk || !result.findings.empty() || !result.unchecked.empty() ||
-        kernel_.cluster)
-      return;
-    plain_blocks_per_sm_[warps] = result.blocks_per_sm.value_or(0);
-  }
-}
-
-Count Binding::plain_blocks_per_sm(const Proposal& launch) const {
-  if (launch.shared != 0 || launch.cluster || launch.cooperative || plain_blocks_per_sm_[1] == 0 ||
-      !fits_within({}, launch.grid) || !fits_within(launch.grid, *gpu_.max_grid) ||
-      !fits_within({}, launch.block) || !fits_within(launch.block, *gpu_.max_block)) {
-    return 0;
-  }
-  const Threads threads = volume(launch.block);
-  return threads > kMaxThreadsPerBlock ? 0
-                                       : plain_blocks_per_sm_[units_to_cover(threads, kWarpSize)];
 }
 
 Result<> Binding::refresh() {
@@ -215,55 +156,6 @@ Result<LaunchConfig> Binding::configure(const Workload& work) const {
   if (plan.dynamic_shared > reserved_ || asks_driver) GPUPROBE_TRY(make_room(plan.dynamic_shared));
   if (asks_driver) GPUPROBE_TRY(fit_to_context(*planner, problem, plan));
   return LaunchConfig(plan);
-}
-
-CheckResult Binding::judge(const Profile& gpu, Launch launch) const {
-  read_function_state(function_, gpu, kernel_, launch);
-  CheckResult result = check_launch(
-      gpu, kernel_, launch,
-      {.runtime_version = runtime_version_, .driver = ask_residency(function_, kernel_, launch)});
-  if (result.fixed) {
-    // Before its opt-ins are made, the driver can tell nothing of a mended launch.
-    const Launch& fixed = *result.fixed;
-    const bool askable =
-        fixed.opt_in == launch.opt_in && fixed.non_portable_cluster == launch.non_portable_cluster;
-    const Residency driver = askable ? ask_residency(function_, kernel_, fixed) : Residency{};
-    if ((driver.blocks_per_sm || driver.clusters || driver.cluster_refused) &&
-        has_error(check_launch(gpu, kernel_, fixed, {.describe = false, .driver = driver}))) {
-      result.fixed.reset();
-    }
-  }
-  return result;
-}
-
-LaunchVerdict Binding::check(const Proposal& proposal) const {
-  // A new thread has no context until it first calls the runtime.
-  const unsigned long long current = context_id();
-  if ((current != 0 ? current : context_id(context_)) != context_id_)
-    return unknown_because(stale());
-  if (cluster_changed()) {
-    suspect_ = true;
-    return unknown_because(invalid("the kernel's cluster dimensions have changed: bind it again"));
-  }
-  const std::optional<Bytes> free =
-      stack_memory_ && current != 0 ? memory_for_stack(gpu_, kernel_) : stack_memory_;
-  if (const Count blocks = plain_blocks_per_sm(proposal); blocks > 0 && !free)
-    return accepted(blocks);
-  Launch launch{.grid = proposal.grid,
-                .block = proposal.block,
-                .dynamic_shared = proposal.shared,
-                .cluster = proposal.cluster,
-                .cooperative = proposal.cooperative};
-  if (const Result<> sound = validate(launch); !sound) return unknown_because(sound.error());
-  if (free) return {judge(with_free_memory(gpu_, free), std::move(launch))};
-  return {judge(gpu_, std::move(launch))};
-}
-
-std::string LaunchVerdict::text() const {
-  std::string report;
-  for (const Finding& finding : findings) report += finding_text(finding, cat(kernel, " on ", gpu));
-  if (!unchecked.empty()) report += cat("not checked: ", join(unchecked, "; "), '\n');
-  return report;
 }
 
 BoundKernel::BoundKernel(std::shared_ptr<Binding> binding)

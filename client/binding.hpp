@@ -35,14 +35,18 @@ class Binding {
  private:
   bool is_same_kernel(const gpuprobe_function& origin) const;
   void adopt(std::span<const Choice> choices);
-  void find_plain_launches();
-  // 0 unless the launch is one of those.
-  Count plain_blocks_per_sm(const Proposal& launch) const;
   Error stale() const;
   // Whether the program has set other cluster dimensions since.
   bool cluster_changed() const;
-  CheckResult judge(const Profile& gpu, Launch launch) const;
   Result<> fit_to_context(const Planner& planner, const Problem& problem, Plan& plan) const;
+
+  // binding_check.cpp
+  void find_plain_launches();
+  // 0 unless the launch is one of those.
+  Count plain_blocks_per_sm(const Proposal& launch) const;
+  std::optional<Bytes> memory_for_stack() const;
+  Profile gpu_with_free(std::optional<Bytes> memory) const;
+  CheckResult judge(const Profile& gpu, Launch launch) const;
 
   const void* host_function_ = nullptr;
   std::optional<Count> runtime_version_;

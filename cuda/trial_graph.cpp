@@ -1,5 +1,6 @@
 #include "cuda/trial_graph.hpp"
 
+#include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/device/architecture.hpp"
 
@@ -28,6 +29,13 @@ class TrialGraph {
     const CUDA_KERNEL_NODE_PARAMS_v1 launch{function_,         x, y, z, unsigned(block), 1, 1, 0,
                                             parameters_.data()};
     return add_node(&latest_, graph_, reinterpret_cast<const CUgraphNode*>(&launch), 0, &launch);
+  }
+
+  // Of the node that was added last.
+  CUresult make_cooperative() const {
+    const CUkernelNodeAttrValue yes{.cooperative = 1};
+    return GPUPROBE_CU(cuGraphKernelNodeSetAttribute)(latest_, CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                                      &yes);
   }
 
  private:
@@ -61,6 +69,15 @@ Result<std::optional<Dim3>> find_required_block(TrialGraph& graph, const Kernel&
 Result<> add_hidden_demands(CUfunction function, Kernel& kernel) {
   TrialGraph graph(function, kernel);
   kernel.required_block = GPUPROBE_TRY(find_required_block(graph, kernel));
+  const Threads block = kernel.required_block.value_or(Dim3{}).x;
+  const Dim3 cluster = kernel.cluster.value_or(Dim3{});
+  // Only such a kernel is taken with less than a cluster. PTX has had them since CUDA 13.
+  int version = 0;
+  GPUPROBE_CU(cuDriverGetVersion)(&version);
+  kernel.grid_counts_clusters = version >= 13000 && kernel.required_block && volume(cluster) > 1 &&
+                                graph.add({}, block) == CUDA_SUCCESS;
+  kernel.device_runtime = graph.add(cluster, block) == CUDA_SUCCESS &&
+                          graph.make_cooperative() == CUDA_ERROR_NOT_PERMITTED;
   return {};
 }
 

@@ -31,6 +31,9 @@ Kernel merged(Kernel loaded, const Kernel* source) {
   if (source->image == ImageKind::kCubin && source->registers == loaded.registers) return *source;
   loaded.required_block = source->required_block;
   loaded.max_cluster_size = source->max_cluster_size;
+  loaded.grid_counts_clusters = source->grid_counts_clusters;
+  loaded.device_runtime = source->device_runtime;
+  loaded.max_blocks_per_sm = source->max_blocks_per_sm;
   loaded.unbounded_stack = source->unbounded_stack;
   loaded.null_call = source->null_call;
   loaded.pointers = source->pointers;

@@ -104,6 +104,8 @@ Result<> FatbinReader::read_entry(const FatbinEntry& entry, std::vector<Kernel>&
   for (Kernel& kernel :
        GPUPROBE_TRY(ptx ? read_ptx(bytes, image_options_) : read_cubin(bytes, image_options_))) {
     if (entry.target.suffix != 0) kernel.arch = to_text(entry.target);
+    // Source: the description of --compress-mode in nvcc's manual.
+    if (entry.codec == Codec::kZstd) kernel.compression_cuda = 12040;
     kernels.push_back(std::move(kernel));
   }
   return {};

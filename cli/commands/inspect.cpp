@@ -36,6 +36,7 @@ Result<> store(Session& session, const KernelFiles& files, Inspection& inspectio
       Kernel& stored = request.records.emplace_back().kernel.emplace(*kernel);
       stored.module = 0;
       stored.absent_from.clear();
+      stored.compression_cuda.reset();
     }
     const std::string& file = file_of(*kernel);
     if (kernel + 1 != files.kernels.end() && file_of(kernel[1]) == file) continue;

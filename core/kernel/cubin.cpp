@@ -7,6 +7,7 @@
 #include "core/kernel/call_graph.hpp"
 #include "core/kernel/cubin_info.hpp"
 #include "core/kernel/demangle.hpp"
+#include "core/kernel/device_calls.hpp"
 #include "core/kernel/elf.hpp"
 #include "core/kernel/identity.hpp"
 #include "core/kernel/ptx.hpp"
@@ -179,6 +180,8 @@ class CubinReader {
     set_max_threads(kernel);
     std::string hashes;
     for (const Offset callee : reach.functions) hashes += GPUPROBE_TRY(code_hash(callee));
+    for (const Offset callee : std::span(reach.functions).subspan(1))
+      note_device_call(string_at(names_, symbol(callee).st_name), kernel);
     kernel.id = identify(kernel, target_.sm, hashes);
     if (options_.traits) kernel.traits = read_traits(content(*code), target_.sm);
     return kernel;

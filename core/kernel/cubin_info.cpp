@@ -16,8 +16,13 @@ enum Attribute : std::uint8_t {
   kClusterDimensions = 0x3d,
   kExplicitCluster = 0x3e,
   kMaxClusterRank = 0x3f,
+  kVirtualResources = 0x4a,
   kBarriers = 0x4c,
+  kBlocksAreClusters = 0x5b,
 };
+
+// Source: cuda_occupancy.h. A kernel that allocates tensor memory takes them all.
+constexpr Count kVirtualResourcesPerSm = 128;
 
 // Calls visit(attribute, value) for each record. A small value is the two bytes in its header.
 template <class Visit>
@@ -64,6 +69,9 @@ Result<> read_kernel_info(std::string_view section, Kernel& kernel) {
     if (attribute == kExplicitCluster) kernel.explicit_cluster = true;
     if (attribute == kMaxClusterRank) kernel.max_cluster_size = word(value);
     if (attribute == kBarriers) kernel.barriers = load<std::uint8_t>(value);
+    if (attribute == kBlocksAreClusters) kernel.grid_counts_clusters = true;
+    if (attribute == kVirtualResources && load<std::uint8_t>(value) > 0)
+      kernel.max_blocks_per_sm = kVirtualResourcesPerSm / load<std::uint8_t>(value);
     if (attribute == kToolkit) kernel.toolkit = word(value) / 10 * 1000 + word(value) % 10 * 10;
   });
 }

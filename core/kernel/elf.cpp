@@ -22,7 +22,10 @@ Result<Elf> Elf::read(const ByteSource& source) {
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
     return not_found("only 64-bit little-endian ELF files are read");
   }
-  if (!source.holds(header.e_phoff, Offset{header.e_phnum} * header.e_phentsize)) {
+  // CuPy cuts a cubin's last byte off. That is a zero of the segment table, which we never read.
+  const Offset segments = Offset{header.e_phnum} * header.e_phentsize;
+  const Offset spare = header.e_machine == EM_CUDA && segments > 0 ? 1 : 0;
+  if (!source.holds(header.e_phoff, segments - spare)) {
     return ByteSource::truncated("the segment table");
   }
   if (header.e_shoff == 0) return elf;

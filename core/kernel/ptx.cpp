@@ -9,6 +9,7 @@
 #include "core/base/try.hpp"
 #include "core/kernel/call_graph.hpp"
 #include "core/kernel/demangle.hpp"
+#include "core/kernel/device_calls.hpp"
 #include "core/kernel/identity.hpp"
 #include "core/kernel/ptx_body.hpp"
 #include "core/kernel/ptx_pointers.hpp"
@@ -42,6 +43,7 @@ void read_directives(std::string_view text, Kernel& kernel) {
     if (token == ".reqntid") kernel.required_block = take_dimensions(text);
     if (token == ".reqnctapercluster") kernel.cluster = take_dimensions(text);
     if (token == ".explicitcluster") kernel.explicit_cluster = true;
+    if (token == ".blocksareclusters") kernel.grid_counts_clusters = true;
     if (token == ".maxclusterrank") kernel.max_cluster_size = take_dimensions(text).x;
   }
 }
@@ -116,6 +118,11 @@ class PtxReader {
     std::string hashes;
     for (const auto index : reach.functions) {
       hashes += bodies_[index].hash;
+      for (const std::string_view callee : bodies_[index].called) note_device_call(callee, kernel);
+      if (module_.target.suffix != 0 && module_.target.sm >= 100 &&
+          module_.functions[index].body.find("tcgen05.alloc") != std::string_view::npos) {
+        kernel.max_blocks_per_sm = 1;
+      }
       if (!bodies_[index].calls_null || kernel.null_call) continue;
       const std::string caller = demangle(std::string(module_.functions[index].name));
       GPUPROBE_TRY(allowance_.describe(caller.size()));

@@ -18,6 +18,8 @@ struct Names {
 struct Body {
   std::string hash;
   std::vector<std::uint32_t> callees;
+  // The functions that it calls which may be CUDA's own.
+  std::vector<std::string_view> called;
   std::vector<std::uint32_t> module_shared;
   std::vector<Declaration> own_shared;
   // The size of its local arrays.

@@ -121,7 +121,7 @@ void check_cluster(const Subject& subject, Judgement& judgement) {
                       .unit = "blocks"});
   }
   check_size(subject, volume(*cluster), judgement);
-  if (launch.grid) check_divides(*launch.grid, *cluster, judgement);
+  if (launch.grid && !kernel.grid_counts_clusters) check_divides(*launch.grid, *cluster, judgement);
   check_fit(subject, volume(*cluster), judgement);
 }
 

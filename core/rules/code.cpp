@@ -54,6 +54,11 @@ void check_code(const Subject& subject, Judgement& judgement) {
                            "function; a -G build shows the call"});
     judgement.doubt("the kernel's code: part of it was dropped");
   }
+  if (kernel.launches_graphs) {
+    const char* what =
+        "the launch: the kernel calls cudaGraphLaunch, so only a graph can launch it";
+    subject.launch.block ? judgement.doubt(what, Stage::kDriver) : judgement.skip(what);
+  }
   if (kernel.unlinked) {
     const char* what = "final resources: the device code is not linked yet";
     subject.launch.block ? judgement.doubt(what) : judgement.skip(what);

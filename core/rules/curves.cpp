@@ -15,6 +15,7 @@ OccupancyResult occupancy_curves(const Profile& gpu, const Kernel& kernel, Threa
         sm->blocks(threads, registers, saturating_add(*kernel.static_shared, shared),
                    kernel.barriers.value_or(1));
     if (threads > kernel.launch_bounds.value_or(kUnbounded)) limits.warps = 0;
+    limits.blocks = std::min(limits.blocks, kernel.max_blocks_per_sm.value_or(kUnbounded));
     return limits;
   };
   const auto point = [&](Count value, Threads threads, Registers registers, Bytes shared) {

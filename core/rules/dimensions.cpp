@@ -1,3 +1,5 @@
+#include <gpuprobe/detail/coverage.hpp>
+
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/rules/rules.hpp"
@@ -65,8 +67,16 @@ Dim3 fitted_block(const Subject& subject) {
 void check_grid(const Subject& subject, Judgement& judgement) {
   if (!subject.launch.grid) return judgement.skip("grid size");
   const Dim3& grid = *subject.launch.grid;
-  const std::optional<Dim3>& most = subject.gpu.max_grid;
+  std::optional<Dim3> most = subject.gpu.max_grid;
   if (!most) judgement.doubt("grid size: the GPU's limit is unknown");
+  if (most && subject.kernel.grid_counts_clusters) {
+    const Dim3 sure = sure_max_grid(*most, subject.kernel);
+    for (int axis = 0; axis < 3; ++axis) (*most)[axis] /= grid_step(subject.kernel)[axis];
+    if (fits_within(grid, *most) && !fits_within(grid, sure)) {
+      judgement.doubt("grid size: CUDA 13.0 takes this many clusters only in a graph",
+                      Stage::kDimensions);
+    }
+  }
   for (int axis = 0; axis < 3; ++axis) {
     const char name = kAxes[axis];
     if (grid[axis] < 1) {
@@ -88,7 +98,10 @@ void check_grid(const Subject& subject, Judgement& judgement) {
            .limit = (*most)[axis],
            .fix = cat("launch ", (*most)[axis], " blocks in ", name, " and loop over the rest",
                       fits_in_x ? cat(", or move this dimension to x, which holds ", most->x) : ""),
-           .unit = "blocks"});
+           .unit = "blocks",
+           .why = volume(grid_step(subject.kernel)) == 1
+                      ? ""
+                      : "with __block_size__, each block of the grid stands for a cluster"});
     }
   }
 }

@@ -79,7 +79,16 @@ void check_toolkit(const Profile& gpu, const Kernel& image, Judgement& judgement
                            needed, cat("build with CUDA ", cuda_version_text(*have), " or older")));
 }
 
-// That does not extend to PTX, which the driver itself must compile.
+void check_compression(const Profile& gpu, const Kernel& image, Judgement& judgement) {
+  if (driver_cuda(gpu).value_or(kUnbounded) >= image.compression_cuda.value_or(0)) return;
+  judgement.doubt("which error the driver gives for it", Stage::kImage);
+  judgement.refuse(Stage::kImage,
+                   too_old(gpu, "driver-too-old/compression",
+                           "the driver is too old to unpack the kernel's image",
+                           *image.compression_cuda, "build without --compress-mode"));
+}
+
+// PTX needs a driver as new as itself, since the driver compiles it.
 void check_ptx(const Profile& gpu, const Kernel& image, Judgement& judgement) {
   judgement.skip("registers and stack: only PTX would run, and the driver compiles it");
   if (!image.ptx_version) return judgement.doubt("driver: the PTX's version is unknown");
@@ -111,6 +120,7 @@ bool choose_in_module(const Profile& gpu, Images images, std::vector<const Kerne
   }
   const Kernel& image = best > 0 ? *chosen.back() : *images.front();
   if (!judgement.refused()) check_toolkit(gpu, image, judgement);
+  if (!judgement.refused() && best > 0) check_compression(gpu, image, judgement);
   for (const std::string& other : image.absent_from) {
     if (rank_of(other, capability) <= best) continue;
     judgement.refuse(
@@ -135,7 +145,9 @@ bool covers(const Kernel& a, const Kernel& b) {
          a.cluster == b.cluster && a.explicit_cluster == b.explicit_cluster &&
          a.ptx_version >= b.ptx_version && a.unbounded_stack >= b.unbounded_stack &&
          a.null_call.has_value() >= b.null_call.has_value() && a.dropped_code >= b.dropped_code &&
-         a.unlinked >= b.unlinked;
+         a.unlinked >= b.unlinked && a.grid_counts_clusters == b.grid_counts_clusters &&
+         a.device_runtime >= b.device_runtime && a.launches_graphs >= b.launches_graphs &&
+         a.max_blocks_per_sm.value_or(kUnbounded) <= b.max_blocks_per_sm.value_or(kUnbounded);
 }
 
 const Kernel& most_demanding(const std::vector<const Kernel*>& chosen, Judgement& judgement) {

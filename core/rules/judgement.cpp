@@ -26,6 +26,8 @@ const char* error_name(Stage stage, bool before_cuda_13) {
       return "cudaErrorInvalidClusterSize";
     case Stage::kCooperativeSize:
       return "cudaErrorCooperativeLaunchTooLarge";
+    case Stage::kCooperativeKernel:
+      return "cudaErrorNotPermitted";
     case Stage::kRegisters:
       return "cudaErrorLaunchOutOfResources";
     case Stage::kStackMemory:

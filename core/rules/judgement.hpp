@@ -21,6 +21,7 @@ enum class Stage {
   kSharedMemory,
   kRegisters,
   kClusterFit,
+  kCooperativeKernel,
   kArguments,
   kStackMemory,
   // The launch is accepted, and the kernel then faults.

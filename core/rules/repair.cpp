@@ -48,11 +48,14 @@ Launch repair(const Subject& subject) {
   if (!launch.grid || volume(block) == 0) return launch;
 
   Dim3& grid = *launch.grid;
+  const Dim3 unit = subject.kernel.grid_counts_clusters ? Dim3{} : cluster;
   for (int axis = 0; axis < 3; ++axis) {
     const Count blocks = divide_up(saturating_multiply(grid[axis], old_block[axis]), block[axis]);
-    grid[axis] = round_up(std::max<Count>(1, blocks), cluster[axis]);
+    grid[axis] = round_up(std::max<Count>(1, blocks), unit[axis]);
     if (subject.gpu.max_grid) {
-      grid[axis] = std::min(grid[axis], round_down((*subject.gpu.max_grid)[axis], cluster[axis]));
+      grid[axis] = std::min(
+          grid[axis],
+          round_down(sure_max_grid(*subject.gpu.max_grid, subject.kernel)[axis], unit[axis]));
     }
   }
   if (launch.cooperative) {
@@ -62,10 +65,9 @@ Launch repair(const Subject& subject) {
                                .value_or(1);
     const Count multiprocessors = subject.gpu.multiprocessors.value_or(1);
     const bool clustered = launch.cluster || subject.kernel.cluster;
-    grid = shrunk(grid,
-                  clustered ? sure_clustered_blocks(resident, multiprocessors, volume(cluster))
-                            : resident * multiprocessors,
-                  cluster);
+    const Count room = clustered ? sure_clustered_blocks(resident, multiprocessors, volume(cluster))
+                                 : resident * multiprocessors;
+    grid = shrunk(grid, room / volume(grid_step(subject.kernel)), unit);
   }
   return launch;
 }

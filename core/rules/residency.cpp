@@ -5,9 +5,6 @@
 namespace gpuprobe {
 namespace {
 
-// A block can name this many barriers.
-constexpr Count kMostBarriers = 16;
-
 // Unknown registers and barriers are replaced by the given guesses.
 Count resident_blocks(const Subject& subject, Registers registers, Count barriers = 1) {
   const auto& [gpu, sm, kernel, launch, driver] = subject;
@@ -20,7 +17,8 @@ Count resident_blocks(const Subject& subject, Registers registers, Count barrier
   const Bytes shared = saturating_add(kernel.static_shared.value_or(0), launch.dynamic_shared);
   const BlockLimits room = sm->blocks(volume(*launch.block), kernel.registers.value_or(registers),
                                       shared, kernel.barriers.value_or(barriers), launch.carveout);
-  return std::min(room.least(), driver.blocks_per_sm.value_or(kUnbounded));
+  return std::min({room.least(), kernel.max_blocks_per_sm.value_or(kUnbounded),
+                   driver.blocks_per_sm.value_or(kUnbounded)});
 }
 
 void refuse_grid(Count blocks, Count limit, std::string why, Judgement& judgement) {
@@ -60,13 +58,19 @@ void check_cooperative(const Subject& subject, Judgement& judgement) {
                              .message = "this GPU cannot launch cooperative kernels",
                              .fix = "split the kernel at each grid-wide synchronisation"});
   }
+  if (kernel.device_runtime) {
+    judgement.refuse(Stage::kCooperativeKernel,
+                     {.code = "cooperative/device-runtime",
+                      .message = "a kernel that calls the device runtime cannot be cooperative",
+                      .fix = "launch it plainly, or move its launches and CUDA calls to the host"});
+  }
   if (!gpu.cooperative_launch || !sm) {
     return judgement.doubt("cooperative launch: the GPU's architecture is unknown");
   }
   if (!launch.grid || !launch.block) return judgement.doubt("cooperative launch: no grid is given");
   if (!has_valid_block(subject)) return;
 
-  const Count blocks = volume(*launch.grid);
+  const Count blocks = saturating_multiply(volume(*launch.grid), volume(grid_step(kernel)));
   const Count at_best = resident_blocks(subject, 0);
   const Dim3* cluster = cluster_of(kernel, launch);
   if (cluster != nullptr && driver.clusters && blocks > *driver.clusters * volume(*cluster)) {
@@ -80,8 +84,8 @@ void check_cooperative(const Subject& subject, Judgement& judgement) {
         cat(counted(*gpu.multiprocessors, "multiprocessor"), " hold ", at_best, " each"),
         judgement);
   }
-  const Count at_worst = resident_blocks(subject, sm->limits.max_registers_per_thread,
-                                         kernel.image == ImageKind::kPtx ? kMostBarriers : 1);
+  const Count at_worst =
+      resident_blocks(subject, sm->limits.max_registers_per_thread, barriers_at_worst(kernel));
   if (blocks > at_worst * gpu.multiprocessors.value_or(1) || !kernel.static_shared) {
     judgement.doubt(gpu.multiprocessors ? "cooperative launch: the kernel's resources are unknown"
                                         : "cooperative launch: the multiprocessor count is unknown",

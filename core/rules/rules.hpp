@@ -12,6 +12,20 @@ void check_block(const Subject& subject, Judgement& judgement);
 // The nearest block that the device, the kernel's bounds and its registers all allow.
 Dim3 fitted_block(const Subject& subject);
 
+// The blocks that one step of the kernel's grid stands for.
+inline Dim3 grid_step(const Kernel& kernel) {
+  return kernel.grid_counts_clusters && kernel.cluster && volume(*kernel.cluster) > 0
+             ? *kernel.cluster
+             : Dim3{};
+}
+// The largest grid that is sure to be taken. The driver of CUDA 13.0 multiplies a grid of clusters
+// by the cluster twice before it compares, except in a graph.
+inline Dim3 sure_max_grid(Dim3 most, const Kernel& kernel) {
+  const Dim3 step = grid_step(kernel);
+  for (int axis = 0; axis < 3; ++axis) most[axis] = most[axis] / step[axis] / step[axis];
+  return most;
+}
+
 // registers.cpp
 void check_registers(const Subject& subject, Judgement& judgement);
 
@@ -29,6 +43,10 @@ inline bool has_large_static(const Profile& gpu, const Kernel& kernel) {
 void check_cooperative(const Subject& subject, Judgement& judgement);
 // As cudaOccupancyMaxActiveBlocksPerMultiprocessor; absent where it fails or facts are unknown.
 std::optional<Count> blocks_per_sm(const Subject& subject);
+// PTX may use all 16 that a block can name. A kernel that was only described is taken to use one.
+inline Count barriers_at_worst(const Kernel& kernel) {
+  return kernel.barriers.value_or(kernel.image == ImageKind::kPtx ? 16 : 1);
+}
 // How many blocks of a cooperative launch in clusters are sure to fit. A multiprocessor holds at
 // most 8 of them, and some stay unused, by a layout that no attribute reports.
 constexpr Count sure_clustered_blocks(Count blocks_per_sm, Count multiprocessors,

@@ -5,6 +5,7 @@
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/device/architecture.hpp"
+#include "core/rules/rules.hpp"
 #include "core/spec/emit_template.hpp"
 #include "core/spec/fit.hpp"
 #include "core/spec/ranking.hpp"
@@ -123,6 +124,14 @@ void fill_search(const CompiledSpec& spec, const Ranking& ranking, Holes& holes)
   }
 }
 
+// For each multiprocessor, by what the header does not count itself.
+Count most_cooperative_blocks(const Architecture& architecture, const Kernel& kernel) {
+  const Count pool = architecture.barriers_per_sm;
+  if (kernel.device_runtime) return 0;
+  return std::min(pool > 0 ? pool / std::max<Count>(1, barriers_at_worst(kernel)) : 1024,
+                  kernel.max_blocks_per_sm.value_or(1024));
+}
+
 // A case for each architecture on which an image is sure to load.
 Result<std::string> kernel_cases(const CompiledSpec& spec) {
   if (spec.spec().kernel.images.empty()) {
@@ -137,13 +146,11 @@ Result<std::string> kernel_cases(const CompiledSpec& spec) {
       return invalid("a header cannot hold a kernel's own block or cluster size; replace `file` ",
                      "with registers, static_shared and stack, and give that size under [launch]");
     }
-    if (trial.hopeless() || !trial.surely_loads()) continue;
-    const Count barriers = std::max<Count>(1, k.barriers.value_or(1));
-    const Count pool = architecture.barriers_per_sm;
+    if (trial.hopeless() || !trial.surely_loads() || k.launches_graphs) continue;
     cases += cat("    case ", architecture.capability.sm(), ": *kernel = Kernel{",
                  k.registers.value_or(-1), ", ", k.static_shared.value_or(-1), ", ",
                  k.stack.value_or(-1), ", ", k.launch_bounds.value_or(-1), ", ",
-                 pool > 0 ? pool / barriers : 1024, ", ", k.arch.ends_with('a') ? 1 : 0,
+                 most_cooperative_blocks(architecture, k), ", ", k.arch.ends_with('a') ? 1 : 0,
                  "}; return true;\n");
   }
   return cases + "    default: return false;\n";

@@ -111,6 +111,7 @@ inline bool launches(const Device& d, const Kernel& k, const Launch& l) {
   const Integer cluster = l.cluster[0] * l.cluster[1] * l.cluster[2];
   const bool wide = non_portable_cluster && (d.sm == 90 || d.sm == 100) && d.multiprocessors >= 132;
   if (has_cluster && (!d.cluster_launch || cluster > (wide ? 16 : 8))) return false;
+  if (has_cluster && cluster > d.multiprocessors) return false;
 
   if (!cooperative) return true;
   if (!d.cooperative_launch || !has_grid || !has_block) return false;

@@ -30,6 +30,7 @@ const char* describe(Obstacle obstacle) {
       "no block has room for that much shared memory",
       "every block that fits is banned",
       "this GPU cannot launch cooperatively, or how many blocks it holds is unknown",
+      "a kernel that calls the device runtime cannot be cooperative",
       "the problem needs more blocks than a cooperative launch can hold: use a grid-stride loop",
       "the problem is too large for one grid: use a grid-stride loop"};
   return kTexts[static_cast<std::size_t>(obstacle)];
@@ -44,8 +45,10 @@ Planner::Planner(const Profile& gpu, const Kernel& kernel)
                              gpu.max_threads_per_block.value_or(0), kMaxThreadsPerBlock})),
       shared_limit_(kernel.static_shared ? max_dynamic_shared(gpu, kernel).value_or(0) : 0),
       max_block_(gpu.max_block.value_or(Dim3{})),
-      max_grid_(gpu.max_grid.value_or(Dim3{})),
-      cluster_(kernel.cluster.value_or(Dim3{})) {
+      max_grid_(sure_max_grid(gpu.max_grid.value_or(Dim3{}), kernel)),
+      cluster_(kernel.cluster.value_or(Dim3{})),
+      unit_(kernel.grid_counts_clusters ? Dim3{} : cluster_),
+      step_(grid_step(kernel)) {
   if (kernel.required_block)
     block_limit_ = std::min(volume(*kernel.required_block), kMaxThreadsPerBlock);
   // A lower bound where the kernel's registers are unknown, and a guess where the architecture is.
@@ -56,7 +59,8 @@ Planner::Planner(const Profile& gpu, const Kernel& kernel)
              : sm_->blocks(threads, kernel.registers.value_or(sm_->limits.max_registers_per_thread),
                            kernel.static_shared.value_or(0), kernel.barriers.value_or(1))
                    .least();
-    resident_[warps] = std::max<Count>(1, blocks);
+    resident_[warps] =
+        std::max<Count>(1, std::min(blocks, kernel.max_blocks_per_sm.value_or(blocks)));
   }
 }
 
@@ -171,6 +175,7 @@ Obstacle Planner::try_option(const Problem& problem, const SizeClass& known, con
           .dynamic_shared = shared,
           .blocks_per_sm = exact_residency_ ? blocks_per_sm : 0,
           .basis = option.basis};
+  if (kernel_.grid_counts_clusters) plan.grid = covering_grid(plan.grid, step_, {});
   return fit_grid(problem, blocks_per_sm, plan);
 }
 
@@ -178,6 +183,7 @@ Obstacle Planner::fit_grid(const Problem& problem, Count blocks_per_sm, Plan& pl
   Dim3& grid = plan.grid;
   Count room = stride_blocks(blocks_per_sm);
   if (problem.cooperative) {
+    if (kernel_.device_runtime) return Obstacle::kDeviceRuntime;
     if (!exact_residency_ || !gpu_.multiprocessors || gpu_.cooperative_launch != true) {
       return Obstacle::kResidencyUnknown;
     }
@@ -185,9 +191,10 @@ Obstacle Planner::fit_grid(const Problem& problem, Count blocks_per_sm, Plan& pl
                ? sure_clustered_blocks(blocks_per_sm, *gpu_.multiprocessors, volume(cluster_))
                : blocks_per_sm * *gpu_.multiprocessors;
   }
+  if (kernel_.grid_counts_clusters) room /= volume(step_);
   if (problem.grid_stride) {
     for (int axis = 0; axis < 3; ++axis) grid[axis] = std::min(grid[axis], max_grid_[axis]);
-    grid = shrunk(grid, room, cluster_);
+    grid = shrunk(grid, room, unit_);
   }
   if (problem.cooperative && volume(grid) > room) return Obstacle::kNotResident;
   return fits_within(grid, max_grid_) ? Obstacle::kNone : Obstacle::kTooLarge;

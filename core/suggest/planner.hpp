@@ -17,6 +17,7 @@ enum class Obstacle {
   kSharedMemory,
   kBanned,
   kResidencyUnknown,
+  kDeviceRuntime,
   kNotResident,
   kTooLarge,
 };
@@ -78,6 +79,9 @@ class Planner {
   Dim3 max_block_;
   Dim3 max_grid_;
   Dim3 cluster_;
+  // A grid is a whole number of units, and each of its steps stands for so many blocks.
+  Dim3 unit_;
+  Dim3 step_;
   // By warps in a block, without dynamic shared memory.
   std::array<Count, kMaxThreadsPerBlock / kWarpSize + 1> resident_{};
   std::array<SizeClass, kLargestClass + 1> classes_;

@@ -147,6 +147,22 @@ void finds_a_required_block_without_the_file() {
   EXPECT(launch && launch->block.x == 128);
 }
 
+void finds_a_grid_of_clusters_without_the_file() {
+  CUmodule module = nullptr;
+  CUfunction function = nullptr;
+  if (cuModuleLoadData(&module,
+                       ".version 9.0\n.target sm_90\n.address_size 64\n.visible .entry k() "
+                       ".blocksareclusters .reqntid 32 .reqnctapercluster 2, 2, 1 { ret; }") ==
+      CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+    return;
+  }
+  cuModuleGetFunction(&function, module, "k");
+  EXPECT(gpuprobe::check(function, {.grid = 3, .block = 32}));
+  EXPECT(!gpuprobe::check(function, {.grid = {2, 32768}, .block = 32}));
+  const auto launch = gpuprobe::configure(function, {.elements = 640});
+  EXPECT(launch && launch->grid.x == 10 && launch->grid.y == 1);
+}
+
 void does_not_hide_the_programs_later_opt_in() {
   EXPECT(gpuprobe::configure(opted_in_twice, kNeedsOptIn));
   cudaFuncAttributes attributes{};
@@ -182,5 +198,6 @@ int main(int, char** argv) {
   finds_a_required_block_without_the_file();
   does_not_hide_the_programs_later_opt_in();
   notices_cluster_dimensions_that_are_set_later();
+  finds_a_grid_of_clusters_without_the_file();
   return conclude();
 }

@@ -15,6 +15,12 @@ KERNEL(barriers_5, , asm volatile("bar.sync 4;"))
 KERNEL(barriers_16, , asm volatile("bar.sync 15;"))
 KERNEL(stack_8k, , volatile float frame[2048]; frame[int(p[0])] = 1; p[0] = frame[int(p[1])])
 KERNEL(cluster_any, __cluster_dims__(), p[threadIdx.x] = 1)
+#if CUDART_VERSION >= 13000
+KERNEL(grid_of_clusters, __block_size__((64, 1, 1), (2, 2, 1)), p[threadIdx.x] = 1)
+#define NEWER_KERNELS grid_of_clusters
+#else
+#define NEWER_KERNELS
+#endif
 
 namespace {
 
@@ -23,9 +29,10 @@ using gpuprobe::Dim3;
 using KernelPointer = void (*)(float*);
 
 constexpr KernelPointer kKernels[] = {
-    plain,       regs_a,        regs_b,          regs_c,      regs_d,     regs_e,       shared_100,
-    shared_16k,  shared_48k,    regs_and_shared, bounds_128,  bounds_200, bounds_384_2, cluster_2,
-    cluster_2x2, cluster_max_4, barriers_5,      barriers_16, stack_8k,   cluster_any};
+    plain,        regs_a,      regs_b,       regs_c,          regs_d,     regs_e,
+    shared_100,   shared_16k,  shared_48k,   regs_and_shared, bounds_128, bounds_200,
+    bounds_384_2, cluster_2,   cluster_2x2,  cluster_max_4,   barriers_5, barriers_16,
+    stack_8k,     cluster_any, NEWER_KERNELS};
 
 std::mt19937_64 generator;
 Count up_to(Count most) { return static_cast<Count>(generator() % (most + 1)); }

@@ -46,8 +46,7 @@ def _cupy_image(kernel: Any) -> bytes | None:
         plain = cupy.cuda.function.Module
 
         def load(module: Any, cubin: bytes) -> None:
-            # CuPy cuts the last byte, a zero, off what NVRTC gives it.
-            module.image = cubin + b"\0" if cubin.startswith(b"\x7fELF") else cubin
+            module.image = cubin
             plain.load(module, cubin)
 
         cupy.cuda.function.Module = type("Module", (plain,), {"load": load})

@@ -205,6 +205,11 @@ export interface Kernel {
   dropped_code: boolean;
   module: number;
   absent_from: Array<string>;
+  grid_counts_clusters: boolean;
+  device_runtime: boolean;
+  launches_graphs: boolean;
+  max_blocks_per_sm: number | null;
+  compression_cuda: number | null;
 }
 
 export interface Launch {

@@ -62,11 +62,22 @@ struct Kernel {
   Count module = 0;
   // The targets of its module that were compiled without this kernel.
   std::vector<std::string> absent_from;
+  // From __block_size__: the grid of a launch counts clusters, and not blocks.
+  bool grid_counts_clusters = false;
+  // It calls the CUDA runtime from the device, as dynamic parallelism does.
+  bool device_runtime = false;
+  // It calls cudaGraphLaunch.
+  bool launches_graphs = false;
+  // A bound of its own on occupancy, as tensor memory sets.
+  std::optional<Count> max_blocks_per_sm;
+  // The CUDA that a driver needs to unpack its image: 12040 for zstd.
+  std::optional<Count> compression_cuda;
 };
 GPUPROBE_FIELDS(Kernel, name, demangled, arch, registers, static_shared, stack, max_threads, id,
                 image, launch_bounds, required_block, cluster, explicit_cluster, max_cluster_size,
                 parameter_bytes, barriers, ptx_version, toolkit, unbounded_stack, null_call,
-                pointers, traits, unlinked, dropped_code, module, absent_from)
+                pointers, traits, unlinked, dropped_code, module, absent_from, grid_counts_clusters,
+                device_runtime, launches_graphs, max_blocks_per_sm, compression_cuda)
 
 // A file that holds kernels.
 struct Binary {

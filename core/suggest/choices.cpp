@@ -10,22 +10,47 @@
 namespace gpuprobe {
 namespace {
 
-bool is_for_model(const Choice& choice, const Profile& gpu) {
-  return model_key(choice.gpu) == model_key(gpu.name);
-}
+// How choices' GPUs compare with one GPU. Thousands in a row name the same, so the last is kept.
+class GpuMatcher {
+ public:
+  struct Match {
+    bool model = false;
+    // Its model, or its whole architecture.
+    bool own = false;
+  };
+
+  explicit GpuMatcher(const Profile& gpu) : gpu_(gpu) {}
+
+  Match operator()(const Choice& choice) {
+    if (last_ != nullptr && *last_ == choice.gpu) return match_;
+    if (last_ == nullptr) key_ = model_key(gpu_.name);
+    last_ = &choice.gpu;
+    const std::optional<ComputeCapability> architecture = parse_compute_capability(choice.gpu);
+    match_.model = model_key(choice.gpu) == key_;
+    match_.own = architecture ? architecture == gpu_.compute_capability : match_.model;
+    return match_;
+  }
+
+ private:
+  const Profile& gpu_;
+  std::string key_;
+  const std::string* last_ = nullptr;
+  Match match_;
+};
 
 bool fits_size(const Choice& choice, std::optional<Count> size_class) {
   return !choice.size_class || choice.size_class == size_class;
 }
 
 // In doublings of size. Another generation counts as four, and an unknown one as eight.
-double distance(const Choice& choice, const Profile& gpu, std::optional<Count> size_class) {
+double distance(const Choice& choice, const Profile& gpu, bool own,
+                std::optional<Count> size_class) {
   double total = 0;
   if (choice.size_class) {
     // With no size to go by, the largest measured is the least noisy.
     total += std::abs(static_cast<double>(*choice.size_class - size_class.value_or(64)));
   }
-  if (is_for(choice, gpu)) return total;
+  if (own) return total;
   if (!choice.compute_capability || !gpu.compute_capability) return total + 9;
   total += 1 + 4 * std::abs(choice.compute_capability->major - gpu.compute_capability->major) +
            (choice.compute_capability == gpu.compute_capability ? 0 : 1);
@@ -38,26 +63,24 @@ double distance(const Choice& choice, const Profile& gpu, std::optional<Count> s
 
 }  // namespace
 
-bool is_for(const Choice& choice, const Profile& gpu) {
-  const std::optional<ComputeCapability> architecture = parse_compute_capability(choice.gpu);
-  return architecture ? architecture == gpu.compute_capability : is_for_model(choice, gpu);
-}
+bool is_for(const Choice& choice, const Profile& gpu) { return GpuMatcher(gpu)(choice).own; }
 
 std::vector<RankedChoice> rank_choices(std::span<const Choice> choices, const Profile& gpu,
                                        std::optional<Count> size_class) {
   using Order = std::tuple<Basis, double, bool, bool, double>;
   std::vector<std::pair<Order, const Choice*>> ordered;
   const std::vector<const Choice*> bans = bans_for(choices, gpu, size_class);
+  GpuMatcher match(gpu);
   for (const Choice& choice : choices) {
     if (choice.kind == ChoiceKind::kBad || is_banned(bans, choice.values)) continue;
+    const auto [model, own] = match(choice);
     const bool pinned = choice.kind == ChoiceKind::kPinned;
     // With no size asked for, any measurement on this GPU is its own. A pin holds only for its
     // size.
-    const bool exact =
-        is_for(choice, gpu) && (fits_size(choice, size_class) || (!size_class && !pinned));
+    const bool exact = own && (fits_size(choice, size_class) || (!size_class && !pinned));
     if (pinned && !exact) continue;
     const Basis basis = pinned ? Basis::kPinned : exact ? Basis::kMeasured : Basis::kTransferred;
-    ordered.emplace_back(Order{basis, distance(choice, gpu, size_class), !is_for_model(choice, gpu),
+    ordered.emplace_back(Order{basis, distance(choice, gpu, own, size_class), !model,
                                !choice.size_class, pinned ? 0 : choice.time_ms.value_or(HUGE_VAL)},
                          &choice);
   }
@@ -74,9 +97,10 @@ std::vector<RankedChoice> rank_choices(std::span<const Choice> choices, const Pr
 std::vector<const Choice*> bans_for(std::span<const Choice> choices, const Profile& gpu,
                                     std::optional<Count> size_class) {
   std::vector<const Choice*> bans;
+  GpuMatcher match(gpu);
   for (const Choice& choice : choices) {
     if (choice.kind == ChoiceKind::kBad && (!size_class || fits_size(choice, size_class)) &&
-        is_for(choice, gpu)) {
+        match(choice).own) {
       bans.push_back(&choice);
     }
   }

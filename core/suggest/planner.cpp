@@ -65,7 +65,7 @@ Planner::Planner(const Profile& gpu, const Kernel& kernel)
 }
 
 Result<Planner> Planner::make(const Profile& gpu, const Kernel& kernel,
-                              std::span<const Choice> choices) {
+                              std::span<const Choice> choices, std::optional<Count> only_elements) {
   const Launch smallest{.grid = kernel.cluster.value_or(Dim3{}),
                         .block = kernel.required_block.value_or(Dim3{})};
   for (const Finding& finding : check_launch(gpu, kernel, smallest, {.describe = false}).findings) {
@@ -75,8 +75,10 @@ Result<Planner> Planner::make(const Profile& gpu, const Kernel& kernel,
   if (planner.block_limit_ == 0 || !gpu.max_block || !gpu.max_grid) {
     return invalid("the limits of this GPU's architecture are unknown");
   }
-  if (!choices.empty()) planner.learn(choices);
-  planner.tabulate();
+  const std::size_t first = bucket_of(std::max<Count>(1, only_elements.value_or(1)));
+  const std::size_t last = only_elements ? first : kBuckets - 1;
+  if (!choices.empty()) planner.learn(choices, first, last);
+  planner.tabulate(first, last);
   return planner;
 }
 

@@ -27,9 +27,11 @@ const char* describe(Obstacle obstacle);
 // the model's, and never one that the rules refuse. Any thread may use it.
 class Planner {
  public:
-  // Fails when the kernel cannot be launched at all.
+  // Fails when the kernel cannot be launched at all. Given `only_elements`, it is much quicker
+  // made, and must be asked about no other number of elements.
   static Result<Planner> make(const Profile& gpu, const Kernel& kernel,
-                              std::span<const Choice> choices);
+                              std::span<const Choice> choices,
+                              std::optional<Count> only_elements = {});
 
   // Never allocates or locks.
   Obstacle plan(const Problem& problem, Plan& plan) const;
@@ -56,8 +58,9 @@ class Planner {
 
   Planner(const Profile& gpu, const Kernel& kernel);
   // tabulate.cpp
-  void learn(std::span<const Choice> choices);
-  void tabulate();
+  // For the buckets from `first` to `last`.
+  void learn(std::span<const Choice> choices, std::size_t first, std::size_t last);
+  void tabulate(std::size_t first, std::size_t last);
   void tabulate_bucket(std::size_t bucket);
   double table_cost(std::size_t bucket, Threads threads, Bytes dynamic_shared) const;
   Shortcuts::Pick pick(const Problem& problem, std::size_t bucket, int least, int greatest) const;

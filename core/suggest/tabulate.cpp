@@ -8,12 +8,12 @@
 
 namespace gpuprobe {
 
-void Planner::learn(std::span<const Choice> choices) {
+void Planner::learn(std::span<const Choice> choices, std::size_t first, std::size_t last) {
   const auto shared_of = [](const Choice& choice) -> std::optional<Bytes> {
     const auto found = choice.values.find("dynamic_shared");
     return found == choice.values.end() ? std::nullopt : std::optional(found->second);
   };
-  for (Count size_class = 1; size_class <= kLargestClass; ++size_class) {
+  for (auto size_class = Count(first / 4); size_class <= Count(last / 4); ++size_class) {
     SizeClass& known = classes_[size_class];
     for (const auto& [choice, basis] : rank_choices(choices, gpu_, size_class)) {
       const Dim3 block = block_of(choice->values);
@@ -26,7 +26,7 @@ void Planner::learn(std::span<const Choice> choices) {
   }
 }
 
-void Planner::tabulate() {
+void Planner::tabulate(std::size_t first, std::size_t last) {
   if (kernel_.cluster || kernel_.required_block) return;
   Shortcuts& table = shortcuts_;
   table.max_grid = max_grid_;
@@ -47,7 +47,7 @@ void Planner::tabulate() {
     }
     table.blocks[i] = {blocks, free_shared};
   }
-  for (std::size_t bucket = 4; bucket < kBuckets; ++bucket) tabulate_bucket(bucket);
+  for (std::size_t bucket = first; bucket <= last; ++bucket) tabulate_bucket(bucket);
 }
 
 // With a stored choice the table holds that or nothing, and the planner tries the others.

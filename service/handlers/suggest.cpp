@@ -16,7 +16,7 @@ std::string why_not(Judgement&& judgement) {
 
 SuggestResult suggest_for(const Profile& gpu, const Kernel& kernel, std::span<const Choice> choices,
                           const Problem& problem) {
-  const Result<Planner> planner = Planner::make(gpu, kernel, choices);
+  const Result<Planner> planner = Planner::make(gpu, kernel, choices, volume(problem.elements));
   if (!planner) return {.gpu = gpu.name, .reason = planner.error().message};
   Plan plan;
   if (const Obstacle obstacle = planner->plan(problem, plan); obstacle != Obstacle::kNone) {

@@ -88,6 +88,12 @@ TEST(Planner, EverySuggestionPassesTheCheckAndCoversTheProblem) {
         ++suggested;
         ASSERT_NO_FATAL_FAILURE(expect_sound(gpu, kernel, problem, plan));
         ASSERT_TRUE(stored.empty() || plan.block != Dim3{256});
+        Plan alone;
+        ASSERT_EQ(
+            must(Planner::make(gpu, kernel, stored, volume(problem.elements))).plan(problem, alone),
+            Obstacle::kNone);
+        ASSERT_EQ(std::tie(alone.grid, alone.block, alone.dynamic_shared, alone.basis),
+                  std::tie(plan.grid, plan.block, plan.dynamic_shared, plan.basis));
       }
     }
   }

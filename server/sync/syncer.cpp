@@ -126,13 +126,13 @@ Result<> Syncer::deliver(std::span<const Record> records) {
   const Result<SyncResponse> taken = ask({.records = {records.begin(), records.end()}});
   if (taken) return {};
   const Error& error = taken.error();
-  if (records.size() > 1 &&
-      (error.kind == ErrorKind::kInvalid || error.kind == ErrorKind::kTooLarge)) {
+  if (error.kind != ErrorKind::kInvalid && error.kind != ErrorKind::kTooLarge) return error;
+  if (records.size() > 1) {
     GPUPROBE_TRY(deliver(records.first(records.size() / 2)));
     return deliver(records.subspan(records.size() / 2));
   }
-  if (error.kind != ErrorKind::kInvalid || !error.message.starts_with(quoted(records[0].key)))
-    return error;
+  // Otherwise the fault is the request's, and would lose every record.
+  if (!error.message.starts_with(quoted(records[0].key))) return error;
   log_warning("the hub refused a record, which stays on this node: ", error.message);
   return {};
 }

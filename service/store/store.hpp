@@ -51,6 +51,9 @@ struct SyncPlace {
   Count received = 0;
 };
 
+// Deleting this and a node's name, as if it were a published record's key, forgets the node.
+constexpr std::string_view kNodeKeyPrefix = "node/";
+
 // What a store adds to take part in a fleet. Thread-safe.
 class Replica {
  public:
@@ -61,7 +64,7 @@ class Replica {
   virtual Result<Written> merge(std::span<const Record> records,
                                 const std::optional<SyncPlace>& place) = 0;
   virtual Result<SyncPlace> place() = 0;
-  // Random, and made with the database.
+  // Random. It changes when the database is replaced, or may have lost commits.
   virtual Result<Count> identity() = 0;
   // As wait_for_change, for the revision of the newest published choice or spec.
   virtual Result<Count> wait_for_parameters(Count seen, Deadline deadline) = 0;

@@ -39,12 +39,17 @@ struct FleetNode {
 
 class Fleet : public ::testing::Test {
  protected:
-  Outcome at_hub(const Arguments& arguments) const {
+  Outcome at_hub(const Arguments& arguments, const char* token = "read") const {
     Home home;
     home.environment.insert({{"GPUPROBE_ADDRESS", hub.address()},
-                             {"GPUPROBE_TOKEN_FILE", credentials.path("read")},
+                             {"GPUPROBE_TOKEN_FILE", credentials.path(token)},
                              {"GPUPROBE_CA_FILE", credentials.path("certificate")}});
     return home.gpuprobe(arguments);
+  }
+
+  bool hub_reaches(const char* kind, Count count) const {
+    return eventually(
+        [&] { return must(operator_api->call(StatusRequest{})).records[kind] == count; });
   }
 
   Postgres database;
@@ -69,8 +74,7 @@ TEST_F(Fleet, NodesGetTheChoicesForTheirGpusAndTheHubKnowsWhereAnImageFails) {
   EXPECT_TRUE(hopper.reaches(3));
   EXPECT_EQ(must(operator_api->call(BindRequest{"k"})).choices.size(), 3);
 
-  ASSERT_TRUE(
-      eventually([&] { return must(operator_api->call(StatusRequest{})).records["device"] == 3; }));
+  ASSERT_TRUE(hub_reaches("device", 3));
   database.run_sql("UPDATE nodes SET last_seen = last_seen - 600000 WHERE name = 'ampere'");
   EXPECT_THAT(hub.metrics(), HasSubstr("gpuprobe_nodes{state=\"stale\"} 1\n"));
   const Outcome checked =
@@ -125,6 +129,40 @@ TEST_F(Fleet, NodesRefillAHubWhoseDatabaseWasLost) {
   hub.start();
   EXPECT_TRUE(
       eventually([&] { return must(operator_api->call(BindRequest{"k"})).choices.size() == 1; }));
+}
+
+// The node has received nothing since the backup, so no revision that it knows is missing.
+TEST_F(Fleet, NodesRefillAHubThatWasRestoredFromABackup) {
+  const FleetNode early("early", "serial 1\n", credentials, {&hub});
+  must(operator_api->call(PutRequest{{ban(64)}}));
+  ASSERT_TRUE(early.reaches(1) && hub_reaches("device", 1));
+  const std::string backup = credentials.path("backup");
+  database.run_client("pg_dump", {"--format=custom", "--file", backup});
+  const FleetNode late("late", "", credentials, {&hub});
+  ASSERT_TRUE(late.reaches(1) && hub_reaches("device", 2));
+  hub.process.reset();
+  database.run_client("pg_restore", {"--clean", "--single-transaction", backup});
+  hub.start();
+  EXPECT_TRUE(hub_reaches("device", 2));
+}
+
+TEST_F(Fleet, ARetiredNodeIsGoneWithItsHistoryUntilItStartsAgain) {
+  FleetNode node("old", "gpus 2\n", credentials, {&hub});
+  ASSERT_TRUE(hub_reaches("device", 2));
+  node.home.write("driver.txt", "gpus 2\ndriver 590.1\n");
+  node.daemon->signal(SIGHUP);
+  ASSERT_TRUE(hub_reaches("device", 4));
+  EXPECT_THAT(at_hub({"nodes", "--retire", "old"}, "write").err, HasSubstr("stop its daemon"));
+  node.daemon.reset();
+  database.run_sql("UPDATE nodes SET last_seen = last_seen - 600000");
+  EXPECT_THAT(at_hub({"nodes", "--retire", "olt"}, "write").err, HasSubstr("did you mean 'old'"));
+  EXPECT_THAT(at_hub({"nodes", "--retire", "old"}).err, HasSubstr("read-only"));
+  const std::string card = *must(operator_api->call(ListRequest{})).records.at(0).device->uuid;
+  EXPECT_THAT(at_hub({"nodes", "--retire", card}, "write").out, HasSubstr("1 x NVIDIA H100"));
+  EXPECT_THAT(at_hub({"nodes", "--retire", "old"}, "write").out, HasSubstr("No node has reported"));
+  EXPECT_TRUE(hub_reaches("device", 0));
+  node.daemon = node.home.start_daemon(node.arguments);
+  EXPECT_TRUE(hub_reaches("device", 2));
 }
 
 TEST_F(Fleet, ARecordThatEitherSideRefusesHoldsUpNoOther) {

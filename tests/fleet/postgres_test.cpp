@@ -64,6 +64,18 @@ TEST_F(OnPostgres, AnAcknowledgedWriteOutlivesACrashOfAServerThatCommitsLazily) 
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "") << "libpq prints notices by default";
 }
 
+TEST_F(OnPostgres, ItsIdentityOutlastsACleanRestartButNotACrash) {
+  SqlStore store(database());
+  must(put(store, ban(64)));
+  const Count first = must(store.identity());
+  server.stop(SIGINT);
+  server.start();
+  EXPECT_EQ(must(store.identity()), first);
+  server.stop();
+  server.start();
+  EXPECT_NE(must(store.identity()), first);
+}
+
 TEST_F(OnPostgres, TextThatItCannotHoldIsTheCallersFault) {
   SqlStore store(database());
   for (const std::string& name : {std::string("a\0b", 3), std::string("a\xff")}) {

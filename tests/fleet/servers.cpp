@@ -56,9 +56,9 @@ void Postgres::start() {
     throw std::runtime_error(server_->err());
 }
 
-void Postgres::stop() {
+void Postgres::stop(int signal) {
   if (!server_->running()) return;
-  server_->signal(SIGQUIT);
+  server_->signal(signal);
   server_->wait();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <gpuprobe/types/records.hpp>
 
 #include "client/remote/grpc_api.hpp"
@@ -15,8 +16,8 @@ class Postgres {
 
   std::string settings() const;
   void start();
-  // As a crash would.
-  void stop();
+  // SIGQUIT is as a crash, and SIGINT is clean.
+  void stop(int signal = SIGQUIT);
   void run_sql(const std::string& sql) const;
   // One of its client programs, such as pg_dump.
   void run_client(const char* program, const Arguments& arguments) const;

@@ -1,6 +1,7 @@
 // One suite for the store on both databases.
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <future>
 
 #include "server/sync/postgres.hpp"
@@ -20,10 +21,11 @@ class StoreOn : public ::testing::TestWithParam<std::string> {
     service_ = std::make_shared<Service>("test", store, probe_in_process());
   }
 
-  std::shared_ptr<SqlStore> open() const {
-    return std::make_shared<SqlStore>(postgres_ ? must(postgres_database(postgres_->settings()))
-                                                : sqlite_database(folder_.path("db")));
+  Database database() const {
+    return postgres_ ? must(postgres_database(postgres_->settings()))
+                     : sqlite_database(folder_.path("db"));
   }
+  std::shared_ptr<SqlStore> open() const { return std::make_shared<SqlStore>(database()); }
 
   template <class Request>
   auto ask(const Request& request, const char* owner = "") {
@@ -54,6 +56,7 @@ TEST_P(StoreOn, PutIsIdempotentListIsPagedAndTextStaysText) {
   EXPECT_FALSE(second.next_cursor);
   EXPECT_EQ(ask(ListRequest{.search = "%_"}).total, 1);
   EXPECT_EQ(ask(ListRequest{.search = "drop TABLE"}).total, 1);
+  EXPECT_EQ(ask(ListRequest{.search = std::string(60'000, 'n')}).total, 0);
   EXPECT_EQ(ask(ListRequest{.subject = std::string(9000, 'n')}).total, 1);
 }
 
@@ -108,6 +111,62 @@ TEST_P(StoreOn, HistoryAndActivityAreBounded) {
   const ListResponse history = ask(ListRequest{RecordKind::kDevice});
   EXPECT_EQ(history.total, 100);
   EXPECT_EQ(history.records.back().device->cuda_version, 104);
+}
+
+TEST_P(StoreOn, DeletionMarksAreBounded) {
+  const PutResponse stored = ask(PutRequest{{ban(64)}});
+  const auto connection = must(database().connect(true));
+  must(connection->run_script(
+      "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 100001) "
+      "INSERT INTO records SELECT '', 'kernel/' || i, 'kernel', '', '', '', i, 1, 0, '' FROM n;"
+      "UPDATE counters SET value = 100001 WHERE name = 'revision'"));
+  ask(DeleteRequest{stored.keys});
+  EXPECT_EQ(must(store->count({.with_deleted = true})), 100'000);
+  EXPECT_EQ(must(store->find({.with_deleted = true, .limit = 1})).at(0).key, "kernel/3");
+}
+
+TEST_P(StoreOn, NodesThatLeftLongAgoAreForgotten) {
+  must(store->note_node({.name = "gone", .last_seen = 1'000'000}));
+  must(store->note_node({.name = "here", .last_seen = stamp_now("").time}));
+  EXPECT_EQ(must(must(database().connect(true))->number("SELECT count(*) FROM nodes")), 1);
+}
+
+TEST(Bounds, AUsersQuotaCountsBytesAndNotCharacters) {
+  const Scratch folder;
+  const Database database = sqlite_database(folder.path("db"));
+  SqlStore store(database);
+  std::vector records{ban(64)};
+  records[0].key = key_of(records[0]);
+  must(store.put(records, stamp_now("uid:1")));
+  // It has no characters for length(), which stops at a NUL.
+  must(must(database.connect(true))
+           ->run("UPDATE records SET title = CAST(zeroblob(1 << 28) AS TEXT)"));
+  records[0].key += '2';
+  EXPECT_THAT(error_of(store.put(records, stamp_now("uid:1"))),
+              ::testing::HasSubstr("each user may store"));
+}
+
+TEST(Bounds, TheFileStopsGrowingOnceHistoryAndActivityAreFull) {
+  const Scratch folder;
+  LocalApi api(std::make_shared<Service>(
+                   "test", std::make_shared<SqlStore>(sqlite_database(folder.path("db"))),
+                   probe_in_process()),
+               {Role::kWriter});
+  Count next = 0;
+  const auto size_after_rounds = [&](int rounds) {
+    while (rounds-- > 0) {
+      PutRequest request;
+      for (int i = 0; i < 4000; ++i)
+        request.records.push_back({.launch = SeenLaunch{.launch = {.dynamic_shared = ++next}}});
+      for (int i = 0; i < 40; ++i)
+        request.records.push_back(
+            {.device = Profile{.name = "g", .uuid = "GPU-1", .cuda_version = ++next}});
+      must(api.call(request));
+    }
+    return std::filesystem::file_size(folder.path("db"));
+  };
+  const auto full = size_after_rounds(4);
+  EXPECT_LT(size_after_rounds(6), full + full / 10);
 }
 
 INSTANTIATE_TEST_SUITE_P(Both, StoreOn, ::testing::Values("SQLite", "PostgreSQL"),

@@ -8,6 +8,7 @@ namespace {
 
 constexpr Count kNoteEveryMilliseconds = 30'000;
 constexpr Count kStaleAfterMilliseconds = 120'000;
+constexpr Count kPruneEveryMilliseconds = 3'600'000;
 constexpr Count kForgetAfterMilliseconds = Count{30} * 24 * 3600 * 1000;
 constexpr std::size_t kMostNodesRemembered = 100'000;
 
@@ -35,15 +36,32 @@ Result<SyncPlace> SqlStore::place() {
                    GPUPROBE_TRY(counter("received"))};
 }
 
+Result<Count> SqlStore::identity() {
+  Count identity = 0;
+  GPUPROBE_TRY(pool_.write_alone([&](Connection& connection) -> Result<> {
+    identity =
+        GPUPROBE_TRY(read_counter(connection, "identity")) ^ GPUPROBE_TRY(connection.epoch());
+    return {};
+  }));
+  return identity;
+}
+
 Result<> SqlStore::note_node(const Node& node) {
+  bool prunes = false;
   {
     const std::lock_guard lock(mutex_);
     if (noted_.size() >= kMostNodesRemembered) noted_.clear();
     Count& noted = noted_[node.name];
     if (node.last_seen - noted < kNoteEveryMilliseconds) return {};
     noted = node.last_seen;
+    prunes = noted - pruned_at_ > kPruneEveryMilliseconds;
+    if (prunes) pruned_at_ = noted;
   }
-  return pool_.write_alone([&](Connection& connection) {
+  return pool_.write_alone([&](Connection& connection) -> Result<> {
+    if (prunes) {
+      GPUPROBE_TRY(connection.run("DELETE FROM nodes WHERE last_seen < $1",
+                                  {node.last_seen - kForgetAfterMilliseconds}));
+    }
     return connection.run(
         "INSERT INTO nodes (name, version, last_seen) VALUES ($1, $2, $3) "
         "ON CONFLICT (name) DO UPDATE SET version = $2, last_seen = $3",

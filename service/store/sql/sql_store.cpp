@@ -24,11 +24,9 @@ class Filter {
       sql_ += cat(" AND subject = ", bind(subject_));
     }
     if (!query.search.empty()) {
-      pattern_ += '%';
-      for (const char c : lower(query.search))
-        pattern_ += cat(c == '%' || c == '_' || c == '!' ? "!" : "", c);
-      pattern_ += '%';
-      sql_ += cat(" AND title LIKE ", bind(pattern_), " ESCAPE '!'");
+      // SQLite refuses a pattern for LIKE of over 50,000 bytes.
+      search_ = lower(query.search);
+      sql_ += cat(" AND strpos(title, ", bind(search_), ") > 0");
     }
     std::vector<std::string> keys;
     for (const std::string& key : query.keys) keys.push_back(bind(key));
@@ -54,7 +52,7 @@ class Filter {
  private:
   std::string sql_;
   std::string subject_;
-  std::string pattern_;
+  std::string search_;
   SqlValues parameters_;
 };
 

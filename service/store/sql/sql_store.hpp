@@ -25,7 +25,7 @@ class SqlStore : public Store, public Replica {
   Result<Written> merge(std::span<const Record> records,
                         const std::optional<SyncPlace>& place) override;
   Result<SyncPlace> place() override;
-  Result<Count> identity() override { return counter("identity"); }
+  Result<Count> identity() override;
   Result<Count> wait_for_parameters(Count seen, Deadline deadline) override {
     return parameter_change_.wait(seen, deadline);
   }
@@ -42,6 +42,7 @@ class SqlStore : public Store, public Replica {
   std::mutex mutex_;
   // When each node was last written, which is rarer than it reports.
   std::map<std::string, Count> noted_;
+  Count pruned_at_ = 0;
 };
 
 }  // namespace gpuprobe

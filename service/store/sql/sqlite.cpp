@@ -15,6 +15,25 @@ namespace {
 
 static_assert(SQLITE_VERSION_NUMBER >= 3'035'000, "RETURNING needs SQLite 3.35");
 
+std::string_view bytes_of(sqlite3_value* value) {
+  const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
+  return {bytes, static_cast<std::size_t>(sqlite3_value_bytes(value))};
+}
+
+// Two of PostgreSQL's functions. SQLite's own length() counts characters, and stops at a NUL.
+void sql_octet_length(sqlite3_context* call, int, sqlite3_value** arguments) {
+  sqlite3_result_int(call, sqlite3_value_bytes(arguments[0]));
+}
+void sql_strpos(sqlite3_context* call, int, sqlite3_value** arguments) {
+  const std::string_view text = bytes_of(arguments[0]);
+  const std::string_view part = bytes_of(arguments[1]);
+  // Unlike find(), it takes linear time whatever the text.
+  const void* found =
+      text.empty() ? nullptr : memmem(text.data(), text.size(), part.data(), part.size());
+  sqlite3_result_int64(call,
+                       found == nullptr ? 0 : static_cast<const char*>(found) - text.data() + 1);
+}
+
 class SqliteConnection : public Connection {
  public:
   Result<> open(const std::string& path, std::chrono::milliseconds patience) {
@@ -26,6 +45,13 @@ class SqliteConnection : public Connection {
     GPUPROBE_TRY(outcome(status));
     is_open_ = true;
     sqlite3_busy_timeout(handle, static_cast<int>(patience.count()));
+    const auto define = [&](const char* name, int arguments, auto function) {
+      return outcome(sqlite3_create_function(handle, name, arguments,
+                                             SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr, function,
+                                             nullptr, nullptr));
+    };
+    GPUPROBE_TRY(define("octet_length", 1, sql_octet_length));
+    GPUPROBE_TRY(define("strpos", 2, sql_strpos));
     // The rollback journal stays: SQLite 3.40 has a reported WAL fault with two writing processes.
     // A large sort must not need a writable disk. Spilling a transaction's pages locks readers out
     // until it commits, so that waits for 64 MiB of them.

@@ -85,6 +85,10 @@ Result<> Writer::upsert(const Record& record, const Stamp& stamp, std::string_vi
 }
 
 Result<> Writer::remove(const std::string& key, const Stamp& stamp) {
+  if (stamp.owner.empty() && key.starts_with(kNodeKeyPrefix)) {
+    return connection_.run("DELETE FROM nodes WHERE name = $1",
+                           {std::string_view(key).substr(kNodeKeyPrefix.size())});
+  }
   const Count changed = GPUPROBE_TRY(connection_.number(
       "UPDATE records SET deleted = 1, body = '', title = '', origin = $1, revision = $2, "
       "updated_at = CASE WHEN $3 > updated_at THEN $3 ELSE updated_at + 1 END "
@@ -139,8 +143,8 @@ Result<> Writer::keep_newest(const std::string& condition, const SqlValues& para
 Result<> Writer::check_quota(const std::string& owner) {
   if (owner.empty()) return {};
   const Bytes used = GPUPROBE_TRY(connection_.number(
-      "SELECT sum(length(body) + length(title) + 2 * length(subject) + 2 * length(key) + 128) "
-      "FROM records WHERE owner = $1",
+      "SELECT sum(octet_length(body) + octet_length(title) + 2 * octet_length(subject) + "
+      "2 * octet_length(key) + 128) FROM records WHERE owner = $1",
       {owner}));
   if (used <= kQuota) return {};
   return too_large("this would take your records to ", size_text(used),

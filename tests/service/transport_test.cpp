@@ -10,6 +10,7 @@
 
 #include <csignal>
 #include <future>
+#include <thread>
 
 #include "client/connect.hpp"
 #include "io/file.hpp"

@@ -1,6 +1,6 @@
 gpuprobe_library(service SOURCES handlers/*.cpp LINK gpuprobe_io gpuprobe_cuda)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-target_sources(gpuprobe_service PRIVATE ${sources} store/keys.cpp store/file_store.cpp)
+target_sources(gpuprobe_service PRIVATE ${sources} store/keys.cpp store/store.cpp store/file_store.cpp)
 
 if(NOT GPUPROBE_OFFLINE_ONLY)
   find_package(SQLite3 REQUIRED)

@@ -17,9 +17,14 @@ Result<std::vector<Record>> Call::find(Query query) const {
 Result<std::vector<Choice>> Call::choices_for(const std::string& subject) const {
   std::vector<Choice> choices;
   if (subject.empty()) return choices;
-  for (Record& record : GPUPROBE_TRY(find({.kinds = {RecordKind::kChoice}, .subject = subject}))) {
-    choices.push_back(std::move(*record.choice));
-  }
+  // A tuner's results can be 100,000 choices, and a record is ten times the size of one.
+  std::vector<Choice> own;
+  GPUPROBE_TRY(
+      store.scan({.kinds = {RecordKind::kChoice}, .subject = subject, .viewer = caller.owner},
+                 [&](Record&& record) {
+                   (record.owner.empty() ? choices : own).push_back(*std::move(record.choice));
+                 }));
+  std::ranges::move(own, std::back_inserter(choices));
   return choices;
 }
 

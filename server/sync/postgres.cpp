@@ -77,6 +77,11 @@ class PostgresConnection : public Connection {
     return {};
   }
 
+  Result<Count> change(const std::string& sql, const SqlValues& parameters) override {
+    return number(cat("WITH changed AS (", sql, " RETURNING 1) SELECT count(*) FROM changed"),
+                  parameters);
+  }
+
   Result<> run_script(const std::string& sql) override {
     GPUPROBE_TRY(await(PQsendQuery(handle_.get(), sql.c_str())));
     return {};

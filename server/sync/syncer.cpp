@@ -105,13 +105,13 @@ Result<> Syncer::send() {
   const SyncPlace place = GPUPROBE_TRY(replica_.place());
   lock.unlock();
   if (newest <= place.sent) return {};
-  std::vector<Record> records = GPUPROBE_TRY(
-      store_.find({.kinds = {RecordKind::kDevice, RecordKind::kSpec, RecordKind::kChoice},
+  auto [records, more] = GPUPROBE_TRY(
+      store_.page({.kinds = {RecordKind::kDevice, RecordKind::kSpec, RecordKind::kChoice},
                    .after_revision = place.sent,
                    .before_revision = newest + 1,
                    .with_deleted = true,
                    .limit = kBatch}));
-  const Count sent = std::ssize(records) == kBatch ? records.back().revision : newest;
+  const Count sent = more ? records.back().revision : newest;
   for (Record& record : records) {
     // They are four fifths of a profile, and no rule reads those of a probed GPU.
     if (record.device && record.device->source == Source::kProbed)

@@ -36,15 +36,12 @@ Result<ListResponse> list(const Call& call, const ListRequest& request) {
               .viewer = call.caller.owner,
               .newest_first = request.newest_first};
   if (request.kind) query.kinds = {*request.kind};
-  const Count page = request.page_size == 0 ? kDefaultPage : request.page_size;
   Query one_page = query;
   (request.newest_first ? one_page.before_revision : one_page.after_revision) = request.cursor;
-  one_page.limit = page + 1;
-  ListResponse response{.records = GPUPROBE_TRY(call.store.find(one_page))};
-  if (std::ssize(response.records) > page) {
-    response.records.pop_back();
-    response.next_cursor = response.records.back().revision;
-  }
+  one_page.limit = request.page_size == 0 ? kDefaultPage : request.page_size;
+  RecordPage page = GPUPROBE_TRY(call.store.page(one_page));
+  ListResponse response{.records = std::move(page.records)};
+  if (page.more) response.next_cursor = response.records.back().revision;
   const bool whole = !request.cursor && !response.next_cursor;
   response.total = whole ? std::ssize(response.records) : GPUPROBE_TRY(call.store.count(query));
   return response;
@@ -65,14 +62,14 @@ Result<WatchResponse> watch(const Call& call, const WatchRequest& request) {
   while (response.records.empty()) {
     const Count newest = GPUPROBE_TRY(call.store.wait_for_change(response.revision, deadline));
     if (newest <= response.revision) break;
-    response.records = GPUPROBE_TRY(call.store.find({.kinds = request.kinds,
-                                                     .viewer = call.caller.owner,
-                                                     .after_revision = response.revision,
-                                                     .before_revision = newest + 1,
-                                                     .with_deleted = true,
-                                                     .limit = kDefaultPage}));
-    const bool more = std::ssize(response.records) == kDefaultPage;
-    response.revision = more ? response.records.back().revision : newest;
+    RecordPage page = GPUPROBE_TRY(call.store.page({.kinds = request.kinds,
+                                                    .viewer = call.caller.owner,
+                                                    .after_revision = response.revision,
+                                                    .before_revision = newest + 1,
+                                                    .with_deleted = true,
+                                                    .limit = kDefaultPage}));
+    response.records = std::move(page.records);
+    response.revision = page.more ? response.records.back().revision : newest;
   }
   return response;
 }

@@ -2,7 +2,6 @@
 #include <set>
 
 #include "core/device/facts.hpp"
-#include "io/json.hpp"
 #include "service/admit.hpp"
 #include "service/handler.hpp"
 
@@ -30,18 +29,6 @@ Result<> receive(const Call& call, Replica& replica, const SyncRequest& request)
       {.name = request.node, .last_seen = stamp_now("").time, .version = request.version});
 }
 
-// An answer over gRPC's limit would be asked for again and again.
-void cut_to_size(SyncResponse& response) {
-  constexpr Bytes kLargestPage = 64 * kMiB;
-  Bytes size = 0;
-  for (std::size_t i = 0; i + 1 < response.records.size(); ++i) {
-    size += std::ssize(to_json(response.records[i], JsonStyle::kBrief));
-    if (size <= kLargestPage) continue;
-    response.records.resize(i + 1);
-    response.revision = response.records.back().revision;
-  }
-}
-
 Result<SyncResponse> synchronise(const Call& call, const SyncRequest& request) {
   constexpr Count kPage = 1000;
   constexpr std::size_t kLongestName = 253;
@@ -63,18 +50,16 @@ Result<SyncResponse> synchronise(const Call& call, const SyncRequest& request) {
   for (const std::string& gpu : request.gpus) wanted.insert(gpu_key(gpu));
   const Count newest = GPUPROBE_TRY(replica->wait_for_parameters(response.revision, deadline));
   if (newest <= response.revision) return response;
-  response.records =
-      GPUPROBE_TRY(call.store.find({.kinds = {RecordKind::kSpec, RecordKind::kChoice},
-                                    .after_revision = response.revision,
-                                    .before_revision = newest + 1,
-                                    .with_deleted = true,
-                                    .limit = kPage}));
-  response.revision =
-      std::ssize(response.records) == kPage ? response.records.back().revision : newest;
+  RecordPage page = GPUPROBE_TRY(call.store.page({.kinds = {RecordKind::kSpec, RecordKind::kChoice},
+                                                  .after_revision = response.revision,
+                                                  .before_revision = newest + 1,
+                                                  .with_deleted = true,
+                                                  .limit = kPage}));
+  response.records = std::move(page.records);
+  response.revision = page.more ? response.records.back().revision : newest;
   std::erase_if(response.records, [&](const Record& record) {
     return record.choice && !wanted.contains(gpu_key(record.choice->gpu));
   });
-  cut_to_size(response);
   return response;
 }
 

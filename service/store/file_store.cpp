@@ -30,15 +30,17 @@ class FileStore : public Store {
  public:
   explicit FileStore(std::string path) : path_(std::move(path)) {}
 
-  Result<std::vector<Record>> find(const Query& query) override {
+  Result<bool> scan(const Query& query, const std::function<void(Record&&)>& take) override {
     const std::lock_guard lock(mutex_);
     GPUPROBE_TRY(load());
-    std::vector<Record> found;
-    std::copy_if(records_.begin(), records_.end(), std::back_inserter(found),
-                 [&](const Record& record) { return matches(query, record); });
-    if (query.newest_first) std::reverse(found.begin(), found.end());
-    found.resize(std::min(std::ssize(found), query.limit.value_or(kUnbounded)));
-    return found;
+    Count taken = 0;
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      const Record& record = records_[query.newest_first ? records_.size() - 1 - i : i];
+      if (!matches(query, record)) continue;
+      if (taken++ == query.limit) return true;
+      take(Record(record));
+    }
+    return false;
   }
   Result<Count> count(const Query& query) override { return std::ssize(GPUPROBE_TRY(find(query))); }
   Result<Count> revision() override { return count({}); }

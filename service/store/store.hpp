@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <gpuprobe/result.hpp>
 #include <gpuprobe/types/records.hpp>
 #include <span>
@@ -23,7 +24,18 @@ struct Query {
   bool without_history = false;
   bool newest_first = false;
   std::optional<Count> limit;
+  // No more is taken once the stored bodies pass this.
+  std::optional<Bytes> most_bytes;
 };
+
+struct RecordPage {
+  std::vector<Record> records;
+  // The query's limits left some out.
+  bool more = false;
+};
+
+// What one answer should carry at most, which is well within a message's limit.
+constexpr Bytes kPageBytes = Bytes{32} << 20;
 
 // Who writes, where and when.
 struct Stamp {
@@ -78,7 +90,11 @@ class Store {
  public:
   virtual ~Store() = default;
 
-  virtual Result<std::vector<Record>> find(const Query& query) = 0;
+  // Gives `take` one match at a time, and returns whether the query's limits left any out.
+  virtual Result<bool> scan(const Query& query, const std::function<void(Record&&)>& take) = 0;
+  Result<std::vector<Record>> find(const Query& query);
+  // Of about kPageBytes at most.
+  Result<RecordPage> page(Query query);
   virtual Result<Count> count(const Query& query) = 0;
   virtual Result<Count> revision() = 0;
   // Returns the newest revision once it is past `seen`, or at the deadline.

@@ -146,6 +146,16 @@ TEST(Bounds, AUsersQuotaCountsBytesAndNotCharacters) {
               ::testing::HasSubstr("each user may store"));
 }
 
+TEST_P(StoreOn, LargeRecordsMakeShorterPagesAndNoneIsSkipped) {
+  for (int i = 0; i < 5; ++i)
+    ask(PutRequest{{{.binary = Binary{.id = cat(i), .kernels = {std::string(12 << 20, 'k')}}}}});
+  const ListResponse first = ask(ListRequest{});
+  EXPECT_EQ(first.records.size(), 3);
+  EXPECT_EQ(first.total, 5);
+  EXPECT_EQ(ask(ListRequest{.cursor = first.next_cursor}).records.size(), 2);
+  EXPECT_EQ(ask(WatchRequest{.after_revision = ask(WatchRequest{}).revision}).records.size(), 2);
+}
+
 TEST(Bounds, TheFileStopsGrowingOnceHistoryAndActivityAreFull) {
   const Scratch folder;
   LocalApi api(std::make_shared<Service>(

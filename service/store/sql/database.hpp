@@ -23,6 +23,9 @@ class Connection {
   // One statement, whose parameters $1, $2, ... first appear in that order.
   virtual Result<> run(const std::string& sql, const SqlValues& parameters = {},
                        const RowHandler& on_row = {}) = 0;
+  // One INSERT or UPDATE; returns how many rows it changed. With RETURNING, SQLite would keep a
+  // journal for each statement, which more than doubles the time of a large write.
+  virtual Result<Count> change(const std::string& sql, const SqlValues& parameters) = 0;
   // Several statements without parameters.
   virtual Result<> run_script(const std::string& sql) = 0;
   // Starts a transaction that excludes every other writer.

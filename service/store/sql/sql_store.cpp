@@ -1,5 +1,8 @@
 #include "service/store/sql/sql_store.hpp"
 
+#include <algorithm>
+#include <deque>
+
 #include "core/base/try.hpp"
 #include "io/json.hpp"
 #include "service/store/sql/writer.hpp"
@@ -63,29 +66,34 @@ SqlStore::SqlStore(Database database)
       any_change_([this] { return counter("revision"); }),
       parameter_change_([this] { return counter("parameters"); }) {}
 
-Result<std::vector<Record>> SqlStore::find(const Query& query) {
+Result<bool> SqlStore::scan(const Query& query, const std::function<void(Record&&)>& take) {
   Filter filter(query);
   const std::string sql = cat("SELECT key, owner, origin, revision, deleted, updated_at, body",
                               filter.sql(), " ORDER BY revision", query.newest_first ? " DESC" : "",
-                              query.limit ? cat(" LIMIT ", filter.bind(*query.limit)) : "");
-  std::vector<Record> records;
-  std::vector<std::string> bodies;
+                              query.limit ? cat(" LIMIT ", filter.bind(*query.limit + 1)) : "");
+  std::deque<std::array<std::string, 7>> rows;
+  bool more = false;
   GPUPROBE_TRY(pool_.read([&](Connection& connection) {
-    records.clear();
-    bodies.clear();
+    rows.clear();
+    more = false;
+    Bytes bytes = 0;
     return connection.run(sql, filter.parameters(), [&](Columns row) {
-      records.push_back({std::string(row[0]), std::string(row[1]), std::string(row[2]),
-                         to_count(row[3]), to_count(row[4]) != 0, to_count(row[5])});
-      bodies.emplace_back(row[6]);
+      more = std::ssize(rows) == query.limit || bytes > query.most_bytes.value_or(kUnbounded);
+      if (more) return;
+      std::ranges::copy(row, rows.emplace_back().begin());
+      bytes += std::ssize(row.back());
     });
   }));
   // Parsing waits until the database is free again.
-  for (std::size_t i = 0; i < records.size(); ++i) {
-    const Result<> read = read_body(bodies[i], records[i]);
-    if (!read)
-      return unavailable("the stored ", records[i].key, " is damaged: ", read.error().message);
+  for (; !rows.empty(); rows.pop_front()) {
+    auto& [key, owner, origin, revision, deleted, updated_at, body] = rows.front();
+    Record record{std::move(key),     std::move(owner),       std::move(origin),
+                  to_count(revision), to_count(deleted) != 0, to_count(updated_at)};
+    if (const Result<> read = read_body(body, record); !read)
+      return unavailable("the stored ", record.key, " is damaged: ", read.error().message);
+    take(std::move(record));
   }
-  return records;
+  return more;
 }
 
 Result<Count> SqlStore::count(const Query& query) {

@@ -10,7 +10,7 @@ class SqlStore : public Store, public Replica {
  public:
   explicit SqlStore(Database database);
 
-  Result<std::vector<Record>> find(const Query& query) override;
+  Result<bool> scan(const Query& query, const std::function<void(Record&&)>& take) override;
   Result<Count> count(const Query& query) override;
   Result<Count> revision() override { return counter("revision"); }
   Result<Count> wait_for_change(Count seen, Deadline deadline) override {

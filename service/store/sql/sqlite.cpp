@@ -13,7 +13,7 @@
 namespace gpuprobe {
 namespace {
 
-static_assert(SQLITE_VERSION_NUMBER >= 3'035'000, "RETURNING needs SQLite 3.35");
+static_assert(SQLITE_VERSION_NUMBER >= 3'024'000, "ON CONFLICT needs SQLite 3.24");
 
 std::string_view bytes_of(sqlite3_value* value) {
   const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
@@ -54,9 +54,11 @@ class SqliteConnection : public Connection {
     GPUPROBE_TRY(define("strpos", 2, sql_strpos));
     // The rollback journal stays: SQLite 3.40 has a reported WAL fault with two writing processes.
     // A large sort must not need a writable disk. Spilling a transaction's pages locks readers out
-    // until it commits, so that waits for 64 MiB of them.
+    // until it commits, so that waits for 64 MiB of them. A new file's pages each hold several
+    // kernels.
     return run_script(
-        "PRAGMA synchronous = EXTRA; PRAGMA temp_store = MEMORY; PRAGMA cache_spill = 16383");
+        "PRAGMA page_size = 16384; PRAGMA synchronous = EXTRA; "
+        "PRAGMA temp_store = MEMORY; PRAGMA cache_spill = -65536");
   }
 
   Result<> run(const std::string& sql, const SqlValues& parameters,
@@ -83,6 +85,11 @@ class SqliteConnection : public Connection {
       if (on_row) on_row(columns);
     }
     return outcome(status);
+  }
+
+  Result<Count> change(const std::string& sql, const SqlValues& parameters) override {
+    GPUPROBE_TRY(run(sql, parameters, {}));
+    return sqlite3_changes(handle_.get());
   }
 
   Result<> run_script(const std::string& sql) override {

@@ -68,12 +68,12 @@ Result<> Writer::upsert(const Record& record, const Stamp& stamp, std::string_vi
                      " for a record, or of ", kLongestIndexed, " characters for its key");
   }
   const std::string subject = record.deleted ? "" : indexed_text(subject_of(record));
-  const Count changed = GPUPROBE_TRY(connection_.number(
+  const Count changed = GPUPROBE_TRY(connection_.change(
       cat("INSERT INTO records (owner, key, kind, subject, title, origin, revision, deleted, "
           "updated_at, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) "
           "ON CONFLICT (key, owner) DO UPDATE SET subject = $4, title = $5, origin = $6, "
           "revision = $7, deleted = $8, body = $10, updated_at = ",
-          on_conflict, " RETURNING 1"),
+          on_conflict),
       {stamp.owner, record.key, field->name, subject, record.deleted ? "" : title_of(record),
        stamp.origin, revision_ + 1, Count{record.deleted}, stamp.time, body}));
   if (changed == 0) return {};
@@ -89,10 +89,10 @@ Result<> Writer::remove(const std::string& key, const Stamp& stamp) {
     return connection_.run("DELETE FROM nodes WHERE name = $1",
                            {std::string_view(key).substr(kNodeKeyPrefix.size())});
   }
-  const Count changed = GPUPROBE_TRY(connection_.number(
+  const Count changed = GPUPROBE_TRY(connection_.change(
       "UPDATE records SET deleted = 1, body = '', title = '', origin = $1, revision = $2, "
       "updated_at = CASE WHEN $3 > updated_at THEN $3 ELSE updated_at + 1 END "
-      "WHERE key = $4 AND owner = $5 AND deleted = 0 RETURNING 1",
+      "WHERE key = $4 AND owner = $5 AND deleted = 0",
       {stamp.origin, revision_ + 1, stamp.time, key, stamp.owner}));
   if (changed == 0) return {};
   count_change(key, stamp.owner);

@@ -59,13 +59,7 @@ bool names_a_file(const std::string& word) {
 }
 
 Result<std::string> excerpt_of_file(const std::string& path) {
-  const std::string text = GPUPROBE_TRY(read_text(path, kLargestLog));
-  // A program holds the text of every error, and would seem to have met them all.
-  if (text.starts_with("\177ELF")) {
-    return invalid(path, " is a program, not a log; watch it with gpuprobe run, or give it as ",
-                   "--binary beside its log");
-  }
-  return excerpt(text);
+  return excerpt(GPUPROBE_TRY(read_text(path, kLargestLog)));
 }
 
 class ExplainCommand : public Command {

@@ -63,7 +63,7 @@ def test_explain_reads_every_log_that_it_is_given(home: Path) -> None:
 
 
 def test_explain_does_not_take_a_program_for_a_log() -> None:
-    assert "not a log" in run(GPUPROBE, "explain", CUBIN, status=2).stderr
+    assert "not text" in run(GPUPROBE, "explain", CUBIN, status=2).stderr
 
 
 def test_a_log_with_no_known_failure_gets_a_next_step() -> None:

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "cli/command.hpp"
 #include "core/base/try.hpp"
 #include "core/device/catalog.hpp"
@@ -47,10 +49,12 @@ class ImportCommand : public Command {
     ImportSummary summary;
     for (const std::string& path : paths_) {
       const std::string text = GPUPROBE_TRY(read_text_or_gzip(path, kLargestRecordsFile));
-      for (Record& record : GPUPROBE_TRY(at(path, records_in(session, text)))) {
+      std::vector<Record> records = GPUPROBE_TRY(at(path, records_in(session, text)));
+      for (const Record& record : records) {
         if (record.device) summary.devices.push_back(*record.device);
-        request.records.push_back(std::move(record));
       }
+      if (request.records.empty()) request.records.swap(records);
+      std::ranges::move(records, std::back_inserter(request.records));
     }
     PutResponse stored = GPUPROBE_TRY(at("nothing was imported", session.call(request)));
     summary.records = std::ssize(request.records);

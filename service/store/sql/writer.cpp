@@ -121,7 +121,11 @@ Result<Written> Writer::finish() {
                              kMostProfilesOfADevice));
   }
   for (const std::string& owner : deleting_owners_) {
-    GPUPROBE_TRY(keep_newest("deleted = 1 AND owner = $1", {owner}, kMostDeletionMarks));
+    // Naming every kind lets the index of kinds find the marks.
+    std::string kinds = "''";
+    for (const char* kind : words_of(RecordKind{})) kinds += cat(",'", kind, '\'');
+    GPUPROBE_TRY(keep_newest(cat("kind IN (", kinds, ") AND deleted = 1 AND owner = $1"), {owner},
+                             kMostDeletionMarks));
   }
   for (const std::string& owner : grown_owners_) GPUPROBE_TRY(check_quota(owner));
   GPUPROBE_TRY(set_counter("revision", revision_));

@@ -17,7 +17,8 @@ void write_json(const Shape& shape, const void* value, JsonStyle style, std::str
 
 // A misspelled field is an error, since ignoring it could pass a launch that would fail.
 // Integers may be written as sizes ("48K"), and dimensions as one to three numbers.
-Result<> read_json(std::string_view text, const Shape& shape, void* value);
+Result<> read_json(std::string_view text, const Shape& shape, void* value,
+                   Bytes most_memory = kLargestDecoded);
 
 template <class T>
 std::string to_json(const T& value, JsonStyle style = JsonStyle::kComplete) {

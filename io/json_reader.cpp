@@ -14,9 +14,12 @@ namespace {
 // Fills a value from the parser's events, with no document tree in between.
 class Reader {
  public:
-  Reader(const Shape& shape, void* value) : next_{&shape, value} { open_.reserve(4); }
+  Reader(const Shape& shape, void* value, Bytes limit) : next_{&shape, value}, limit_(limit) {
+    open_.reserve(4);
+  }
 
   const std::string& problem() const { return problem_; }
+  bool is_full() const { return allocated_ > limit_; }
 
   bool null() {
     const bool in_struct = !open_.empty() && open_.back().shape->kind == Shape::kStruct;
@@ -40,6 +43,7 @@ class Reader {
     const Slot slot = take();
     switch (slot.shape->kind) {
       case Shape::kWord:
+        if (is_full()) return fail_full();
         return slot.shape->parse(text, slot.value) || mismatch(*slot.shape, quoted(text));
       case Shape::kInteger:
         return store_parsed(slot, parse_size(text));
@@ -56,7 +60,8 @@ class Reader {
     parent.field = {};
     if (parent.shape->kind == Shape::kMap) {
       next_ = {parent.shape->element, parent.shape->add(parent.value, name)};
-      return true;
+      allocated_ += next_.shape->size;
+      return !is_full() || fail_full();
     }
     const auto fields = parent.shape->fields;
     // Fields mostly come in order, so the search starts after the last one given.
@@ -112,6 +117,7 @@ class Reader {
       if (parent.shape->kind == Shape::kList) {
         ++parent.seen;
         slot = {parent.shape->element, parent.shape->add(parent.value, {})};
+        allocated_ += slot.shape->size;
       }
     }
     if (slot.shape->kind != Shape::kOptional) return slot;
@@ -123,7 +129,7 @@ class Reader {
     if (slot.shape->kind != kind && slot.shape->kind != other_kind) {
       return mismatch(*slot.shape, found);
     }
-    if ((allocated_ += slot.shape->size) > kLargestDecoded) return fail("holds too many objects");
+    if (is_full()) return fail_full();
     open_.push_back({slot});
     return true;
   }
@@ -132,7 +138,7 @@ class Reader {
   bool store(Slot slot, Shape::Kind kind, T value, std::string_view found) {
     if (slot.shape->kind != kind) return mismatch(*slot.shape, found);
     *static_cast<T*>(slot.value) = std::move(value);
-    return true;
+    return !is_full() || fail_full();
   }
 
   template <class T>
@@ -162,6 +168,8 @@ class Reader {
     return fail(cat("expected ", expected, ", found ", found));
   }
 
+  [[gnu::cold]] bool fail_full() { return fail(over_decoding_limit(limit_)); }
+
   bool fail(std::string_view message) {
     std::string path;
     for (const Open& parent : open_) {
@@ -173,6 +181,7 @@ class Reader {
   }
 
   Slot next_;
+  Bytes limit_;
   Bytes allocated_ = 0;
   std::vector<Open> open_;
   std::string problem_;
@@ -180,10 +189,10 @@ class Reader {
 
 }  // namespace
 
-Result<> read_json(std::string_view text, const Shape& shape, void* value) {
-  Reader reader(shape, value);
+Result<> read_json(std::string_view text, const Shape& shape, void* value, Bytes most_memory) {
+  Reader reader(shape, value, decoding_limit(text.size(), most_memory));
   if (GPUPROBE_TRY(parse_json(text, reader))) return {};
-  return invalid(reader.problem());
+  return reader.is_full() ? too_large(reader.problem()) : invalid(reader.problem());
 }
 
 }  // namespace gpuprobe

@@ -13,6 +13,7 @@ namespace {
 
 constexpr Bytes kLargestFile = kGiB;
 constexpr Count kMostLines = 10'000'000;
+constexpr Bytes kLongestLaunchLine = kMiB;
 
 // The launch is the first member, so its fields are found from the line's own address.
 static_assert(offsetof(LaunchLine, launch) == 0);
@@ -30,6 +31,8 @@ Result<> read_line(std::string_view text, LaunchLine& line) {
   if (text.starts_with('[') || text == "{") {
     return invalid("each launch must be one JSON object on a line of its own");
   }
+  if (std::ssize(text) > kLongestLaunchLine)
+    return too_large("longer than the limit of ", size_text(kLongestLaunchLine));
   GPUPROBE_TRY(read_json(text, kLineShape, &line));
   const Launch& launch = line.launch;
   if (launch.kernel.empty() || !launch.grid || !launch.block) {

@@ -51,12 +51,14 @@ std::string write_records(std::span<const Record> records) {
 }
 
 bool is_records_file(std::string_view text) {
-  return trim(text).starts_with('{') && text.find("\"gpuprobe_export\"") != std::string_view::npos;
+  return text.find("\"gpuprobe_export\"") != std::string_view::npos;
 }
 
 Result<std::vector<Record>> read_records(std::string_view text) {
   RecordsFile file;
-  const Result<> read = read_json(text, kShape<RecordsFile>, &file);
+  // A million records.
+  constexpr Bytes kMostMemory = 4 * kGiB;
+  const Result<> read = read_json(text, kShape<RecordsFile>, &file, kMostMemory);
   if (file.gpuprobe_export > kFormat) {
     return invalid("a newer gpuprobe wrote it (format ", file.gpuprobe_export,
                    "): upgrade gpuprobe");

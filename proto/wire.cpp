@@ -96,13 +96,17 @@ struct Encoder {
 
 struct Malformed {
   std::string message;
+  ErrorKind kind = ErrorKind::kInvalid;
 };
 
 class Decoder {
  public:
+  explicit Decoder(Bytes limit) : limit_(limit) {}
+
   // A batch that grew as it was read would spend a third of its time being moved.
   void reserve_lists(pbf_reader in, const Shape& shape, void* value) {
     std::vector<Count> lengths(shape.fields.size());
+    Bytes reserved = 0;
     for (; in.next(); in.skip()) {
       if (in.tag() <= lengths.size()) ++lengths[in.tag() - 1];
     }
@@ -110,7 +114,7 @@ class Decoder {
       const Field& field = shape.fields[i];
       if (field.shape->kind != Shape::kList) continue;
       field_ = field.name;
-      if (lengths[i] * field.shape->element->size > kLargestDecoded) fail("has too many items");
+      if ((reserved += lengths[i] * field.shape->element->size) > limit_) fail_full();
       field.shape->reserve(field.locate(value), lengths[i]);
     }
   }
@@ -183,9 +187,7 @@ class Decoder {
   }
 
   void* add(const Shape& shape, void* container, std::string_view key = {}) {
-    if (shape.kind != Shape::kOptional && (allocated_ += shape.element->size) > kLargestDecoded) {
-      fail("has too many items");
-    }
+    if (shape.kind != Shape::kOptional && (allocated_ += shape.element->size) > limit_) fail_full();
     return shape.add(container, key);
   }
 
@@ -204,6 +206,11 @@ class Decoder {
     throw Malformed{cat(field_, ' ', problem)};
   }
 
+  [[noreturn]] void fail_full() const {
+    throw Malformed{cat(field_, " has too many items"), ErrorKind::kTooLarge};
+  }
+
+  Bytes limit_;
   std::string_view field_;
   Bytes allocated_ = 0;
 };
@@ -220,12 +227,12 @@ std::string encode_proto(const Shape& shape, const void* value) {
 Result<> decode_proto(std::string_view bytes, const Shape& shape, void* value) {
   try {
     const pbf_reader message(bytes.data(), bytes.size());
-    Decoder decoder;
+    Decoder decoder(decoding_limit(bytes.size()));
     decoder.reserve_lists(message, shape, value);
     decoder.read_fields(message, shape, value);
     return {};
   } catch (const Malformed& error) {
-    return invalid(shape.name, ": ", error.message);
+    return Error{error.kind, cat(shape.name, ": ", error.message)};
   } catch (const protozero::exception& error) {
     return invalid(shape.name, " is not valid Protobuf: ", error.what());
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/hash.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/demangle.hpp"
 #include "io/file.hpp"
@@ -18,13 +19,16 @@ constexpr std::array<std::string_view, 16> kKinds{
 
 std::string_view kind_of(std::string_view code) { return code.substr(0, code.find('/')); }
 
-// `kernel` is demangled, since the mangled name of a file's private kernel changes between builds.
+// Demangled, since the mangled name of a file's private kernel changes between builds.
+// The parts of a key are hashes, as names run to kilobytes and each GPU has a key of its own.
+std::string kernel_key(const std::string& kernel) { return hash_of(demangle(kernel)); }
+
 std::string key(std::string_view kernel, std::string_view gpu, std::string_view finding) {
-  return cat(kernel, '\n', gpu, '\n', finding);
+  return cat(kernel, gpu, finding);
 }
 
 std::string finding_key(std::string_view code, std::string_view requested = {}) {
-  return cat(code, '\n', requested);
+  return hash_of(cat(code, '\n', requested));
 }
 
 // Collects the keys of either format. Fields may come in any order, so each object is taken at its
@@ -40,13 +44,14 @@ class BaselineReader {
     path.remove_prefix(8);
     if (!value) return end_object(path);
     if (path == "/kernel" || path == "/properties/kernel") kernel_ = *value;
-    if (path == "/gpu" || path == "/properties/gpus") gpus_.emplace_back(*value);
+    if (path == "/gpu" || path == "/properties/gpus") gpus_.push_back(hash_of(*value));
     if (path == "/findings/code" || path == "/ruleId") code_ = *value;
     if (path == "/findings/requested" || path == "/properties/requested") requested_ = *value;
     if (path == "/verdict" && value == kUnknownCode) findings_.push_back(finding_key(kUnknownCode));
   }
 
   bool recognised = false;
+  bool malformed = false;
 
  private:
   void end_object(std::string_view path) {
@@ -55,7 +60,11 @@ class BaselineReader {
     code_.clear();
     requested_.clear();
     if (!path.empty()) return;
-    const std::string kernel = findings_.empty() ? "" : demangle(kernel_);
+    // A result has one GPU, or in SARIF one finding.
+    malformed |= findings_.size() > 1 && gpus_.size() > 1;
+    if (malformed) findings_.clear();
+    const std::string kernel = findings_.empty() ? "" : kernel_key(kernel_);
+    kernel_.clear();
     for (const std::string& finding : findings_) {
       for (const std::string& gpu : gpus_) keys_.insert(key(kernel, gpu, finding));
     }
@@ -83,20 +92,21 @@ Result<> Accepted::read_baseline(const std::string& path) {
   BaselineReader reader(baseline_);
   const auto visit = [&](auto where, auto value) { reader.visit(where, value); };
   GPUPROBE_TRY(at(path, walk_json(GPUPROBE_TRY(read_text(path, kGiB)), visit)));
-  if (reader.recognised) return {};
+  if (reader.recognised && !reader.malformed) return {};
   return invalid(path, ": not the output of gpuprobe check --json or --sarif");
 }
 
 std::vector<Finding> Accepted::remove_from(CheckResult& result) const {
   if (result.findings.empty() || (ignored_.empty() && baseline_.empty())) return {};
-  const std::string kernel = baseline_.empty() ? "" : demangle(result.kernel);
+  const std::string kernel = baseline_.empty() ? "" : kernel_key(result.kernel);
   const auto is_accepted = [&](const Finding& finding) {
     const auto covers = [&](std::string_view code) {
       return code == finding.code || code == kind_of(finding.code);
     };
     const std::string requested = finding.requested ? cat(*finding.requested) : "";
     return std::any_of(ignored_.begin(), ignored_.end(), covers) ||
-           baseline_.contains(key(kernel, result.gpu, finding_key(finding.code, requested)));
+           baseline_.contains(
+               key(kernel, hash_of(result.gpu), finding_key(finding.code, requested)));
   };
   std::vector<Finding> removed;
   for (Finding& finding : std::exchange(result.findings, {}))
@@ -106,7 +116,8 @@ std::vector<Finding> Accepted::remove_from(CheckResult& result) const {
 
 bool Accepted::accepts_unknown(const CheckResult& result) const {
   return !baseline_.empty() &&
-         baseline_.contains(key(demangle(result.kernel), result.gpu, finding_key(kUnknownCode)));
+         baseline_.contains(
+             key(kernel_key(result.kernel), hash_of(result.gpu), finding_key(kUnknownCode)));
 }
 
 }  // namespace gpuprobe

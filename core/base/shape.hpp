@@ -51,7 +51,16 @@ struct Shape {
 };
 
 // Two bytes of input can ask for a struct of kilobytes, so decoders count what they allocate.
-constexpr Bytes kLargestDecoded = 2 * kGiB;
+// The most is enough for a Put of 300,000 records, and no short message gets near it.
+constexpr Bytes kLargestDecoded = kGiB;
+constexpr Bytes decoding_limit(std::size_t input, Bytes most = kLargestDecoded) {
+  const Bytes by_size = 16 * kMiB + 64 * static_cast<Bytes>(input);
+  return by_size < most ? by_size : most;
+}
+inline std::string over_decoding_limit(Bytes limit) {
+  return cat("is past the limit of ", size_text(limit),
+             " on the memory that the message decodes to");
+}
 
 template <class T>
 struct ShapeOf;

@@ -3,6 +3,7 @@
 #include "service/gpus.hpp"
 #include "service/handler.hpp"
 #include "service/kernels.hpp"
+#include "service/limits.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -21,15 +22,23 @@ Result<CheckResponse> check(const Call& call, const CheckRequest& request) {
   }
   KernelFinder kernels(call, request.kernels);
   const CheckOptions options{.runtime_version = request.runtime_version};
-  CheckResponse response;
-  response.results.reserve(results);
+  CheckMeter meter(gpus.size());
+  std::vector<Images> launched;
+  launched.reserve(request.launches.size());
   for (const Launch& launch : request.launches) {
     if (Result<> sound = validate(launch); !sound) {
       return at(cat("launch ", &launch - request.launches.data() + 1), sound).error();
     }
-    const Images images = GPUPROBE_TRY(kernels.find(launch.kernel));
-    for (const Gpu& gpu : gpus)
-      response.results.push_back(check_images(*gpu, images, launch, options));
+    launched.push_back(GPUPROBE_TRY(kernels.find(launch.kernel)));
+    GPUPROBE_TRY(meter.before(launch, launched.back()));
+  }
+  CheckResponse response;
+  response.results.reserve(results);
+  for (std::size_t i = 0; i < launched.size(); ++i) {
+    for (const Gpu& gpu : gpus) {
+      response.results.push_back(check_images(*gpu, launched[i], request.launches[i], options));
+      GPUPROBE_TRY(meter.after(response.results.back()));
+    }
   }
   return response;
 }

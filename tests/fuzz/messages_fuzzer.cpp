@@ -9,7 +9,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace gpuprobe;
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   CheckRequest request;
-  if (!(bytes.starts_with('{') ? read_json : decode_proto)(bytes, kShape<CheckRequest>, &request))
+  const Shape& shape = kShape<CheckRequest>;
+  if (!(bytes.starts_with('{') ? read_json(bytes, shape, &request)
+                               : decode_proto(bytes, shape, &request)))
     return 0;
   static_cast<void>(parse_dim3(to_json(request) + encode_proto(kShape<CheckRequest>, &request)));
   if (request.gpus.empty() || request.kernels.empty() || request.launches.empty()) return 0;

@@ -19,7 +19,7 @@ from crafted import (
     request,
     wheel,
 )
-from harness import BUILD
+from harness import BUILD, serving
 
 CHECK = "check in --gpu t4"
 LINES = "check --registers 32 --gpu t4 --launches in"
@@ -135,6 +135,40 @@ REFUSED: dict[str, tuple[str, Content, str]] = {
         ),
         "limit of 512 MiB",
     ),
+    "empty objects": ("call Devices -", lambda: request(gpus=[{}] * 200_000), "decodes to"),
+    "empty records": (
+        "import in",
+        lambda: request(gpuprobe_export=1, records=[{}] * 200_000),
+        "decodes to",
+    ),
+    "an endless launch": (LINES, lambda: request(kernel="k" * MIB), "limit of 1 MiB"),
+    "GPUs times findings in a baseline": (
+        f"{LINES} --baseline in",
+        lambda: request(
+            results=[{"gpu": list(range(9999)), "findings": [{"code": i} for i in range(9999)]}]
+        ),
+        "not the output of",
+    ),
+    "too many results": (
+        "call Check -",
+        lambda: request(gpus=CATALOGS, kernels=[KERNEL], launches=[{}] * 1000),
+        "limit is 1000000",
+    ),
+    "images times GPUs in Check": (
+        "call Check -",
+        lambda: request(gpus=CATALOGS, kernels=[KERNEL] * 20_000, launches=[{}]),
+        "limit of 20000000",
+    ),
+    "a name times GPUs in Check": (
+        "call Check -",
+        lambda: request(gpus=CATALOGS, kernels=[KERNEL | {"name": "k" * MIB}], launches=[{}]),
+        "limit of 256 MiB",
+    ),
+    "too many pointers": (
+        "call Check -",
+        lambda: request(gpus=CATALOGS, kernels=[KERNEL], launches=[{"pointers": [{}] * 4097}]),
+        "4096 pointers",
+    ),
     "many wide specs": (
         "call Put -",
         lambda: request(records=[{"spec": WIDE_SPEC}] * 1000),
@@ -217,3 +251,10 @@ def test_the_best_of_many_measurements_is_found_among_many_bans(home: Path) -> N
     (home / "in").write_bytes(cache(entries).replace(b'["a"]', b'["a","b"]'))
     assert capped(home, "import in --gpu t4").returncode == 0
     assert capped(home, "params get k --gpu t4 --flags").stdout == "-Da=0 -Db=1\n"
+
+
+def test_the_daemon_refuses_a_short_protobuf_message_of_many_objects(home: Path) -> None:
+    (home / "in").write_bytes(request(gpus=[{"name": "t4"}] * 150_000))
+    with serving(home / "gpuprobe.sock", BUILD / "bin/gpuprobed", "--http", "127.0.0.1:0"):
+        assert "DevicesRequest: gpus " in capped(home, "call Devices -").stderr
+        assert capped(home, "show t4").returncode == 0

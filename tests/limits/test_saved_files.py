@@ -90,6 +90,8 @@ NAMED: dict[str, tuple[Callable[[str], str | bytes], list[str], str]] = {
     ),
     "no-break spaces": (lambda text: text.replace(" = ", "\u00a0= "), ["spec"], "no-break space"),
     "a reply": (margin("> "), ["spec"], "remove the >"),
+    "a comment": (lambda text: "# from Monday\n" + text, ["export", "cache"], "JSON at line 1"),
+    "a list": (lambda text: f"[{text}]", ["launches"], "on a line of its own"),
     "one line": (lambda text: text.replace("\n", " "), ["query"], "lines are joined"),
     "a part": (lambda text: text[: len(text) * 3 // 4], ["launches", "export", "t4"], "cut off"),
 }

@@ -21,13 +21,15 @@ using Arguments = std::span<const std::string>;
 // Of the commands whose names start with `prefix`.
 std::string overview(std::string_view prefix) {
   Table table;
-  for (const CommandInfo& info : commands()) {
-    if (std::string_view(info.name).starts_with(prefix))
-      table.add({cat("  ", info.name), info.summary});
-  }
   const Usage usage = program_usage();
+  std::string shown = prefix.empty() ? usage.examples : "";
+  for (const CommandInfo& info : commands()) {
+    if (!std::string_view(info.name).starts_with(prefix)) continue;
+    table.add({cat("  ", info.name), info.summary});
+    if (!prefix.empty()) shown += cat(split(info.examples, '\n')[0], '\n');
+  }
   std::string examples;
-  for (const std::string_view line : split(usage.examples, '\n')) examples += cat("  ", line, '\n');
+  for (const std::string_view line : split(trim(shown), '\n')) examples += cat("  ", line, '\n');
   return cat("gpuprobe ", usage.summary, ".\n\nUsage: gpuprobe COMMAND [OPTIONS]\n\nCommands:\n",
              table.text(), "\nExamples:\n", examples,
              "\nEvery command takes --json, and has more examples under --help.\n"

@@ -6,6 +6,7 @@
 
 #include "cli/render/table.hpp"
 #include "core/base/try.hpp"
+#include "core/device/listing.hpp"
 #include "io/file.hpp"
 
 namespace gpuprobe {
@@ -39,7 +40,6 @@ Result<std::vector<Profile>> GpuOption::profiles(Session& session) const {
 }
 
 Result<GpuRef> gpu_reference(const std::string& name) {
-  constexpr Bytes kLargestListing = 16 * kMiB;
   struct stat status {};
   const bool exists = stat(name.c_str(), &status) == 0 && !S_ISDIR(status.st_mode);
   const bool is_keyword = name == "all" || name == "stored" || parse_compute_capability(name) ||

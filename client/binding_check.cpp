@@ -1,6 +1,8 @@
 // How a binding judges a launch.
 #include "client/binding.hpp"
 #include "core/base/try.hpp"
+#include "core/kernel/demangle.hpp"
+#include "core/kernel/index.hpp"
 #include "core/rules/check.hpp"
 #include "core/rules/report.hpp"
 #include "core/rules/rules.hpp"
@@ -110,7 +112,8 @@ LaunchVerdict Binding::check(const Proposal& proposal) const {
 
 std::string LaunchVerdict::text() const {
   std::string report;
-  for (const Finding& finding : findings) report += finding_text(finding, cat(kernel, " on ", gpu));
+  for (const Finding& finding : findings)
+    report += finding_text(finding, cat(short_name({.demangled = demangle(kernel)}), " on ", gpu));
   if (!unchecked.empty()) report += cat("not checked: ", join(unchecked, "; "), '\n');
   return report;
 }

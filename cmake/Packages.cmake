@@ -18,7 +18,7 @@ function(gpuprobe_install_notices folder)
   foreach(package libabsl-dev libarchive-dev libboost1.81-dev libbz2-dev libc-ares-dev libcli11-dev
           libfmt-dev libgrpc-dev liblz4-dev liblzma-dev libpq-dev libprotobuf-dev libprotozero-dev
           libre2-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev libxxhash-dev libzstd-dev
-          nettle-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev)
+          nettle-dev rapidjson-dev zlib1g-dev)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION ${folder}/third-party
             RENAME ${package} OPTIONAL ${ARGN})
   endforeach()

@@ -103,7 +103,8 @@ void report_fault(Guard& guard, Context& context, std::string_view call, int err
   auto [kernel, finding] = diagnose(context, error, running);
   finding.message += cat(", as ", call, " found");
   if (running.size() > 1) finding.why += cat(". In flight, latest first: ", titles(running));
-  if (kernel == nullptr) finding.fix += "; CUDA_LAUNCH_BLOCKING=1 singles out the kernel";
+  if (kernel == nullptr && finding.fix.find("CUDA_LAUNCH_BLOCKING") == std::string::npos)
+    finding.fix += "; CUDA_LAUNCH_BLOCKING=1 singles out the kernel";
   Report report = kernel != nullptr ? kernel->report(finding) : Report{finding, std::string(call)};
   report.gpu = context.gpu.name;
   guard.journal.report(std::move(report));

@@ -38,6 +38,8 @@ Error unrecognised(std::string_view start) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
     return not_found("the file is UTF-16; save it as UTF-8");
   }
+  if (start.find("__global__") != start.npos || start.find("#include") != start.npos)
+    return not_found("not a CUDA binary but source code; compile it, and give what nvcc writes");
   return not_found("not a CUDA binary: no program, library, object, fatbin, cubin or PTX");
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -96,17 +97,23 @@ Result<> write_all(int fd, std::string_view bytes) {
 }
 
 Result<> write_file(const std::string& path, std::string_view content) {
+  // The file behind a link is replaced. One in /dev or /proc stands for an open descriptor.
+  const bool follows =
+      !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/") && !path.starts_with("/proc/");
+  std::array<char, PATH_MAX> resolved;
+  const std::string real =
+      follows && realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
   struct stat status {};
-  const bool exists = lstat(path.c_str(), &status) == 0;
-  // A device, pipe or link is written through, since renaming would replace it.
+  const bool exists = lstat(real.c_str(), &status) == 0;
+  // A device or pipe is written through, since renaming would replace it.
   const bool replace = !exists || S_ISREG(status.st_mode);
-  const std::string target = replace ? cat(path, '.', getpid(), ".tmp") : path;
+  const std::string target = replace ? cat(real, '.', getpid(), ".tmp") : real;
   const Descriptor file(open(target.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
                              exists ? status.st_mode & 0777 : 0666));
   if (!file) return system_error(path);
   Result<> written = at(path, write_all(file.get(), content));
   if (!replace) return written;
-  if (written && (fsync(file.get()) != 0 || rename(target.c_str(), path.c_str()) != 0)) {
+  if (written && (fsync(file.get()) != 0 || rename(target.c_str(), real.c_str()) != 0)) {
     written = system_error(path);
   }
   if (!written) unlink(target.c_str());

@@ -1,6 +1,5 @@
 #include "io/scan.hpp"
 
-#include <sched.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "io/archive.hpp"
 #include "io/file_source.hpp"
 #include "io/folder.hpp"
+#include "io/threads.hpp"
 #include "io/triton.hpp"
 
 namespace gpuprobe {
@@ -18,14 +18,6 @@ using Kernels = std::vector<Kernel>;
 
 // A wheel may hold a static library, but nothing real nests deeper.
 constexpr int kDeepestArchive = 2;
-
-unsigned thread_count() {
-  // Each thread holds an unpacked image, and more of them gain little.
-  constexpr int kMostThreads = 8;
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
-  return std::clamp(CPU_COUNT(&allowed), 1, kMostThreads);
-}
 
 // Reading a pipe that nobody named could wait for ever.
 bool is_file(const std::string& path) {
@@ -151,7 +143,7 @@ class Scanner {
   // Of the current file.
   std::optional<Allowance> allowance_;
   const ScanSink& sink_;
-  unsigned threads_ = thread_count();
+  unsigned threads_ = usable_threads();
   Count modules_ = 0;
   std::vector<Error> errors_;
   std::string why_empty_;

@@ -178,6 +178,15 @@ Error mistake_at(const toml::node& node, std::string_view message) {
   return invalid("line ", node.source().begin.line, ": ", message);
 }
 
+// A value with a name or an operator in it, and no quotes.
+bool lacks_quotes(std::string_view line) {
+  const std::size_t mark = line.find('=');
+  if (mark == line.npos) return false;
+  const std::string_view value = line.substr(mark + 1, line.find('#') - mark - 1);
+  const auto is_code = [](unsigned char c) { return std::isalpha(c) != 0 || c == '*' || c == '<'; };
+  return value.find_first_of("\"'{") == value.npos && std::ranges::any_of(value, is_code);
+}
+
 Result<toml::table> parse_toml(std::string_view text) {
   if (text.size() > kLargestSpec) return too_large("a spec has at most ", size_text(kLargestSpec));
   std::string_view rest = text;
@@ -192,8 +201,10 @@ Result<toml::table> parse_toml(std::string_view text) {
     std::string_view description = error.description();
     std::string_view line;
     for (Count left = error.source().begin.line; left > 0; --left) line = take_line(text);
-    return invalid("line ", error.source().begin.line, ": ", take_line(description),
-                   hidden_cause(line));
+    const std::string hidden(hidden_cause(line));
+    return invalid(
+        "line ", error.source().begin.line, ": ", take_line(description),
+        hidden.empty() && lacks_quotes(line) ? "; write an expression in quotes" : hidden);
   }
 }
 

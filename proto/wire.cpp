@@ -207,7 +207,7 @@ class Decoder {
   }
 
   [[noreturn]] void fail_full() const {
-    throw Malformed{cat(field_, " has too many items"), ErrorKind::kTooLarge};
+    throw Malformed{cat(field_, ' ', over_decoding_limit(limit_)), ErrorKind::kTooLarge};
   }
 
   Bytes limit_;

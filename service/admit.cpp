@@ -127,11 +127,14 @@ Result<std::optional<Record>> find_record(const Call& call, const Batch& batch,
 }
 
 Result<> admit_merged(std::span<Record> records) {
+  // A batch that is too much work is refused whole, and its sender halves it.
+  if (records.size() > 1) GPUPROBE_TRY(admit_sizes(records));
   for (Record& record : records) {
     if (record.deleted) {
       record = {record.key, "", record.origin, 0, true, record.updated_at};
       continue;
     }
+    if (records.size() == 1) GPUPROBE_TRY(at(quoted(record.key), admit_sizes(records)));
     GPUPROBE_TRY(at(quoted(record.key), normalise(record)));
     if (!record.key.starts_with(cat(name_of(kind_of(record)), '/'))) {
       return invalid(quoted(record.key), " is not the key of a ", name_of(kind_of(record)));

@@ -80,6 +80,7 @@ class StoredOnce {
 };
 
 Result<Gpus> by_uuid(const Call& call, StoredOnce& store, std::string_view typed) {
+  constexpr std::size_t kWholeUuid = 40;
   // CUDA gives a MIG instance's UUID without saying that it is one, so only the digits count.
   const std::string digits = lower(typed.substr(4));
   const auto matching = [&](Gpus gpus) {
@@ -88,6 +89,13 @@ Result<Gpus> by_uuid(const Call& call, StoredOnce& store, std::string_view typed
     return gpus;
   };
   Gpus found = matching(call.local.latest()->gpus);
+  if (found.empty() && typed.size() == kWholeUuid) {
+    // Spares reading every GPU of a fleet.
+    for (Record& record : GPUPROBE_TRY(call.find({.kinds = {RecordKind::kDevice},
+                          .subject = std::string(typed),
+                          .without_history = true})))
+      found = {share(*std::move(record.device))};
+  }
   if (found.empty()) found = matching(GPUPROBE_TRY(store.get(call)));
   if (found.empty()) return not_found("no GPU has the UUID ", quoted(typed));
   if (found.size() > 1)
@@ -130,6 +138,14 @@ Result<Gpus> by_model(const Call& call, std::string_view typed) {
   return Gpus{share(GPUPROBE_TRY(std::move(model)))};
 }
 
+std::string advice_on_name(std::string_view name, std::string_view message) {
+  constexpr std::string_view kVirtual = "compute_";
+  if (name.starts_with(kVirtual))
+    return cat("; write sm_", printable(name.substr(kVirtual.size())));
+  if (name.find_first_of(",;") != name.npos) return "; name one at a time, and repeat --gpu";
+  return message.ends_with('?') ? "" : "; gpuprobe devices --gpu all lists the known cards";
+}
+
 Result<Gpus> by_name(const Call& call, StoredOnce& store, std::string_view typed) {
   constexpr std::size_t kLongestName = 256;
   if (typed.empty()) return invalid("a GPU's name is empty");
@@ -147,14 +163,19 @@ Result<Gpus> by_name(const Call& call, StoredOnce& store, std::string_view typed
   }
   // Longer numbers, such as 760 and 4090, are models.
   if (name.size() <= 2 && name.find_first_not_of("0123456789") == std::string::npos) {
-    return by_index(call, std::stoi(name));
+    const auto capability = parse_compute_capability(cat("sm_", name));
+    Result<Gpus> local = by_index(call, std::stoi(name));
+    if (local || find_architecture(capability) == nullptr) return local;
+    return not_found("there is no GPU ", name, " here; write sm_", name, " for the architecture");
   }
   if (name.starts_with("gpu-") || name.starts_with("mig-")) return by_uuid(call, store, typed);
   const bool suffixed = std::string_view("+af").find(name.back()) != std::string_view::npos;
   if (const auto capability = parse_compute_capability(name.substr(0, name.size() - suffixed))) {
     return by_architecture(*capability, name.back() == '+');
   }
-  return by_model(call, typed);
+  Result<Gpus> model = by_model(call, typed);
+  if (model || model.error().kind != ErrorKind::kNotFound) return model;
+  return not_found(model.error().message, advice_on_name(name, model.error().message));
 }
 
 class Resolver {

@@ -16,6 +16,8 @@ Result<> Service::invoke(const Caller& caller, const Method& method, const void*
   }
   try {
     return method.run({caller, *store_, *local_, name_}, request, response);
+  } catch (const std::bad_alloc&) {
+    return unavailable(method.name, " ran out of memory; ask for less at once");
   } catch (const std::exception& error) {
     return Error{ErrorKind::kInternal, cat(method.name, " failed: ", error.what())};
   }

@@ -12,6 +12,12 @@ Result<KernelIndex::Group> StoredKernels::find(const std::string& name) {
   std::vector<Record> records = GPUPROBE_TRY(call_.find({.kinds = kinds, .subject = name}));
   if (records.empty()) records = GPUPROBE_TRY(call_.find({.keys = {cat("kernel/", name)}}));
   if (records.empty()) {
+    // Each search goes through every stored kernel.
+    constexpr Count kMostSearches = 200;
+    if (++searches_ > kMostSearches) {
+      return too_large("a request may search the store for at most ", kMostSearches,
+                       " readable names; give mangled ones");
+    }
     const std::string mangled = GPUPROBE_TRY(at("in the store", mangled_name_of(name)));
     records = GPUPROBE_TRY(call_.find({.kinds = kinds, .subject = mangled}));
   }

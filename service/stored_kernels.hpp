@@ -29,6 +29,7 @@ class StoredKernels {
   std::pmr::monotonic_buffer_resource arena_;
   std::pmr::unordered_map<std::string_view, std::size_t> newest_with_{&arena_};
   bool read_all_ = false;
+  Count searches_ = 0;
 };
 
 }  // namespace gpuprobe

@@ -22,6 +22,8 @@ class Options {
     bool required = false;
     // Taken when no value follows; without it, that is an error.
     std::optional<std::string> implied;
+    // A positional that takes all from its first word on, since that is another program's.
+    bool ends_options = false;
   };
 
   // Each returns its option, which lasts until the next is added: `.required = true`.

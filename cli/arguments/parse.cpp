@@ -2,11 +2,16 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "cli/arguments/gpu_words.hpp"
 #include "cli/arguments/options.hpp"
 #include "core/base/try.hpp"
 
 namespace gpuprobe {
 namespace {
+
+bool takes_rest(const Options::Option& option) {
+  return option.repeats && !option.name.starts_with('-');
+}
 
 CLI::Option* declare(CLI::App& app, const Options::Option& option) {
   const bool positional = !option.name.starts_with('-');
@@ -23,27 +28,47 @@ CLI::Option* declare(CLI::App& app, const Options::Option& option) {
 
 Error unexpected(const Options& options, const std::string& argument) {
   std::vector<std::string_view> names;
-  for (const Options::Option& option : options.all()) names.push_back(option.name);
+  for (const Options::Option& option : options.all()) {
+    if (option.name.starts_with('-')) names.push_back(option.name);
+  }
   if (!argument.starts_with('-'))
     return invalid("unexpected argument ", gpuprobe::quoted(argument));
   const std::string name = argument.substr(0, argument.find('='));
   return invalid("unknown option ", gpuprobe::quoted(name), did_you_mean(name, names));
 }
 
-// CLI11 would take the next option as the value of one that has none.
-Result<std::vector<std::string>> with_values(const Options& options,
-                                             std::span<const std::string> arguments) {
-  std::vector<std::string> words;
+// Null unless the word is an option that takes a value.
+const Options::Option* valued_option(const Options& options, std::string_view word) {
+  const auto found = std::ranges::find(options.all(), word, &Options::Option::name);
+  const bool valued =
+      word.starts_with('-') && found != options.all().end() && !found->placeholder.empty();
+  return valued ? &*found : nullptr;
+}
+
+// How many of the arguments are for CLI11, which would split another program's word like "[1,2]".
+std::size_t own_arguments(const Options& options, std::span<const std::string> arguments) {
+  if (std::ranges::none_of(options.all(), takes_rest)) return arguments.size();
+  const bool ends = std::ranges::any_of(options.all(), &Options::Option::ends_options);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const bool is_value = i > 0 && valued_option(options, arguments[i - 1]) != nullptr;
+    if (arguments[i] == "--" || (ends && !is_value && !arguments[i].starts_with('-'))) return i;
+  }
+  return arguments.size();
+}
+
+// The first `count` arguments. CLI11 would take the next option as the value of one that has none.
+Result<std::vector<std::string>> with_values(const Options& options,
+                                             std::span<const std::string> arguments,
+                                             std::size_t count) {
+  std::vector<std::string> words;
+  for (std::size_t i = 0; i < count; ++i) {
     words.push_back(arguments[i]);
-    if (i + 1 < arguments.size() && !arguments[i + 1].starts_with("--")) continue;
-    for (const Options::Option& option : options.all()) {
-      if (option.name != arguments[i] || !option.name.starts_with('-') ||
-          option.placeholder.empty())
-        continue;
-      if (!option.implied) return invalid(option.name, " needs a value: ", option.placeholder);
-      words.push_back(*option.implied);
-    }
+    const Options::Option* option = valued_option(options, arguments[i]);
+    if (option == nullptr) continue;
+    if (option->placeholder == "GPU") GPUPROBE_TRY(refuse_unquoted_gpu(arguments.subspan(i)));
+    if (i + 1 < count && !arguments[i + 1].starts_with("--")) continue;
+    if (!option->implied) return invalid(option->name, " needs a value: ", option->placeholder);
+    words.push_back(*option->implied);
   }
   return words;
 }
@@ -58,18 +83,10 @@ Result<std::optional<std::string>> parse(const Usage& usage, const Options& opti
   app.footer(footer);
   std::vector<CLI::Option*> declared;
   for (const Options::Option& option : options.all()) declared.push_back(declare(app, option));
-  // CLI11 splits a word like "[1,2]", so another program's arguments never reach it.
-  const auto takes_rest = [](const Options::Option& option) {
-    return option.repeats && !option.name.starts_with('-');
-  };
-  std::span<const std::string> rest;
-  if (const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
-      dashes != arguments.end() &&
-      std::any_of(options.all().begin(), options.all().end(), takes_rest)) {
-    rest = {dashes + 1, arguments.end()};
-    arguments = {arguments.begin(), dashes};
-  }
-  const std::vector<std::string> words = GPUPROBE_TRY(with_values(options, arguments));
+  const std::size_t own = own_arguments(options, arguments);
+  std::span<const std::string> rest = arguments.subspan(own);
+  if (!rest.empty() && rest[0] == "--") rest = rest.subspan(1);
+  const std::vector<std::string> words = GPUPROBE_TRY(with_values(options, arguments, own));
   try {
     app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {

@@ -46,8 +46,9 @@ class RunCommand : public Command {
     options.text("--record", "FILE", record_, "Write each distinct launch, for check --launches");
     options.flag("--strict", strict_,
                  "Exit 1 when the command succeeds with findings of severity error");
-    options.texts("COMMAND", "COMMAND", command_, "The command and its arguments, after --")
-        .required = true;
+    Options::Option& command = options.texts(
+        "COMMAND", "COMMAND", command_, "The command and its arguments, after our options or --");
+    command.required = command.ends_options = true;
   }
 
   Result<int> run(Session& session) override {
@@ -72,6 +73,9 @@ class RunCommand : public Command {
                        " past the limit on distinct ones are not in ", *record_));
     }
     show(session.json ? to_json(summary) + '\n' : summary_text(summary));
+    if (!session.json && run.wait_status != 0 && summary.processes > 0 && summary.launches == 0 &&
+        summary.findings.empty())
+      session.tell("it failed before any launch; gpuprobe doctor checks this machine's CUDA");
     GPUPROBE_TRY(recorded);
 
     repeat_signal_of(run.wait_status);

@@ -67,6 +67,10 @@ Result<Bytes> parse_size(std::string_view text) {
 }
 
 Result<Dim3> parse_dim3(std::string_view text) {
+  // As Python and logs print them.
+  if ((text.starts_with('(') && text.ends_with(')')) ||
+      (text.starts_with('[') && text.ends_with(']')))
+    text = text.substr(1, text.size() - 2);
   const bool commas = text.find(',') != std::string_view::npos || text.starts_with("0x");
   const auto parts = split(text, commas ? ',' : 'x');
   if (parts.size() > 3) return invalid(quoted(text), " has more than three dimensions");

@@ -99,7 +99,9 @@ std::vector<std::string> next_steps(const Log& log, const ExplainResponse& respo
   std::vector<std::string> steps;
   if (leads("no-kernel-image")) steps.emplace_back("gpuprobe check PROGRAM");
   if (leads("driver-too-old|toolchain")) steps.emplace_back("gpuprobe doctor");
-  if (steps.empty() || leads("program-bug")) steps.emplace_back("gpuprobe run -- COMMAND");
+  const bool was_guarded = !log.findings.empty();
+  if (!was_guarded && (steps.empty() || leads("program-bug")))
+    steps.emplace_back("gpuprobe run -- COMMAND");
   return steps;
 }
 

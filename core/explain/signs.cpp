@@ -165,6 +165,11 @@ constexpr Sign kSigns[] = {
      "newer than toolkit|undefined symbol: __nvJitLink|ERROR_NVVM_COMPILE|can't find libdevice|"
      "cannot find ptxas|couldn't find a suitable version of ptxas"},
 
+    {&kMissingLibrary, kSuggests, "cannot open shared object file",
+     "libcudart|libcublas|libcublasLt|libcudnn|libnvrtc|libcufft|libcusparse|libcusolver|libcurand|libnccl"},
+    {&kNoDriver, kSuggests, "cannot open shared object file", "libcuda.so"},
+    {&kBuiltWithoutCuda, kDecides, "Torch not compiled with CUDA enabled"},
+
     {&kAssertion, kExplainsFault, "assertion", "thread: ["},
     {&kAssertion, kExplainsFault, "exception was thrown during kernel execution|"
      "BoundsError was thrown during kernel execution|Kokkos::View ERROR: out of bounds access"},

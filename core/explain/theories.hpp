@@ -127,6 +127,13 @@ inline constexpr Theory kTargetTooOld{
 inline constexpr Theory kMixedToolkits{
     "toolchain", "parts of the toolchain are missing or of versions that do not match",
     "take the compiler, its libraries and the host compiler from one supported set"};
+inline constexpr Theory kMissingLibrary{
+    "toolchain", "a CUDA library of the version that the program was built for is not on its path",
+    "install that CUDA's libraries and add them to LD_LIBRARY_PATH, or a build for the CUDA that "
+    "you have"};
+inline constexpr Theory kBuiltWithoutCuda{
+    "toolchain", "this build of the program has no CUDA in it",
+    "install its CUDA build; the default package is often for the CPU alone"};
 inline constexpr Theory kMiscompiled{
     "toolchain", "the compiler generated wrong code",
     "try another optimisation level or compiler version, and clear its cache"};

@@ -128,8 +128,9 @@ Result<Pointer> parse_pointer(std::string_view text) {
     return invalid(quoted(text), " is not [NAME=]TYPE@ADDRESS, such as float4@0x7f0000000010");
   }
   const std::size_t mark = place[0].find('=');
+  const Count address = GPUPROBE_TRY(at("address", parse_size(place[1])));
   Pointer pointer{.name = std::string(mark == text.npos ? "" : trim(place[0].substr(0, mark))),
-                  .address = GPUPROBE_TRY(at("address", parse_size(place[1]))),
+                  .address = address,
                   .type = std::string(trim(place[0].substr(mark + 1)))};
   if (!pointer.type.empty()) GPUPROBE_TRY(element_of(pointer.type));
   for (const std::string_view option : std::span(parts).subspan(1)) {

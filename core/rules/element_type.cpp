@@ -75,6 +75,8 @@ Result<ArrayShape> element_of(std::string_view type) {
         return *shape;
     }
   }
+  if (type.find('[') != type.npos)
+    return invalid("unknown type ", quoted(type), "; write an array as TYPE:COUNT");
   const std::string hint = did_you_mean(name, known);
   return invalid("unknown type ", quoted(type),
                  hint.empty() ? "; write a struct as SIZE/ALIGNMENT, such as 24/8" : hint);

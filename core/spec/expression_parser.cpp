@@ -100,6 +100,8 @@ class ExpressionParser {
     for (const auto& [typed, meant] : kOtherSpellings) {
       if (token_ == typed) return fail(invalid("write ", quoted(meant), " for ", quoted(typed)));
     }
+    if (token_ == ",")
+      return fail(invalid(R"(unexpected ','; write dimensions as a list: ["X", "Y"])"));
     return fail(token_.empty() ? invalid("it ends too soon")
                                : invalid("unexpected ", quoted(token_),
                                          token_[0] == '>' ? "" : hidden_cause(token_)));

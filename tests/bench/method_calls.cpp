@@ -26,6 +26,8 @@ constexpr const char* kGpu = "H100 80GB HBM3";
 
 std::string name_at(Count i) { return cat("_ZN2at6native18elementwise_kernelILi", i, "EEEvi"); }
 
+std::string uuid_at(Count i) { return cat("GPU-", 10'000'000 + i, "-0000-0000-0000-000000000000"); }
+
 Kernel kernel_at(Count i) {
   const Count name = i / 4;
   return {.name = name_at(name),
@@ -121,7 +123,7 @@ void fill(Api& api, Count scale, const Spec& spec) {
                                                 .kind = ChoiceKind::kMeasured,
                                                 .time_ms = 1}});
       }
-      gpu.uuid = cat("GPU-", i, "-0");
+      gpu.uuid = uuid_at(i);
       gpu.node = cat("node-", i / 320);
       if (i % 40 == 0) put.records.push_back({.device = gpu});
     }
@@ -163,7 +165,7 @@ void time_questions(Bench& bench, const Spec& spec) {
   bench.row("Explain, one line", ExplainRequest{error});
   bench.row("Explain, 10 MiB", ExplainRequest{log + error});
   bench.row("Devices, a model", DevicesRequest{{{.name = "3060 laptop"}}});
-  bench.row("Devices, a stored UUID", DevicesRequest{{{.name = "GPU-400-0"}}});
+  bench.row("Devices, a stored UUID", DevicesRequest{{{.name = uuid_at(400)}}});
   bench.row("Devices, the catalog", DevicesRequest{all});
 }
 

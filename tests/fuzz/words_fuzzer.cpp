@@ -11,9 +11,6 @@
 #include "core/kernel/toolkit.hpp"
 #include "core/rules/alignment.hpp"
 
-// Clang 14 leaks the fields before a GPUPROBE_TRY that returns from within an initialiser.
-extern "C" const char* __asan_default_options() { return "detect_leaks=0"; }  // NOLINT
-
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace gpuprobe;
   std::string_view rest(data, size);

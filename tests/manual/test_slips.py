@@ -105,3 +105,60 @@ def test_doctor_blames_the_variable_that_hides_the_gpus(home: Path) -> None:
         CUDA_VISIBLE_DEVICES="",
     ).stdout
     assert "fix: unset CUDA_VISIBLE_DEVICES" in report and "```" not in report
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("explain invalid argument --gpu 1080 ti", '--gpu "1080 ti"'),
+        ("check --block 32 --gpu NVIDIA GeForce RTX 3060 Ti", '"NVIDIA GeForce RTX 3060 Ti"'),
+        ("run --as 3060 laptop -- true", '--as "3060 laptop"'),
+        ("check --block 32 --gpu 86", "write sm_86"),
+        ("check --block 32 --gpu compute_86", "write sm_86"),
+        ("check --block 32 --gpu t4,a100", "repeat --gpu"),
+        ("check --block 32 --gpu radeon", "devices --gpu all"),
+        ("layout float[32]", "TYPE:COUNT"),
+    ],
+)
+def test_a_slip_in_an_argument_says_what_to_write(words: str, advice: str) -> None:
+    assert advice in run(GPUPROBE, *words.split(), status=2).stderr
+
+
+def test_a_word_after_a_gpu_that_names_no_card_with_it_is_its_own() -> None:
+    assert "Tesla T4" in run(GPUPROBE, "explain", "--gpu", "t4", "invalid", "argument").stdout
+
+
+def test_run_leaves_the_commands_options_to_it() -> None:
+    said = run(GPUPROBE, "run", "--strict", "echo", "--json", "--as", "1080", "ti", "--", "[1,2]")
+    assert said.stdout == "--json --as 1080 ti -- [1,2]\n"
+
+
+def test_dimensions_may_be_pasted_with_their_brackets() -> None:
+    for block in ("(32, 33)", "[32,33]"):
+        assert "1056" in run(GPUPROBE, "check", "--block", block, "--gpu=t4", status=1).stdout
+
+
+def test_source_code_is_told_from_a_binary() -> None:
+    said = run(GPUPROBE, "check", SOURCE / "examples/app.cu", "--gpu=t4", status=2)
+    assert "compile it" in said.stderr
+
+
+@pytest.mark.parametrize(
+    ("value", "advice"), [("T*T", "in quotes"), ("4*T", "in quotes"), ('"T, T"', "as a list")]
+)
+def test_a_slip_in_a_spec_says_what_to_write(home: Path, value: str, advice: str) -> None:
+    (home / "a.toml").write_text(f'name = "a"\n[parameters]\nT = [8]\n[launch]\nblock = {value}\n')
+    assert advice in run(GPUPROBE, "fit", home / "a.toml", "--gpu=t4", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ("ImportError: libcudart.so.11.0: cannot open shared object file", "toolchain"),
+        ("OSError: libcuda.so.1: cannot open shared object file", "driver-too-old"),
+        ("AssertionError: Torch not compiled with CUDA enabled", "toolchain"),
+    ],
+)
+def test_a_broken_installation_is_explained(log: str, kind: str) -> None:
+    answer = json.loads(run(GPUPROBE, "explain", "--json", stdin=log).stdout)
+    assert [cause["kind"] for cause in answer["causes"]] == [kind]

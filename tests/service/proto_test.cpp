@@ -134,8 +134,8 @@ TEST(Proto, ACutMessageOrOneThatWouldFillMemoryIsRefused) {
   EXPECT_FALSE(decode_proto(whole.substr(0, whole.size() - 1), kShape<CheckRequest>, &request));
   std::string empty_gpus;
   for (int i = 0; i < 4'000'000; ++i) empty_gpus.append("\x0a\x00", 2);
-  EXPECT_EQ(error_of(decode_proto(empty_gpus, kShape<CheckRequest>, &request)),
-            "CheckRequest: gpus has too many items");
+  EXPECT_THAT(error_of(decode_proto(empty_gpus, kShape<CheckRequest>, &request)),
+              ::testing::StartsWith("CheckRequest: gpus is past the limit"));
 }
 
 }  // namespace

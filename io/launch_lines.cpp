@@ -86,12 +86,4 @@ Result<> LaunchFile::read(Part part, const std::function<void(LaunchLine&&)>& ta
   return {};
 }
 
-Result<std::vector<LaunchLine>> read_launch_lines(const std::string& path) {
-  const LaunchFile file = GPUPROBE_TRY(LaunchFile::open(path));
-  std::vector<LaunchLine> lines;
-  for (const LaunchFile::Part& part : file.parts(kMostLines))
-    GPUPROBE_TRY(file.read(part, [&](LaunchLine&& line) { lines.push_back(std::move(line)); }));
-  return lines;
-}
-
 }  // namespace gpuprobe

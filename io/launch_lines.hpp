@@ -45,7 +45,4 @@ class LaunchFile {
   std::string text_;
 };
 
-// All of a small file.
-Result<std::vector<LaunchLine>> read_launch_lines(const std::string& path);
-
 }  // namespace gpuprobe

@@ -12,6 +12,8 @@ constexpr std::string_view kTooMuch =
     "larger than|greater than|more than|over the limit|only has|has only|only supports|"
     "only allows|does not fit";
 
+constexpr std::string_view kCannotLoad = "ImportError|OSError|while loading shared libraries";
+
 // clang-format off
 constexpr Sign kSigns[] = {
     // Triton, Inductor, XLA, CUTLASS, CUDA.jl, Kokkos, SYCL, TVM and ptxas.
@@ -165,9 +167,11 @@ constexpr Sign kSigns[] = {
      "newer than toolkit|undefined symbol: __nvJitLink|ERROR_NVVM_COMPILE|can't find libdevice|"
      "cannot find ptxas|couldn't find a suitable version of ptxas"},
 
-    {&kMissingLibrary, kSuggests, "cannot open shared object file",
-     "libcudart|libcublas|libcublasLt|libcudnn|libnvrtc|libcufft|libcusparse|libcusolver|libcurand|libnccl"},
-    {&kNoDriver, kSuggests, "cannot open shared object file", "libcuda.so"},
+    // TensorFlow warns of such libraries and goes on, so only what stops a program counts.
+    {&kMissingLibrary, kSuggests,
+     "libcudart|libcublas|libcublasLt|libcudnn|libnvrtc|libcufft|libcusparse|libcusolver|libcurand|"
+     "libnccl", kCannotLoad},
+    {&kNoDriver, kSuggests, "libcuda.so", kCannotLoad},
     {&kBuiltWithoutCuda, kDecides, "Torch not compiled with CUDA enabled"},
 
     {&kAssertion, kExplainsFault, "assertion", "thread: ["},

@@ -6,9 +6,9 @@
 #include "cli/check/accepted.hpp"
 #include "core/base/text.hpp"
 #include "io/file.hpp"
-#include "io/launch_lines.hpp"
 #include "io/records_file.hpp"
 #include "io/triton.hpp"
+#include "tests/support/launch_lines.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace gpuprobe;

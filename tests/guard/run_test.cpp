@@ -4,7 +4,7 @@
 
 #include "guard/report/events.hpp"
 #include "io/file.hpp"
-#include "io/launch_lines.hpp"
+#include "tests/support/launch_lines.hpp"
 #include "tests/support/process.hpp"
 
 namespace gpuprobe::testing {

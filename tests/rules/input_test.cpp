@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "io/json.hpp"
-#include "io/launch_lines.hpp"
 #include "tests/support/fixtures.hpp"
+#include "tests/support/launch_lines.hpp"
 
 namespace gpuprobe::testing {
 namespace {

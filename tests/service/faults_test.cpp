@@ -107,10 +107,12 @@ TEST(Faults, AnExportToAFullDiskLeavesTheOldFileWhole) {
     ASSERT_EQ(home.gpuprobe({"export", file}).status, 0);
     const std::string old = must(read_file(file, kMiB));
     ASSERT_EQ(import_kernel(home, 2, 64 * kKiB).status, 0);
+    ASSERT_EQ(run({"ln", "-s", file, home.path("link")}).status, 0);
     disk.fill();
     const Arguments redirected{"sh", "-c", "$0 export > $1.new", build_path("bin/gpuprobe"), file};
     for (const Outcome& refused :
-         {home.gpuprobe({"export", file}), run(redirected, home.environment)}) {
+         {home.gpuprobe({"export", file}), home.gpuprobe({"export", home.path("link")}),
+          run(redirected, home.environment)}) {
       EXPECT_EQ(refused.status, 2);
       EXPECT_THAT(refused.err, HasSubstr("No space left"));
     }

@@ -1,11 +1,14 @@
 // Times each page from a fresh load until nothing on it is loading, with a large database.
+// SCALE multiplies its records.
 
 import { launchBrowser, startDaemon, visit } from "./harness";
 import { H100, image, storeSamples } from "./samples";
 
-const DEVICES = 1000;
-const KERNELS = 50_000;
-const LAUNCHES = 10_000;
+const SCALE = Number(process.env["SCALE"] ?? 1);
+const DEVICES = Math.ceil(1000 * SCALE);
+const KERNELS = Math.ceil(50_000 * SCALE);
+const LAUNCHES = Math.min(10_000, Math.ceil(10_000 * SCALE));
+const BATCH = 5000;
 const RUNS = 5;
 
 const times = <T>(length: number, make: (i: number) => T) =>
@@ -16,20 +19,21 @@ await storeSamples(daemon);
 const [h100] = (await daemon.call("Devices", {})).devices;
 const targets = ["sm_75", "sm_80", "sm_86", "sm_90", "compute_90"];
 const nameOf = (i: number) => `_ZN2at6native29vectorized_elementwise_kernelILi${i}EEEviT0_T1_`;
-await daemon.call("Put", {
-  records: [
-    ...times(DEVICES, (i) => ({ device: { ...h100, uuid: `GPU-${i}`, node: `node-${i >> 3}` } })),
-    ...times(KERNELS, (i) => image(nameOf(i), targets[i % 5] ?? "", 16 + (i % 200))),
-    ...times(LAUNCHES, (i) => ({
-      launch: {
-        program: "train",
-        gpu: H100,
-        launch: { kernel: nameOf(i), grid: "1", block: "256" },
-        verdict: i % 100 === 0 ? ("fails" as const) : ("ok" as const),
-      },
-    })),
-  ],
-});
+const records = [
+  ...times(DEVICES, (i) => ({ device: { ...h100, uuid: `GPU-${i}`, node: `node-${i >> 3}` } })),
+  ...times(KERNELS, (i) => image(nameOf(i), targets[i % 5] ?? "", 16 + (i % 200))),
+  ...times(LAUNCHES, (i) => ({
+    launch: {
+      program: "train",
+      gpu: H100,
+      launch: { kernel: nameOf(i), grid: "1", block: "256" },
+      verdict: i % 100 === 0 ? ("fails" as const) : ("ok" as const),
+    },
+  })),
+];
+for (let first = 0; first < records.length; first += BATCH) {
+  await daemon.call("Put", { records: records.slice(first, first + BATCH) });
+}
 
 const browser = await launchBrowser();
 await visit(browser, daemon.url, async (page, go) => {

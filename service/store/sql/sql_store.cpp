@@ -14,7 +14,8 @@ namespace {
 class Filter {
  public:
   explicit Filter(const Query& query) {
-    sql_ = cat(" FROM records WHERE (owner = '' OR owner = ", bind(query.viewer), ')');
+    sql_ = " FROM records WHERE (owner = ''";
+    sql_ += query.viewer.empty() ? ")" : cat(" OR owner = ", bind(query.viewer), ')');
     sql_ += query.with_deleted ? " AND deleted IN (0, 1)" : " AND deleted = 0";
     std::vector<std::string> kinds;
     for (const RecordKind kind : query.kinds) kinds.push_back(cat('\'', name_of(kind), '\''));

@@ -26,7 +26,6 @@ const char* expected_instead(rapidjson::ParseErrorCode code) {
       return "a closing quote, or text with its backslashes and control characters escaped";
     case rapidjson::kParseErrorStringMissQuotationMark:
       return "a closing quote";
-
     case rapidjson::kParseErrorNumberTooBig:
       return "a smaller number";
     case rapidjson::kParseErrorNumberMissFraction:

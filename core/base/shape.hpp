@@ -54,7 +54,7 @@ struct Shape {
 // The most is enough for a Put of 300,000 records, and no short message gets near it.
 constexpr Bytes kLargestDecoded = kGiB;
 constexpr Bytes decoding_limit(std::size_t input, Bytes most = kLargestDecoded) {
-  const Bytes by_size = 16 * kMiB + 64 * static_cast<Bytes>(input);
+  const Bytes by_size = 16 * kMiB + 128 * static_cast<Bytes>(input);
   return by_size < most ? by_size : most;
 }
 inline std::string over_decoding_limit(Bytes limit) {

@@ -254,7 +254,7 @@ def test_the_best_of_many_measurements_is_found_among_many_bans(home: Path) -> N
 
 
 def test_the_daemon_refuses_a_short_protobuf_message_of_many_objects(home: Path) -> None:
-    (home / "in").write_bytes(request(gpus=[{"name": "t4"}] * 150_000))
+    (home / "in").write_bytes(request(gpus=[{"name": "0"}] * 150_000))
     with serving(home / "gpuprobe.sock", BUILD / "bin/gpuprobed", "--http", "127.0.0.1:0"):
         assert "DevicesRequest: gpus " in capped(home, "call Devices -").stderr
         assert capped(home, "show t4").returncode == 0

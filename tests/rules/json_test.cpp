@@ -49,6 +49,13 @@ TEST(Json, ASyntaxErrorSaysWhereItIsAndWhatStandsThere) {
   EXPECT_THAT(error(R"({"grid": 9223372036854775808})"), HasSubstr("grid: expected"));
 }
 
+TEST(Json, TheShortestRealRecordsAreWithinTheLimitOnDecodedMemory) {
+  std::string text = R"({"records": [)";
+  for (int i = 0; i < 40'000; ++i) text += cat(R"({"kernel":{"name":"k)", i, "\"}},");
+  text.back() = ']';
+  EXPECT_EQ(must(from_json<PutRequest>(text + '}')).records.size(), 40'000);
+}
+
 TEST(Json, EndlessNestingIsRefused) {
   EXPECT_THAT(error_of(walk_json(std::string(1'000'000, '['), [](auto, auto) {})),
               HasSubstr("nest more than"));

@@ -25,6 +25,7 @@ export async function startDaemon(gpus: number) {
   writeFileSync(join(home, "driver.txt"), `gpus ${gpus}\n`);
   const env = {
     PATH: process.env.PATH,
+    TSAN_OPTIONS: process.env.TSAN_OPTIONS,
     GPUPROBE_HOME: home,
     GPUPROBE_NODE: "workstation",
     LD_LIBRARY_PATH: join(BUILD, "stand-in"),

@@ -1,5 +1,6 @@
 #include <absl/synchronization/mutex.h>
 #include <grpc/support/log.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 

@@ -12,16 +12,18 @@ class KernelFinder {
  public:
   KernelFinder(const Call& call, std::span<const Kernel> given) : stored_(call), given_(given) {}
 
+  // Finds the stored kernels of all the launches at once, which is quicker than one by one.
+  Result<> expect(std::span<const Launch> launches);
   // An empty name means the request's only kernel.
   Result<Images> find(const std::string& name);
 
  private:
   Result<KernelIndex::Group> look_up(const std::string& name);
+  Result<Images> keep(const std::string& name, KernelIndex::Group images);
 
   StoredKernels stored_;
   std::span<const Kernel> given_;
   std::optional<KernelIndex> index_;
-
   std::unordered_map<std::string, KernelIndex::Group> found_;
 };
 

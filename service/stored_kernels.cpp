@@ -1,12 +1,20 @@
 #include "service/stored_kernels.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/base/try.hpp"
 
 namespace gpuprobe {
 
-Result<KernelIndex::Group> StoredKernels::find(const std::string& name) {
+Result<std::vector<KernelIndex::Group>> StoredKernels::find(std::span<const std::string> names) {
+  std::vector<KernelIndex::Group> groups;
+  for (const std::string& name : names) groups.push_back(GPUPROBE_TRY(every_image_of(name)));
+  GPUPROBE_TRY(keep_newest_builds(groups));
+  return groups;
+}
+
+Result<KernelIndex::Group> StoredKernels::every_image_of(const std::string& name) {
   if (name.empty()) return invalid("the request names no kernel");
   const std::vector kinds{RecordKind::kKernel};
   std::vector<Record> records = GPUPROBE_TRY(call_.find({.kinds = kinds, .subject = name}));
@@ -25,7 +33,7 @@ Result<KernelIndex::Group> StoredKernels::find(const std::string& name) {
   KernelIndex::Group images;
   for (Record& record : records)
     images.push_back(&kernels_.emplace_back(*std::move(record.kernel)));
-  return of_newest_binary(std::move(images));
+  return images;
 }
 
 Result<std::string> StoredKernels::mangled_name_of(const std::string& typed) const {
@@ -55,32 +63,31 @@ Result<std::string> StoredKernels::mangled_name_of(const std::string& typed) con
 }
 
 // An older build's images must not make a rebuilt kernel look portable.
-Result<KernelIndex::Group> StoredKernels::of_newest_binary(KernelIndex::Group images) {
-  const auto age = [&](const Kernel* image) {
-    const auto known = newest_with_.find(image->id);
-    return known == newest_with_.end() ? SIZE_MAX : known->second;
-  };
-  while (images.size() > 1) {
-    const std::size_t newest = age(*std::ranges::min_element(images, {}, age));
-    if (newest != SIZE_MAX) {
-      std::erase_if(images, [&](const Kernel* image) { return age(image) != newest; });
-      break;
-    }
-    if (!GPUPROBE_TRY(read_older_binary())) break;
+Result<> StoredKernels::keep_newest_builds(std::span<KernelIndex::Group> groups) const {
+  // The groups that no binary has decided yet, by the ids of their images.
+  std::unordered_multimap<std::string_view, KernelIndex::Group*> open;
+  for (KernelIndex::Group& group : groups) {
+    if (group.size() == 1) continue;
+    for (const Kernel* image : group) open.emplace(image->id, &group);
   }
-  return images;
-}
-
-Result<bool> StoredKernels::read_older_binary() {
-  if (read_all_) return false;
   Query query{.kinds = {RecordKind::kBinary}, .newest_first = true, .limit = 1};
-  if (!binaries_.empty()) query.before_revision = binaries_.back().revision;
-  std::vector<Record> next = GPUPROBE_TRY(call_.find(query));
-  read_all_ = next.empty();
-  if (read_all_) return false;
-  for (const std::string& id : binaries_.emplace_back(std::move(next[0])).binary->kernels)
-    newest_with_.emplace(id, binaries_.size() - 1);
-  return true;
+  while (!open.empty()) {
+    const std::vector<Record> next = GPUPROBE_TRY(call_.find(query));
+    if (next.empty()) break;
+    query.before_revision = next[0].revision;
+    std::unordered_set<std::string_view> built;
+    std::unordered_set<KernelIndex::Group*> decided;
+    for (const std::string& id : next[0].binary->kernels) {
+      for (auto [entry, end] = open.equal_range(id); entry != end; ++entry) {
+        built.insert(id);
+        decided.insert(entry->second);
+      }
+    }
+    for (KernelIndex::Group* group : decided)
+      std::erase_if(*group, [&](const Kernel* image) { return !built.contains(image->id); });
+    std::erase_if(open, [&](const auto& entry) { return decided.contains(entry.second); });
+  }
+  return {};
 }
 
 }  // namespace gpuprobe

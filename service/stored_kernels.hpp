@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <memory_resource>
 
 #include "core/kernel/index.hpp"
 #include "service/call.hpp"
@@ -13,22 +12,17 @@ class StoredKernels {
  public:
   explicit StoredKernels(const Call& call) : call_(call) {}
 
-  // By mangled name, id, readable name or glob: the images of the newest build that has it.
-  Result<KernelIndex::Group> find(const std::string& name);
+  // By mangled name, id, readable name or glob: for each, the images of the newest build that has
+  // it. One call for many names reads the binaries once.
+  Result<std::vector<KernelIndex::Group>> find(std::span<const std::string> names);
 
  private:
+  Result<KernelIndex::Group> every_image_of(const std::string& name);
   Result<std::string> mangled_name_of(const std::string& typed) const;
-  Result<KernelIndex::Group> of_newest_binary(KernelIndex::Group images);
-  // False when every binary has been read.
-  Result<bool> read_older_binary();
+  Result<> keep_newest_builds(std::span<KernelIndex::Group> groups) const;
 
   const Call& call_;
   std::deque<Kernel> kernels_;
-  // The binaries read so far, newest first, and the first of them that holds each id.
-  std::deque<Record> binaries_;
-  std::pmr::monotonic_buffer_resource arena_;
-  std::pmr::unordered_map<std::string_view, std::size_t> newest_with_{&arena_};
-  bool read_all_ = false;
   Count searches_ = 0;
 };
 

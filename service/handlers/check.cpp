@@ -21,6 +21,7 @@ Result<CheckResponse> check(const Call& call, const CheckRequest& request) {
     gpu = std::move(with_driver);
   }
   KernelFinder kernels(call, request.kernels);
+  GPUPROBE_TRY(kernels.expect(request.launches));
   const CheckOptions options{.runtime_version = request.runtime_version};
   CheckMeter meter(gpus.size());
   std::vector<Images> launched;

@@ -125,7 +125,8 @@ void fill(Api& api, Count scale, const Spec& spec) {
       }
       gpu.uuid = uuid_at(i);
       gpu.node = cat("node-", i / 320);
-      if (i % 40 == 0) put.records.push_back({.device = gpu});
+      // With this machine's own, ten times as many are still within what Fit takes.
+      if (i % 40 == 0 && i > 400) put.records.push_back({.device = gpu});
     }
     put.records.push_back({.binary = binary});
     must(api.call(put));
@@ -165,7 +166,7 @@ void time_questions(Bench& bench, const Spec& spec) {
   bench.row("Explain, one line", ExplainRequest{error});
   bench.row("Explain, 10 MiB", ExplainRequest{log + error});
   bench.row("Devices, a model", DevicesRequest{{{.name = "3060 laptop"}}});
-  bench.row("Devices, a stored UUID", DevicesRequest{{{.name = uuid_at(400)}}});
+  bench.row("Devices, a stored UUID", DevicesRequest{{{.name = uuid_at(800)}}});
   bench.row("Devices, the catalog", DevicesRequest{all});
 }
 

@@ -17,6 +17,23 @@ Record instance_of_map(Count number, const std::string& arch) {
                            .image = ImageKind::kCubin}};
 }
 
+TEST(StoredKernels, EachNameOfABatchGetsTheImagesOfItsOwnNewestBuild) {
+  const Home home;
+  std::vector<Record> records;
+  std::string lines;
+  for (Count i = 0; i < 3; ++i) {
+    records.insert(records.end(), {instance_of_map(i, "sm_80"), instance_of_map(i, "sm_90")});
+    lines += cat(R"({"grid": 1, "block": 32, "kernel": ")", records.back().kernel->name, "\"}\n");
+  }
+  records.push_back(
+      {.binary = Binary{.id = "old", .kernels = {"0sm_80", "0sm_90", "1sm_80", "1sm_90"}}});
+  records.push_back({.binary = Binary{.id = "new", .kernels = {"1sm_80"}}});
+  ASSERT_EQ(home.gpuprobe({"import", "-"}, write_records(records)).status, 0);
+  const std::string said = home.gpuprobe({"check", "--launches", "-", "--gpu", "sm_90"}, lines).out;
+  EXPECT_THAT(said, ::testing::HasSubstr("--> map<1, 1> (line 2) on"));
+  EXPECT_THAT(said, ::testing::HasSubstr("2 ok, 1 failing"));
+}
+
 TEST(StoredKernels, AReadableNameFindsEveryImageAmongManyThousandsOfItsTemplate) {
   const Home home;
   std::vector<Record> records;

@@ -133,6 +133,10 @@ Result<> run(std::span<const std::string> arguments) {
 }  // namespace gpuprobe
 
 int main(int argc, char** argv) {
+  // Otherwise the memory of each batch goes back to the kernel, and a third of the next one's time
+  // is page faults.
+  mallopt(M_MMAP_THRESHOLD, 4 * gpuprobe::kMiB);
+  mallopt(M_TRIM_THRESHOLD, 8 * gpuprobe::kMiB);
   const gpuprobe::Result<> result = gpuprobe::run(std::vector<std::string>(argv + 1, argv + argc));
   if (!result) write_log(gpuprobe::LogLevel::kError, result.error().message);
   return result ? 0 : 2;

@@ -99,9 +99,10 @@ std::vector<std::string> next_steps(const Log& log, const ExplainResponse& respo
   std::vector<std::string> steps;
   if (leads("no-kernel-image")) steps.emplace_back("gpuprobe check PROGRAM");
   if (leads("driver-too-old|toolchain")) steps.emplace_back("gpuprobe doctor");
-  const bool was_guarded = !log.findings.empty();
-  if (!was_guarded && (steps.empty() || leads("program-bug")))
-    steps.emplace_back("gpuprobe run -- COMMAND");
+  // A log with gpuprobe's own findings has been through a plain run already.
+  if (!log.findings.empty() && leads("shared-memory|stack"))
+    steps.emplace_back("gpuprobe run --repair -- COMMAND");
+  if (steps.empty() || leads("program-bug")) steps.emplace_back("gpuprobe run -- COMMAND");
   return steps;
 }
 

@@ -162,3 +162,9 @@ def test_a_slip_in_a_spec_says_what_to_write(home: Path, value: str, advice: str
 def test_a_broken_installation_is_explained(log: str, kind: str) -> None:
     answer = json.loads(run(GPUPROBE, "explain", "--json", stdin=log).stdout)
     assert [cause["kind"] for cause in answer["causes"]] == [kind]
+
+
+def test_a_log_of_a_guarded_run_is_not_sent_to_the_same_run_again() -> None:
+    log = "error[shared-memory/needs-opt-in]: needs an opt-in\nCUDA error: invalid argument\n"
+    answer = json.loads(run(GPUPROBE, "explain", "--json", stdin=log).stdout)
+    assert answer["next_steps"] == ["gpuprobe run --repair -- COMMAND"]

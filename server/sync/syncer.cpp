@@ -105,13 +105,9 @@ Result<> Syncer::send() {
   const SyncPlace place = GPUPROBE_TRY(replica_.place());
   lock.unlock();
   if (newest <= place.sent) return {};
-  auto [records, more] = GPUPROBE_TRY(
-      store_.page({.kinds = {RecordKind::kDevice, RecordKind::kSpec, RecordKind::kChoice},
-                   .after_revision = place.sent,
-                   .before_revision = newest + 1,
-                   .with_deleted = true,
-                   .limit = kBatch}));
-  const Count sent = more ? records.back().revision : newest;
+  auto [records, sent] = GPUPROBE_TRY(store_.changes(
+      {.kinds = {RecordKind::kDevice, RecordKind::kSpec, RecordKind::kChoice}, .limit = kBatch},
+      place.sent, newest));
   for (Record& record : records) {
     // They are four fifths of a profile, and no rule reads those of a probed GPU.
     if (record.device && record.device->source == Source::kProbed)

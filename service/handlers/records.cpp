@@ -62,14 +62,11 @@ Result<WatchResponse> watch(const Call& call, const WatchRequest& request) {
   while (response.records.empty()) {
     const Count newest = GPUPROBE_TRY(call.store.wait_for_change(response.revision, deadline));
     if (newest <= response.revision) break;
-    RecordPage page = GPUPROBE_TRY(call.store.page({.kinds = request.kinds,
-                                                    .viewer = call.caller.owner,
-                                                    .after_revision = response.revision,
-                                                    .before_revision = newest + 1,
-                                                    .with_deleted = true,
-                                                    .limit = kDefaultPage}));
-    response.records = std::move(page.records);
-    response.revision = page.more ? response.records.back().revision : newest;
+    Changes changes = GPUPROBE_TRY(call.store.changes(
+        {.kinds = request.kinds, .viewer = call.caller.owner, .limit = kDefaultPage},
+        response.revision, newest));
+    response.records = std::move(changes.records);
+    response.revision = changes.revision;
   }
   return response;
 }

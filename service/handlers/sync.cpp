@@ -50,13 +50,11 @@ Result<SyncResponse> synchronise(const Call& call, const SyncRequest& request) {
   for (const std::string& gpu : request.gpus) wanted.insert(gpu_key(gpu));
   const Count newest = GPUPROBE_TRY(replica->wait_for_parameters(response.revision, deadline));
   if (newest <= response.revision) return response;
-  RecordPage page = GPUPROBE_TRY(call.store.page({.kinds = {RecordKind::kSpec, RecordKind::kChoice},
-                                                  .after_revision = response.revision,
-                                                  .before_revision = newest + 1,
-                                                  .with_deleted = true,
-                                                  .limit = kPage}));
-  response.records = std::move(page.records);
-  response.revision = page.more ? response.records.back().revision : newest;
+  Changes changes = GPUPROBE_TRY(
+      call.store.changes({.kinds = {RecordKind::kSpec, RecordKind::kChoice}, .limit = kPage},
+                         response.revision, newest));
+  response.records = std::move(changes.records);
+  response.revision = changes.revision;
   std::erase_if(response.records, [&](const Record& record) {
     return record.choice && !wanted.contains(gpu_key(record.choice->gpu));
   });

@@ -23,4 +23,13 @@ Result<RecordPage> Store::page(Query query) {
   return gather(*this, query);
 }
 
+Result<Changes> Store::changes(Query query, Count seen, Count newest) {
+  query.after_revision = seen;
+  query.before_revision = newest + 1;
+  query.with_deleted = true;
+  RecordPage found = GPUPROBE_TRY(page(std::move(query)));
+  const Count reached = found.more ? found.records.back().revision : newest;
+  return Changes{std::move(found.records), reached};
+}
+
 }  // namespace gpuprobe

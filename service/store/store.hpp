@@ -34,6 +34,13 @@ struct RecordPage {
   bool more = false;
 };
 
+struct Changes {
+  // Deletions too.
+  std::vector<Record> records;
+  // Where the next reading starts.
+  Count revision = 0;
+};
+
 // What one answer should carry at most, which is well within a message's limit.
 constexpr Bytes kPageBytes = Bytes{32} << 20;
 
@@ -95,6 +102,8 @@ class Store {
   Result<std::vector<Record>> find(const Query& query);
   // Of about kPageBytes at most.
   Result<RecordPage> page(Query query);
+  // One page of what changed after the revision `seen`, up to `newest`.
+  Result<Changes> changes(Query query, Count seen, Count newest);
   virtual Result<Count> count(const Query& query) = 0;
   virtual Result<Count> revision() = 0;
   // Returns the newest revision once it is past `seen`, or at the deadline.

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "cli/arguments/options.hpp"
+#include "arguments/options.hpp"
 #include "cli/session.hpp"
 
 namespace gpuprobe {

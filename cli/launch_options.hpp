@@ -2,7 +2,7 @@
 
 #include <gpuprobe/types/check.hpp>
 
-#include "cli/arguments/options.hpp"
+#include "arguments/options.hpp"
 
 namespace gpuprobe {
 

@@ -2,7 +2,7 @@
 
 #include <gpuprobe/types/device.hpp>
 
-#include "cli/arguments/options.hpp"
+#include "arguments/options.hpp"
 #include "client/connect.hpp"
 #include "io/json.hpp"
 #include "service/api.hpp"

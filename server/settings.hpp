@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/arguments/options.hpp"
+#include "arguments/options.hpp"
 #include "server/network.hpp"
 
 namespace gpuprobe {

@@ -10,9 +10,9 @@
 
 #include "cli/command.hpp"
 #include "core/base/try.hpp"
+#include "io/dashboard_link.hpp"
 #include "io/file.hpp"
 #include "io/spawn.hpp"
-#include "server/http/link.hpp"
 
 namespace gpuprobe {
 namespace {

@@ -5,12 +5,12 @@
 #include <cstdio>
 
 #include "cli/command.hpp"
-#include "cli/run/child.hpp"
-#include "cli/run/guarded_run.hpp"
 #include "cli/run/keep.hpp"
 #include "core/base/try.hpp"
-#include "guard/report/text.hpp"
 #include "io/file.hpp"
+#include "run/launcher/child.hpp"
+#include "run/launcher/guarded_run.hpp"
+#include "run/report/text.hpp"
 
 namespace gpuprobe {
 namespace {

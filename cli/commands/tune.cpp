@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/tune/run.hpp"
-#include "cli/tune/worker.hpp"
 #include "core/base/try.hpp"
+#include "tune/worker.hpp"
 
 namespace gpuprobe {
 namespace {

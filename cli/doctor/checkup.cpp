@@ -7,14 +7,14 @@
 #include <cstdio>
 #include <gpuprobe/types/records.hpp>
 
-#include "cli/run/guarded_run.hpp"
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/kernel/toolkit.hpp"
 #include "cuda/devices.hpp"
-#include "guard/report/cupti_paths.hpp"
 #include "io/file.hpp"
 #include "io/locations.hpp"
+#include "run/launcher/guarded_run.hpp"
+#include "run/report/cupti_paths.hpp"
 #include "version.hpp"
 
 namespace gpuprobe {

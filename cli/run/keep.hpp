@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/run/guarded_run.hpp"
 #include "cli/session.hpp"
+#include "run/launcher/guarded_run.hpp"
 
 // What is kept of a run.
 namespace gpuprobe {

@@ -5,11 +5,11 @@
 #include <set>
 
 #include "cli/choice_options.hpp"
-#include "cli/tune/journal.hpp"
 #include "cli/tune/report.hpp"
-#include "cli/tune/results.hpp"
 #include "core/base/try.hpp"
 #include "core/suggest/choices.hpp"
+#include "tune/journal.hpp"
+#include "tune/results.hpp"
 
 namespace gpuprobe {
 namespace {

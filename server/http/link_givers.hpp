@@ -3,9 +3,9 @@
 #include <functional>
 #include <thread>
 
+#include "io/dashboard_link.hpp"
 #include "io/file.hpp"
 #include "server/grpc/socket_server.hpp"
-#include "server/http/link.hpp"
 
 namespace gpuprobe::http {
 

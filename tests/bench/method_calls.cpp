@@ -11,9 +11,9 @@
 #include <gpuprobe/types/suggest.hpp>
 
 #include "client/connect.hpp"
+#include "io/dashboard_link.hpp"
 #include "io/file.hpp"
 #include "io/spec_file.hpp"
-#include "server/http/link.hpp"
 #include "service/service.hpp"
 #include "service/store/sql/sql_store.hpp"
 #include "tests/support/process.hpp"

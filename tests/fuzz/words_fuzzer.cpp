@@ -1,7 +1,6 @@
 // What is typed as an argument, kernels' names, and what a tuned command prints.
 #include <cstdlib>
 
-#include "cli/tune/numbers.hpp"
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/device/catalog.hpp"
@@ -10,6 +9,7 @@
 #include "core/kernel/target.hpp"
 #include "core/kernel/toolkit.hpp"
 #include "core/rules/alignment.hpp"
+#include "tune/numbers.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace gpuprobe;

@@ -2,8 +2,8 @@
 
 #include <csignal>
 
-#include "guard/report/events.hpp"
 #include "io/file.hpp"
+#include "run/report/events.hpp"
 #include "tests/support/launch_lines.hpp"
 #include "tests/support/process.hpp"
 

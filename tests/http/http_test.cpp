@@ -6,8 +6,8 @@
 #include <csignal>
 #include <gpuprobe/types/records.hpp>
 
+#include "io/dashboard_link.hpp"
 #include "io/file.hpp"
-#include "server/http/link.hpp"
 #include "server/http/transport.hpp"
 #include "tests/support/process.hpp"
 

@@ -117,7 +117,7 @@ def test_links_lead_to_a_file_and_a_heading(page):
 
 
 def test_every_finding_code_is_in_the_manual():
-    sources = [*SOURCE.glob("core/**/*.cpp"), *SOURCE.glob("guard/**/*.cpp")]
+    sources = [*SOURCE.glob("core/**/*.cpp"), *SOURCE.glob("run/**/*.cpp")]
     codes = {c for f in sources for c in re.findall(r'\.code = "([a-z-]+/[a-z-]+)"', f.read_text())}
     page = (SOURCE / "docs/findings.md").read_text()
     assert len(codes) > 40

@@ -22,5 +22,4 @@ target_compile_options(launching_driver PRIVATE -O0)
 set_target_properties(launching_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in-launches)
 
-gpuprobe_test(tuning LINK gpuprobe_cuda DEPENDS model_kernels launching_driver gpuprobe_cli)
-target_sources(tuning_test PRIVATE ../../cli/tune/numbers.cpp ../../cli/tune/nvrtc.cpp)
+gpuprobe_test(tuning LINK gpuprobe_tune DEPENDS model_kernels launching_driver gpuprobe_cli)

@@ -1,13 +1,13 @@
-#include "cli/tune/numbers.hpp"
+#include "tune/numbers.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "cli/tune/nvrtc.hpp"
 #include "core/kernel/cubin.hpp"
 #include "tests/support/fixtures.hpp"
+#include "tune/nvrtc.hpp"
 
 namespace gpuprobe::testing {
 namespace {

@@ -13,8 +13,8 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/kernel/index.hpp"
-#include "guard/guard.h"
 #include "io/binary.hpp"
+#include "run/guard/guard.h"
 #include "tests/guard/stand_in/cupti.hpp"
 
 namespace gpuprobe {

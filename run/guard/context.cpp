@@ -1,0 +1,175 @@
+#include "run/guard/context.hpp"
+
+#include <algorithm>
+
+#include "core/base/numbers.hpp"
+#include "core/base/text.hpp"
+#include "core/kernel/demangle.hpp"
+#include "core/kernel/index.hpp"
+#include "cuda/function.hpp"
+#include "run/guard/libraries.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// These choose their kernels by the compute capability, which --as cannot change.
+bool chooses_by_architecture(std::string_view library) {
+  return std::ranges::any_of(
+      std::array{"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse",
+                 "libcutensor", "libnccl", "libnpp", "libnvinfer"},
+      [&](const char* name) { return library.starts_with(name); });
+}
+
+const Kernel* kernel_in(const Code::Image& image, const std::string& name) {
+  const auto found = image.kernels.find(name);
+  return found == image.kernels.end() ? nullptr : &found->second;
+}
+
+// A cubin tells all that the driver does and more. PTX adds to what the driver tells.
+Kernel merged(Kernel loaded, const Kernel* source) {
+  if (source == nullptr) return loaded;
+  if (source->image == ImageKind::kCubin && source->registers == loaded.registers) return *source;
+  loaded.required_block = source->required_block;
+  loaded.max_cluster_size = source->max_cluster_size;
+  loaded.grid_counts_clusters = source->grid_counts_clusters;
+  loaded.device_runtime = source->device_runtime;
+  loaded.max_blocks_per_sm = source->max_blocks_per_sm;
+  loaded.unbounded_stack = source->unbounded_stack;
+  loaded.null_call = source->null_call;
+  loaded.pointers = source->pointers;
+  return loaded;
+}
+
+Kernel read_kernel(CUfunction function, const char* name, Code* code, const Profile& gpu) {
+  Kernel kernel;
+  if (function != nullptr) {
+    if (Result<Kernel> read = read_function(function, gpu)) kernel = *std::move(read);
+  }
+  if (kernel.name.empty() && name != nullptr) kernel.name = name;
+  kernel.demangled = demangle(kernel.name);
+  return merged(kernel, code != nullptr ? kernel_in(code->image_for(gpu), kernel.name) : nullptr);
+}
+
+}  // namespace
+
+Launch LaunchShape::launch() const {
+  return {.grid = grid,
+          .block = block,
+          .dynamic_shared = dynamic_shared,
+          .opt_in = opt_in < 0 ? std::nullopt : std::optional(opt_in),
+          .cluster = cluster == Dim3{0, 0, 0} ? std::nullopt : std::optional(cluster),
+          .non_portable_cluster = non_portable_cluster,
+          .cooperative = cooperative};
+}
+
+std::size_t LaunchShape::Hash::operator()(const LaunchShape& shape) const {
+  std::size_t hash = 0;
+  for (const Count value : {shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x, shape.block.y,
+                            shape.dynamic_shared}) {
+    hash = hash * 1'000'003 + static_cast<std::size_t>(value);
+  }
+  return hash;
+}
+
+std::string KnownKernel::title() const {
+  constexpr std::size_t kLongest = 200;
+  const std::string_view name = short_name(loaded);
+  if (name.empty()) return "an unnamed kernel";
+  return cat(name.substr(0, kLongest), name.size() > kLongest ? "..." : "");
+}
+
+Report KnownKernel::report(Finding finding) const {
+  return {.finding = std::move(finding),
+          .subject = title(),
+          .library = library,
+          .gpu = judged_on->name};
+}
+
+Context::Context(std::uint32_t id, Profile gpu, std::optional<Profile> as)
+    : id(id), gpu(std::move(gpu)), as(std::move(as)) {}
+
+void Context::choose_judge(KnownKernel& known, Code* code, std::vector<Report>& reports) const {
+  known.judged_on = &gpu;
+  known.judged = known.loaded;
+  if (!as || chooses_by_architecture(known.library)) return;
+
+  known.judged_on = &*as;
+  if (code == nullptr || code->library().empty()) return;
+  const Code::Image& image = code->image_for(*as);
+  const Kernel* there = kernel_in(image, known.loaded.name);
+  if (there != nullptr && there->image == ImageKind::kCubin) known.judged = *there;
+  if (image.missing) {
+    // Authors build for their own card and release for many, so this is no error yet.
+    reports.push_back({.finding = *image.missing, .subject = known.library, .gpu = as->name});
+    reports.back().finding.severity = Severity::kWarning;
+  }
+}
+
+Function& Context::function(void* handle, const char* name, const CodeIndex& index,
+                            std::vector<Report>& reports) {
+  Function& function = functions_[handle];
+  if (function.function != nullptr) return function;
+  if (handle == nullptr && name != nullptr) {
+    const auto named = kernels_.lower_bound(cat(name, ' '));
+    if (named != kernels_.end() && named->second.loaded.name == name) {
+      return function = {.kernel = &named->second};
+    }
+  }
+  const Result<CUfunction> resolved = function_of(handle);
+  function = {.function = resolved ? *resolved : nullptr};
+  if (resolved && *resolved != handle) function.owner = static_cast<CUkernel>(handle);
+  Code* code = index.find(handle);
+  Kernel kernel = read_kernel(function.function, name, code, gpu);
+  // A kernel that could not be read sorts after one of its name that could.
+  const std::string key = cat(kernel.name, ' ', kernel.registers ? cat(*kernel.registers) : "?",
+                              ' ', kernel.static_shared.value_or(0), ' ', kernel.stack.value_or(0),
+                              ' ', kernel.max_threads.value_or(0), ' ', kernel.id);
+  const auto [entry, is_new] = kernels_.try_emplace(key);
+  KnownKernel& known = *(function.kernel = &entry->second);
+  if (!is_new) return function;
+  known.loaded = std::move(kernel);
+
+  known.library = code != nullptr && !code->library().empty() ? code->library() : calling_library();
+  if (code != nullptr) known.no_image = code->image_for(gpu).missing;
+  choose_judge(known, code, reports);
+  return function;
+}
+
+void Context::graph_launched(CUstream stream) {
+  graph_tick_ = next_tick();
+  graph_stream_ = stream;
+}
+
+void Context::synchronised() {
+  last_wait_ = synchronised_ = now();
+  streams_synchronised_.clear();
+}
+
+void Context::synchronised(CUstream stream) {
+  // Forgetting a stream only makes more kernels suspects.
+  constexpr std::size_t kMostStreams = 4096;
+  if (streams_synchronised_.size() == kMostStreams) streams_synchronised_.clear();
+  last_wait_ = streams_synchronised_[stream] = now();
+}
+
+bool Context::in_flight(const KnownKernel& kernel, Tick tick) const {
+  const auto unfinished = [&](Tick launch, CUstream stream) {
+    const auto found = streams_synchronised_.find(stream);
+    return launch > (found == streams_synchronised_.end() ? synchronised_ : found->second);
+  };
+  if (tick == 0) return false;
+  return unfinished(tick, kernel.stream) ||
+         (kernel.in_graph && unfinished(graph_tick_, graph_stream_));
+}
+
+std::vector<const KnownKernel*> Context::kernels_in_flight() const {
+  std::multimap<Tick, const KnownKernel*, std::greater<>> by_tick;
+  for (const auto& [key, kernel] : kernels_) {
+    if (const Tick tick = kernel.tick; in_flight(kernel, tick)) by_tick.emplace(tick, &kernel);
+  }
+  std::vector<const KnownKernel*> kernels;
+  for (const auto& [tick, kernel] : by_tick) kernels.push_back(kernel);
+  return kernels;
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,61 @@
+#include "run/guard/libraries.hpp"
+
+#include <link.h>
+#include <unwind.h>
+
+#include <cerrno>
+#include <span>
+
+namespace gpuprobe {
+namespace {
+
+// Stops when `visit` returns true.
+template <class Visit>
+void each_object(Visit visit) {
+  dl_iterate_phdr([](dl_phdr_info* object, std::size_t,
+                     void* data) -> int { return (*static_cast<Visit*>(data))(*object); },
+                  &visit);
+}
+
+std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace
+
+std::vector<std::string> loaded_libraries(std::string_view prefix) {
+  std::vector<std::string> paths;
+  each_object([&](const dl_phdr_info& object) {
+    if (file_name(object.dlpi_name).starts_with(prefix)) paths.emplace_back(object.dlpi_name);
+    return false;
+  });
+  return paths;
+}
+
+std::string library_at(const void* address) {
+  std::string name;
+  each_object([&](const dl_phdr_info& object) {
+    const auto offset = reinterpret_cast<ElfW(Addr)>(address) - object.dlpi_addr;
+    for (const ElfW(Phdr) & segment : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
+      if (segment.p_type != PT_LOAD || offset - segment.p_vaddr >= segment.p_memsz) continue;
+      name =
+          object.dlpi_name[0] == '\0' ? program_invocation_short_name : file_name(object.dlpi_name);
+    }
+    return !name.empty();
+  });
+  return name;
+}
+
+std::string calling_library() {
+  std::string caller;
+  const auto visit = [](_Unwind_Context* frame, void* data) {
+    std::string name = library_at(reinterpret_cast<void*>(_Unwind_GetIP(frame)));
+    for (const char* own : {"libgpuprobe_guard", "libcupti", "libcuda.", "libcudart", "libgcc_s"}) {
+      if (name.empty() || name.starts_with(own)) return _URC_NO_REASON;
+    }
+    *static_cast<std::string*>(data) = std::move(name);
+    return _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(visit, &caller);
+  return caller;
+}
+
+}  // namespace gpuprobe

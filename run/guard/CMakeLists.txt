@@ -1,7 +1,7 @@
 # It lives in other people's processes, so it brings its own C++ library and exports only guard.h.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp cupti/*.cpp)
 add_library(gpuprobe_guard SHARED ${sources})
-target_link_libraries(gpuprobe_guard PRIVATE gpuprobe_run_report gpuprobe_cuda)
+target_link_libraries(gpuprobe_guard PRIVATE gpuprobe_run_ledger gpuprobe_cuda)
 target_link_options(gpuprobe_guard PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete LINKER:-z,now)
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a

@@ -7,7 +7,7 @@
 #include "core/kernel/demangle.hpp"
 #include "core/kernel/index.hpp"
 #include "cuda/function.hpp"
-#include "run/guard/libraries.hpp"
+#include "run/ledger/libraries.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -20,7 +20,7 @@ bool chooses_by_architecture(std::string_view library) {
       [&](const char* name) { return library.starts_with(name); });
 }
 
-const Kernel* kernel_in(const Code::Image& image, const std::string& name) {
+const Kernel* kernel_in(const ModuleCode::Image& image, const std::string& name) {
   const auto found = image.kernels.find(name);
   return found == image.kernels.end() ? nullptr : &found->second;
 }
@@ -40,7 +40,7 @@ Kernel merged(Kernel loaded, const Kernel* source) {
   return loaded;
 }
 
-Kernel read_kernel(CUfunction function, const char* name, Code* code, const Profile& gpu) {
+Kernel read_kernel(CUfunction function, const char* name, ModuleCode* code, const Profile& gpu) {
   Kernel kernel;
   if (function != nullptr) {
     if (Result<Kernel> read = read_function(function, gpu)) kernel = *std::move(read);
@@ -51,25 +51,6 @@ Kernel read_kernel(CUfunction function, const char* name, Code* code, const Prof
 }
 
 }  // namespace
-
-Launch LaunchShape::launch() const {
-  return {.grid = grid,
-          .block = block,
-          .dynamic_shared = dynamic_shared,
-          .opt_in = opt_in < 0 ? std::nullopt : std::optional(opt_in),
-          .cluster = cluster == Dim3{0, 0, 0} ? std::nullopt : std::optional(cluster),
-          .non_portable_cluster = non_portable_cluster,
-          .cooperative = cooperative};
-}
-
-std::size_t LaunchShape::Hash::operator()(const LaunchShape& shape) const {
-  std::size_t hash = 0;
-  for (const Count value : {shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x, shape.block.y,
-                            shape.dynamic_shared}) {
-    hash = hash * 1'000'003 + static_cast<std::size_t>(value);
-  }
-  return hash;
-}
 
 std::string KnownKernel::title() const {
   constexpr std::size_t kLongest = 200;
@@ -88,14 +69,15 @@ Report KnownKernel::report(Finding finding) const {
 Context::Context(std::uint32_t id, Profile gpu, std::optional<Profile> as)
     : id(id), gpu(std::move(gpu)), as(std::move(as)) {}
 
-void Context::choose_judge(KnownKernel& known, Code* code, std::vector<Report>& reports) const {
+void Context::choose_judge(KnownKernel& known, ModuleCode* code,
+                           std::vector<Report>& reports) const {
   known.judged_on = &gpu;
   known.judged = known.loaded;
   if (!as || chooses_by_architecture(known.library)) return;
 
   known.judged_on = &*as;
   if (code == nullptr || code->library().empty()) return;
-  const Code::Image& image = code->image_for(*as);
+  const ModuleCode::Image& image = code->image_for(*as);
   const Kernel* there = kernel_in(image, known.loaded.name);
   if (there != nullptr && there->image == ImageKind::kCubin) known.judged = *there;
   if (image.missing) {
@@ -105,7 +87,7 @@ void Context::choose_judge(KnownKernel& known, Code* code, std::vector<Report>& 
   }
 }
 
-Function& Context::function(void* handle, const char* name, const CodeIndex& index,
+Function& Context::function(void* handle, const char* name, const ModuleIndex& index,
                             std::vector<Report>& reports) {
   Function& function = functions_[handle];
   if (function.function != nullptr) return function;
@@ -118,7 +100,7 @@ Function& Context::function(void* handle, const char* name, const CodeIndex& ind
   const Result<CUfunction> resolved = function_of(handle);
   function = {.function = resolved ? *resolved : nullptr};
   if (resolved && *resolved != handle) function.owner = static_cast<CUkernel>(handle);
-  Code* code = index.find(handle);
+  ModuleCode* code = index.find(handle);
   Kernel kernel = read_kernel(function.function, name, code, gpu);
   // A kernel that could not be read sorts after one of its name that could.
   const std::string key = cat(kernel.name, ' ', kernel.registers ? cat(*kernel.registers) : "?",

@@ -5,33 +5,14 @@
 #include <atomic>
 #include <unordered_map>
 
-#include "run/guard/code_index.hpp"
+#include "run/ledger/launch_shape.hpp"
+#include "run/ledger/module_code.hpp"
 #include "run/report/events.hpp"
 
 namespace gpuprobe {
 
 // Counts a context's launches, and so orders them against its synchronisations.
 using Tick = std::uint64_t;
-
-// The values of a launch that the rules look at.
-struct LaunchShape {
-  Dim3 grid;
-  Dim3 block;
-  Bytes dynamic_shared = 0;
-  // 0 x 0 x 0 for none.
-  Dim3 cluster{0, 0, 0};
-  // Negative for none.
-  Bytes opt_in = -1;
-  bool non_portable_cluster = false;
-  bool cooperative = false;
-
-  bool operator==(const LaunchShape&) const = default;
-  Launch launch() const;
-
-  struct Hash {
-    std::size_t operator()(const LaunchShape& shape) const;
-  };
-};
 
 // What is counted when a launch of a known shape comes again.
 struct KnownShape {
@@ -105,7 +86,7 @@ class Context {
   const std::optional<Profile> as;
 
   // Reads the handle when it is new. With a null handle, `name` alone finds the kernel.
-  Function& function(void* handle, const char* name, const CodeIndex& index,
+  Function& function(void* handle, const char* name, const ModuleIndex& index,
                      std::vector<Report>& reports);
   void forget_handles() { functions_.clear(); }
 
@@ -143,7 +124,7 @@ class Context {
     now_.store(tick, std::memory_order_relaxed);
     return tick;
   }
-  void choose_judge(KnownKernel& known, Code* code, std::vector<Report>& reports) const;
+  void choose_judge(KnownKernel& known, ModuleCode* code, std::vector<Report>& reports) const;
 
   std::unordered_map<void*, Function> functions_;
   // By name and resources.

@@ -55,7 +55,7 @@ int InitializeInjection() try {
   const std::lock_guard lock(starting);
   const Result<> started = start(nullptr);
   if (!started && GuardSession::current() != nullptr) {
-    GuardSession::current()->outlet().send({.unguarded = started.error().message});
+    GuardSession::current()->events().send({.unguarded = started.error().message});
   }
   return 1;
 } catch (const std::exception&) {
@@ -67,7 +67,7 @@ const char* gpuprobe_guard_start(const char* settings, gpuprobe_guard_locate loc
                                  void* context) try {
   const std::lock_guard lock(starting);
   if (const Result<> started = start(settings); !started) return lasting(started.error().message);
-  GuardSession::current()->outlet().set_locator(locate, context);
+  GuardSession::current()->events().set_locator(locate, context);
   return nullptr;
 } catch (const std::exception&) {
   return "there is no memory for the guard";
@@ -75,7 +75,7 @@ const char* gpuprobe_guard_start(const char* settings, gpuprobe_guard_locate loc
 
 const char* gpuprobe_guard_summary(int as_json) try {
   RunSummary summary = GuardSession::current() != nullptr
-                           ? GuardSession::current()->outlet().summary()
+                           ? GuardSession::current()->events().summary()
                            : RunSummary{};
   if (summary.processes == 0 && summary.not_guarded.empty())
     summary.not_guarded = {"the guard has not started"};
@@ -87,6 +87,6 @@ const char* gpuprobe_guard_summary(int as_json) try {
 void gpuprobe_guard_stop() {
   const std::lock_guard lock(starting);
   if (GuardSession::current() == nullptr) return;
-  GuardSession::current()->outlet().set_locator(nullptr, nullptr);
+  GuardSession::current()->events().set_locator(nullptr, nullptr);
   GuardSession::current()->stop("");
 }

@@ -6,7 +6,7 @@
 #include "core/explain/errors.hpp"
 #include "cuda/driver.hpp"
 #include "run/guard/cupti/listener.hpp"
-#include "run/guard/libraries.hpp"
+#include "run/ledger/libraries.hpp"
 
 namespace gpuprobe {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "run/guard/context.hpp"
 #include "run/guard/cupti/abi.hpp"
-#include "run/guard/journal.hpp"
 #include "run/guard/repeats.hpp"
 #include "run/guard/stopwatch.hpp"
+#include "run/report/journal.hpp"
 
 namespace gpuprobe {
 
@@ -49,7 +49,7 @@ struct CallState {
 struct Guard {
   const GuardSettings settings;
   Journal journal;
-  CodeIndex code;
+  ModuleIndex code;
   // How often the program has set a function's attribute.
   Count attributes_set = 0;
   // Stream captures under way, during which many calls are forbidden.

@@ -5,7 +5,7 @@
 #include "core/rules/check.hpp"
 #include "cuda/driver.hpp"
 #include "run/guard/failures.hpp"
-#include "run/guard/libraries.hpp"
+#include "run/ledger/libraries.hpp"
 
 namespace gpuprobe {
 namespace {

@@ -40,7 +40,7 @@ void make_way_for_profiler() {
 }  // namespace
 
 GuardSession::GuardSession(GuardSettings settings, const std::string& folder)
-    : outlet_(folder), guard_{std::move(settings), Journal(outlet_.counters())} {}
+    : events_(folder), guard_{std::move(settings), Journal(events_.counters())} {}
 
 GuardSession* GuardSession::current() { return latest; }
 
@@ -59,13 +59,13 @@ Result<> GuardSession::start() {
 
     return hooks.has_value();
   });
-  outlet_.send({});
+  events_.send({});
   active_ = true;
   return {};
 }
 
 void GuardSession::stop(const std::string& why) {
-  if (active_.exchange(false) && !why.empty()) outlet_.send({.unguarded = why});
+  if (active_.exchange(false) && !why.empty()) events_.send({.unguarded = why});
   // CUPTI may hold a lock of its own during a callback.
   if (!this_thread.inside && subscribed_.exchange(false)) listener_->unsubscribe();
 }
@@ -140,11 +140,11 @@ void GuardSession::exclusively(const cupti::Call& call, const std::function<void
     std::vector<GuardEvent> news = guard_.journal.take_news();
     // A kernel must arrive before another thread's launch of it, but reports may call the program.
     for (GuardEvent& event : news) {
-      if (!event.report) outlet_.send(std::move(event));
+      if (!event.report) events_.send(std::move(event));
     }
     lock.unlock();
     for (GuardEvent& event : news) {
-      if (event.report) outlet_.send(std::move(event));
+      if (event.report) events_.send(std::move(event));
     }
   }
   errno = program_errno;

@@ -4,7 +4,7 @@
 
 #include "run/guard/calls.hpp"
 #include "run/guard/cupti/listener.hpp"
-#include "run/guard/outlet.hpp"
+#include "run/report/event_writer.hpp"
 
 namespace gpuprobe {
 
@@ -23,7 +23,7 @@ class GuardSession {
   void stop(const std::string& why);
 
   bool active() const { return active_; }
-  Outlet& outlet() { return outlet_; }
+  EventWriter& events() { return events_; }
 
  private:
   static void on_call(void*, cupti::Domain domain, std::uint32_t id, const cupti::Call* call);
@@ -32,7 +32,7 @@ class GuardSession {
   // Runs `work` under the lock and the shield, and then sends what it found.
   void exclusively(const cupti::Call& call, const std::function<void()>& work);
 
-  Outlet outlet_;
+  EventWriter events_;
   std::atomic<bool> active_ = false;
   std::atomic<bool> subscribed_ = false;
 

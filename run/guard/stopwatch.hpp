@@ -1,7 +1,7 @@
 #pragma once
 
 #include "run/guard/context.hpp"
-#include "run/guard/journal.hpp"
+#include "run/report/journal.hpp"
 
 namespace gpuprobe {
 

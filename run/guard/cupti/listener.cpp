@@ -6,7 +6,7 @@
 #include "cuda/driver.hpp"
 #include "io/file.hpp"
 #include "run/guard/cupti/handover.hpp"
-#include "run/guard/libraries.hpp"
+#include "run/ledger/libraries.hpp"
 #include "run/report/cupti_paths.hpp"
 
 namespace gpuprobe::cupti {

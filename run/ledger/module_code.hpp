@@ -8,7 +8,7 @@ namespace gpuprobe {
 
 // A module's code, which shows what the driver does not: a kernel's identity, its recursion and
 // null calls, the alignment of its pointers, and its images for other GPUs.
-class Code {
+class ModuleCode {
  public:
   // What one GPU would load of it.
   struct Image {
@@ -18,8 +18,8 @@ class Code {
   };
 
   // `bytes` lies in `library`. Without one, it is copied.
-  Code(std::string_view bytes, std::string library);
-  Code(const Code&) = delete;
+  ModuleCode(std::string_view bytes, std::string library);
+  ModuleCode(const ModuleCode&) = delete;
 
   const std::string& library() const { return library_; }
   std::size_t copied_bytes() const { return copy_.size(); }
@@ -35,7 +35,7 @@ class Code {
 };
 
 // Finds the code behind a library, module, kernel or function handle. Not thread-safe.
-class CodeIndex {
+class ModuleIndex {
  public:
   // `image` is as cuModuleLoadData takes it, and the driver has accepted it.
   void load(const void* handle, const void* image);
@@ -45,12 +45,12 @@ class CodeIndex {
   void unload(const void* handle);
 
   // Null when unknown.
-  Code* find(const void* handle) const;
+  ModuleCode* find(const void* handle) const;
 
  private:
   void add(const void* handle, std::string_view bytes, std::string library);
 
-  std::unordered_map<const void*, std::shared_ptr<Code>> by_handle_;
+  std::unordered_map<const void*, std::shared_ptr<ModuleCode>> by_handle_;
   std::size_t copied_bytes_ = 0;
 };
 

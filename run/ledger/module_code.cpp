@@ -1,4 +1,4 @@
-#include "run/guard/code_index.hpp"
+#include "run/ledger/module_code.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "io/binary.hpp"
 #include "io/fatbin_reader.hpp"
 #include "io/file.hpp"
-#include "run/guard/libraries.hpp"
+#include "run/ledger/libraries.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -60,8 +60,8 @@ std::optional<Finding> keep_images_for(const Profile& gpu, Fatbin& fatbin) {
 }
 
 // Code that cannot be read is only unknown: the driver's own figures still judge the launch.
-Code::Image read_image(std::string_view bytes, const Profile& gpu) {
-  Code::Image image;
+ModuleCode::Image read_image(std::string_view bytes, const Profile& gpu) {
+  ModuleCode::Image image;
   std::vector<Kernel> kernels;
   const MemorySource source(bytes);
   if (!is_fatbin(bytes)) {
@@ -77,37 +77,37 @@ Code::Image read_image(std::string_view bytes, const Profile& gpu) {
 
 }  // namespace
 
-Code::Code(std::string_view bytes, std::string library)
+ModuleCode::ModuleCode(std::string_view bytes, std::string library)
     : library_(std::move(library)),
       copy_(library_.empty() ? bytes : ""),
       bytes_(library_.empty() ? copy_ : bytes) {}
 
-const Code::Image& Code::image_for(const Profile& gpu) {
+const ModuleCode::Image& ModuleCode::image_for(const Profile& gpu) {
   const auto [at, is_new] =
       images_.try_emplace(gpu.compute_capability.value_or(ComputeCapability{}).sm());
   if (is_new) at->second = read_image(bytes_, gpu);
   return at->second;
 }
 
-void CodeIndex::add(const void* handle, std::string_view bytes, std::string library) {
+void ModuleIndex::add(const void* handle, std::string_view bytes, std::string library) {
   by_handle_.erase(handle);
   const bool too_large = bytes.size() > kLargestCopy || copied_bytes_ + bytes.size() > kMostCopied;
   if (library.empty() && too_large) return;
-  auto code = std::make_shared<Code>(bytes, std::move(library));
+  auto code = std::make_shared<ModuleCode>(bytes, std::move(library));
   copied_bytes_ += code->copied_bytes();
   by_handle_[handle] = std::move(code);
 }
 
-void CodeIndex::load(const void* handle, const void* image) {
+void ModuleIndex::load(const void* handle, const void* image) {
   const std::string_view bytes = bytes_of(image);
   add(handle, bytes, library_at(bytes.data()));
 }
 
-void CodeIndex::load_file(const void* handle, const char* path) {
+void ModuleIndex::load_file(const void* handle, const char* path) {
   if (const Result<std::string> bytes = read_file(path, kLargestCopy)) add(handle, *bytes, "");
 }
 
-void CodeIndex::derive(const void* handle, const void* parent) {
+void ModuleIndex::derive(const void* handle, const void* parent) {
   const auto found = by_handle_.find(parent);
   if (found == by_handle_.end()) {
     by_handle_.erase(handle);
@@ -116,14 +116,14 @@ void CodeIndex::derive(const void* handle, const void* parent) {
   }
 }
 
-void CodeIndex::unload(const void* handle) {
-  const Code* code = find(handle);
+void ModuleIndex::unload(const void* handle) {
+  const ModuleCode* code = find(handle);
   if (code == nullptr) return;
   copied_bytes_ -= code->copied_bytes();
   std::erase_if(by_handle_, [&](const auto& entry) { return entry.second.get() == code; });
 }
 
-Code* CodeIndex::find(const void* handle) const {
+ModuleCode* ModuleIndex::find(const void* handle) const {
   const auto found = by_handle_.find(handle);
   return found == by_handle_.end() ? nullptr : found->second.get();
 }

@@ -1,4 +1,4 @@
-#include "run/guard/libraries.hpp"
+#include "run/ledger/libraries.hpp"
 
 #include <link.h>
 #include <unwind.h>

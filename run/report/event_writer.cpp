@@ -1,4 +1,4 @@
-#include "run/guard/outlet.hpp"
+#include "run/report/event_writer.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -15,7 +15,7 @@ constexpr std::size_t kCounterBytes = kCounters * sizeof(Count);
 
 }  // namespace
 
-Outlet::Outlet(const std::string& folder) {
+EventWriter::EventWriter(const std::string& folder) {
   // Not the process id, which containers and long runs use twice.
   std::string path = folder + "/counters-XXXXXX";
   const Descriptor file(folder.empty() ? -1 : mkostemp(path.data(), O_CLOEXEC));
@@ -34,21 +34,21 @@ Outlet::Outlet(const std::string& folder) {
   counters_ = {static_cast<Count*>(memory), kCounters};
 }
 
-Outlet::~Outlet() { munmap(counters_.data(), kCounterBytes); }
+EventWriter::~EventWriter() { munmap(counters_.data(), kCounterBytes); }
 
-void Outlet::set_locator(gpuprobe_guard_locate locate, void* context) {
+void EventWriter::set_locator(Locate locate, void* context) {
   const std::lock_guard lock(mutex_);
   locator_ = {locate, context};
 }
 
 // Opened each time, since programs close descriptors that they do not know. One write keeps the
 // lines of different processes apart.
-bool Outlet::append(const GuardEvent& event) const {
+bool EventWriter::append(const GuardEvent& event) const {
   const Descriptor file(open(events_path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   return file && write_all(file.get(), to_json(event, JsonStyle::kBrief) + '\n');
 }
 
-void Outlet::send(GuardEvent event) {
+void EventWriter::send(GuardEvent event) {
   event.process = process_;
   std::unique_lock lock(mutex_);
   if (const auto [locate, context] = locator_; locate != nullptr && event.report) {
@@ -67,7 +67,7 @@ void Outlet::send(GuardEvent event) {
   if (!sent) std::ignore = write_all(STDERR_FILENO, text);
 }
 
-RunSummary Outlet::summary() {
+RunSummary EventWriter::summary() {
   const std::lock_guard lock(mutex_);
   return tally_.count(
       [&](const std::string&) { return std::vector(counters_.begin(), counters_.end()); });

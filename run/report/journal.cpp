@@ -1,7 +1,7 @@
-#include "run/guard/journal.hpp"
+#include "run/report/journal.hpp"
 
 #include "core/base/text.hpp"
-#include "run/guard/workarounds.hpp"
+#include "run/report/workarounds.hpp"
 
 namespace gpuprobe {
 

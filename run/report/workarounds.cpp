@@ -1,4 +1,4 @@
-#include "run/guard/workarounds.hpp"
+#include "run/report/workarounds.hpp"
 
 #include "core/base/text.hpp"
 

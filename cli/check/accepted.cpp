@@ -5,17 +5,12 @@
 #include "core/base/hash.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/demangle.hpp"
+#include "core/rules/codes.hpp"
 #include "io/file.hpp"
 #include "io/json_walk.hpp"
 
 namespace gpuprobe {
 namespace {
-
-constexpr std::array<std::string_view, 16> kKinds{
-    "shared-memory", "registers",       "grid",           "block",     "cluster",
-    "cooperative",   "no-kernel-image", "driver-too-old", "alignment", "stack",
-    "global-memory", "parameter-size",  "index-overflow", "watchdog",  "toolchain",
-    "program-bug"};
 
 std::string_view kind_of(std::string_view code) { return code.substr(0, code.find('/')); }
 
@@ -80,9 +75,11 @@ class BaselineReader {
 }  // namespace
 
 Result<> Accepted::ignore(std::string_view code) {
-  if (std::find(kKinds.begin(), kKinds.end(), kind_of(code)) == kKinds.end()) {
-    return invalid("no finding has the kind ", quoted(kind_of(code)),
-                   did_you_mean(kind_of(code), kKinds));
+  if (!find_kind(code)) {
+    constexpr auto kKinds = words_of(FindingKind{});
+    return invalid(
+        "no finding has the kind ", quoted(kind_of(code)),
+        did_you_mean(kind_of(code), std::vector<std::string_view>(kKinds.begin(), kKinds.end())));
   }
   ignored_.emplace_back(code.ends_with("/*") ? kind_of(code) : code);
   return {};

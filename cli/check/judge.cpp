@@ -25,7 +25,7 @@ CheckResult judge_triton(const Profile& gpu, Images images, Launch launch) {
   CheckResult result = check_images(gpu, images, launch);
   if (!result.arch) {
     for (Finding& finding : result.findings) {
-      if (finding.code.starts_with("no-kernel-image/"))
+      if (is(finding, FindingKind::kNoKernelImage))
         finding.fix = "have Triton compile it on such a GPU";
     }
     const Kernel recompiled{.static_shared = kernel.static_shared,
@@ -35,7 +35,7 @@ CheckResult judge_triton(const Profile& gpu, Images images, Launch launch) {
     }
   }
   for (Finding& finding : result.findings) {
-    if (finding.code != "shared-memory/too-large") continue;
+    if (!is(finding, FindingCode::kSharedTooLarge)) continue;
     finding.fix = cat("lower num_stages or the block sizes until Triton needs at most ",
                       *finding.limit, " bytes");
   }

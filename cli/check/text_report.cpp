@@ -3,6 +3,7 @@
 #include "cli/check/report.hpp"
 #include "cli/check/verdict_table.hpp"
 #include "core/kernel/demangle.hpp"
+#include "core/rules/codes.hpp"
 #include "core/rules/report.hpp"
 
 namespace gpuprobe {
@@ -72,7 +73,7 @@ class TextReport final : public CheckReport {
   void group(const std::function<std::string()>& label, const Answer& answer, std::size_t gpu,
              const Finding& finding) {
     // The table shows these, and a library has thousands.
-    if (finding.code.ends_with("/largest-block") && questions_ > 1 && !everything_) return;
+    if (is_largest_block(finding) && questions_ > 1 && !everything_) return;
     const std::string key = cat(finding.code, finding.message, finding.why,
                                 finding.requested.value_or(-1), ' ', finding.limit.value_or(-1));
     const auto [position, added] = positions_.try_emplace(key, groups_.size());
@@ -110,8 +111,7 @@ class TextReport final : public CheckReport {
 
   void print_findings() {
     if (questions_ > 1 && !everything_) {
-      std::erase_if(groups_,
-                    [](const Group& one) { return one.finding.code.ends_with("/largest-block"); });
+      std::erase_if(groups_, [](const Group& one) { return is_largest_block(one.finding); });
     }
     std::stable_sort(groups_.begin(), groups_.end(), [](const Group& a, const Group& b) {
       return std::pair(a.finding.severity, b.labels.size()) <

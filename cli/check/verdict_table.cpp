@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/render/table.hpp"
+#include "core/rules/codes.hpp"
 #include "core/rules/worst.hpp"
 
 namespace gpuprobe {
@@ -19,9 +20,9 @@ std::string cell_of(const Answer& answer, bool launched) {
   std::string cell = ok && ptx && !launched ? "ok <=?" : name_of(result.verdict);
   for (const auto* findings : {&result.findings, &answer.accepted}) {
     for (const Finding& finding : *findings) {
-      if (finding.code.starts_with("no-kernel-image/")) return "no image";
-      if (finding.code.starts_with("driver-too-old/")) return "old driver";
-      if (ok && finding.code.ends_with("/largest-block")) cell = cat("ok <=", *finding.limit);
+      if (is(finding, FindingKind::kNoKernelImage)) return "no image";
+      if (is(finding, FindingKind::kDriverTooOld)) return "old driver";
+      if (ok && is_largest_block(finding)) cell = cat("ok <=", *finding.limit);
     }
   }
   if (ok && result.blocks_per_sm) cell += cat(", ", *result.blocks_per_sm, "/SM");

@@ -125,8 +125,8 @@ void weigh_launch(const Described& described, std::span<const Profile> gpus, Cau
   };
   for (const Finding& finding : findings) {
     if (!ranking.has(kind_of(finding))) continue;
-    const bool dimensions = kind_of(finding) == "grid" || kind_of(finding) == "block" ||
-                            finding.code == "shared-memory/too-large";
+    const bool dimensions = is(finding, FindingKind::kGrid) || is(finding, FindingKind::kBlock) ||
+                            is(finding, FindingCode::kSharedTooLarge);
     ranking.support(finding, described.sure && dimensions ? kDecisive : kStrong, described.line);
   }
   if (!described.sure) return;
@@ -180,7 +180,7 @@ void weigh_kernels(const RuleEvidence& evidence, const Described& described,
                                    : check_images(gpu, *group, launch);
     };
     for (Finding& finding : on_every(evidence.gpus.empty() ? gpus.first(1) : gpus, check)) {
-      if (!ranking.has(kind_of(finding)) || (assumed && kind_of(finding) == "block")) continue;
+      if (!ranking.has(kind_of(finding)) || (assumed && is(finding, FindingKind::kBlock))) continue;
       finding.message = cat(short_name(first), ": ", finding.message);
       ranking.support(finding, kStrong, "");
     }

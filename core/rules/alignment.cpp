@@ -27,14 +27,14 @@ void check_elements(const Pointer& pointer, const std::string& name, Judgement& 
   const std::string why = cat("the kernel faults with \"misaligned address\" at its first ",
                               pointer.type, " that is not aligned");
   require(pointer.address, alignment,
-          {.code = "alignment/pointer",
+          {.code = code_text(FindingCode::kPointerMisaligned),
            .message = name,
            .fix = cat("round its offset up to a multiple of ", alignment,
                       " bytes, or read it as a narrower type"),
            .why = why},
           judgement);
   require(pointer.pitch.value_or(0), alignment,
-          {.code = "alignment/pitch",
+          {.code = code_text(FindingCode::kPitchMisaligned),
            .message = cat("the pitch of ", name),
            .fix = cat("pad rows to ", round_up(pointer.pitch.value_or(0), alignment),
                       " bytes, or use cudaMallocPitch"),
@@ -48,7 +48,7 @@ void check_texture(const Profile& gpu, const Pointer& pointer, const std::string
   if (!gpu.texture_alignment) judgement.doubt("texture alignment: the GPU's is unknown");
   require(
       pointer.address, gpu.texture_alignment.value_or(1),
-      {.code = "alignment/texture",
+      {.code = code_text(FindingCode::kTextureMisaligned),
        .message = cat("the texture at ", name),
        .fix = "start the texture at an address from cudaMalloc, and add the offset when fetching",
        .why = why},
@@ -59,7 +59,7 @@ void check_texture(const Profile& gpu, const Pointer& pointer, const std::string
     judgement.doubt("texture pitch: the GPU's alignment is unknown");
   }
   require(*pointer.pitch, gpu.texture_pitch_alignment.value_or(1),
-          {.code = "alignment/texture-pitch",
+          {.code = code_text(FindingCode::kTexturePitchMisaligned),
            .message = cat("the texture's pitch at ", name),
            .fix = "allocate it with cudaMallocPitch",
            .why = why},
@@ -75,7 +75,7 @@ bool check_needs(const Kernel& kernel, const Pointer& pointer, const std::string
     known = true;
     const auto accessed = static_cast<std::uint64_t>(pointer.address) + need.offset;
     require(static_cast<std::int64_t>(accessed), need.alignment,
-            {.code = "alignment/kernel-access",
+            {.code = code_text(FindingCode::kAccessMisaligned),
              .message = need.offset == 0 ? name : cat(name, " + ", need.offset),
              .fix = "pass an aligned pointer, or give the kernel a path with narrower accesses",
              .why = cat("the kernel accesses parameter ", need.parameter, " in units of ",

@@ -4,6 +4,7 @@
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/rules/alignment.hpp"
+#include "core/rules/codes.hpp"
 #include "core/rules/element_type.hpp"
 
 namespace gpuprobe {
@@ -63,7 +64,7 @@ Result<SharedLayout> lay_out(std::span<const SharedArray> arrays, bool pack) {
     const std::string subject = cat(quoted(arrays[i].name), " at offset ", offset);
     if (!shape.aligned_at(offset)) {
       layout.findings.push_back(
-          {.code = "alignment/shared-offset",
+          {.code = code_text(FindingCode::kSharedOffsetMisaligned),
            .message = cat(subject, " is not aligned to ", shape.alignment, " bytes"),
            .requested = offset & -offset,
            .limit = shape.alignment,
@@ -73,7 +74,7 @@ Result<SharedLayout> lay_out(std::span<const SharedArray> arrays, bool pack) {
     }
     for (std::size_t j = 0; j < i; ++j) {
       if (!overlap(shape, offset, arrays[j].shape, layout.offsets[j])) continue;
-      layout.findings.push_back({.code = "alignment/shared-overlap",
+      layout.findings.push_back({.code = code_text(FindingCode::kSharedOverlap),
                                  .message = cat(subject, " overlaps ", quoted(arrays[j].name),
                                                 " at offset ", layout.offsets[j]),
                                  .fix = fix});

@@ -8,8 +8,8 @@ namespace {
 // Cards with fewer multiprocessors may have no group that holds a cluster of 16.
 constexpr Count kFullChipMultiprocessors = 132;
 
-Finding too_large(const char* code, std::string message, Count size, Count limit) {
-  return {.code = code,
+Finding cluster_too_large(FindingCode code, std::string message, Count size, Count limit) {
+  return {.code = code_text(code),
           .message = std::move(message),
           .requested = size,
           .limit = limit,
@@ -21,22 +21,23 @@ void check_size(const Subject& subject, Count size, Judgement& judgement) {
   const Kernel& kernel = subject.kernel;
   if (size > kernel.max_cluster_size.value_or(kUnbounded)) {
     judgement.refuse(Stage::kClusterShape,
-                     too_large("cluster/over-launch-bounds",
-                               "the cluster is larger than the kernel's launch bounds", size,
-                               *kernel.max_cluster_size));
+                     cluster_too_large(FindingCode::kClusterOverLaunchBounds,
+                                       "the cluster is larger than the kernel's launch bounds",
+                                       size, *kernel.max_cluster_size));
   }
   if (size <= kPortableClusterSize) return;
   const Count largest = subject.sm ? subject.sm->limits.max_cluster_size : 0;
   const bool documented = largest > kPortableClusterSize;
   if (!subject.launch.non_portable_cluster) {
-    Finding finding = too_large("cluster/not-portable", "a cluster this large needs an opt-in",
-                                size, kPortableClusterSize);
+    Finding finding =
+        cluster_too_large(FindingCode::kClusterNotPortable, "a cluster this large needs an opt-in",
+                          size, kPortableClusterSize);
     if (size <= largest) finding.fix += ", or set cudaFuncAttributeNonPortableClusterSizeAllowed";
     judgement.refuse(Stage::kClusterShape, std::move(finding));
   } else if (documented && size > largest) {
-    judgement.refuse(
-        Stage::kClusterFit,
-        too_large("cluster/too-large", "the cluster is larger than the GPU allows", size, largest));
+    judgement.refuse(Stage::kClusterFit,
+                     cluster_too_large(FindingCode::kClusterTooLarge,
+                                       "the cluster is larger than the GPU allows", size, largest));
   }
 }
 
@@ -48,7 +49,7 @@ void check_fit(const Subject& subject, Count size, Judgement& judgement) {
     if (judgement.refused()) return;
     return judgement.refuse(
         driver.cluster_refused ? Stage::kClusterShape : Stage::kClusterFit,
-        {.code = "cluster/too-large",
+        {.code = code_text(FindingCode::kClusterTooLarge),
          .message = "the driver has no room for a cluster this large",
          .requested = size,
          .fix = "use smaller clusters",
@@ -78,7 +79,7 @@ void check_divides(const Dim3& grid, const Dim3& cluster, Judgement& judgement) 
   for (int axis = 0; axis < 3; ++axis) rounded[axis] = round_up(grid[axis], cluster[axis]);
   if (rounded == grid) return;
   judgement.refuse(Stage::kClusterShape,
-                   {.code = "cluster/grid-not-divisible",
+                   {.code = code_text(FindingCode::kGridNotWholeClusters),
                     .message = cat("a ", to_text(grid), " grid is not made of whole ",
                                    to_text(cluster), " clusters"),
                     .fix = cat("use a ", to_text(rounded), " grid; let the extra blocks return")});
@@ -92,13 +93,13 @@ void check_cluster(const Subject& subject, Judgement& judgement) {
   if (cluster == nullptr) {
     if (!kernel.explicit_cluster || !launch.block) return;
     return judgement.refuse(Stage::kClusterShape,
-                            {.code = "cluster/required",
+                            {.code = code_text(FindingCode::kClusterRequired),
                              .message = "the kernel must be launched with cluster dimensions",
                              .fix = "set cudaLaunchAttributeClusterDimension"});
   }
   if (gpu.cluster_launch == false) {
     return judgement.refuse(Stage::kUnsupported,
-                            {.code = "cluster/unsupported",
+                            {.code = code_text(FindingCode::kClusterUnsupported),
                              .message = "this GPU has no thread block clusters",
                              .fix = "launch without clusters below compute capability 9.0"});
   }
@@ -106,13 +107,13 @@ void check_cluster(const Subject& subject, Judgement& judgement) {
   if (volume(*cluster) == 0) {
     if (judgement.refused()) judgement.doubt("which error comes first", Stage::kDimensions);
     return judgement.refuse(Stage::kClusterShape,
-                            {.code = "cluster/empty",
+                            {.code = code_text(FindingCode::kClusterEmpty),
                              .message = cat("a ", to_text(*cluster), " cluster has no blocks"),
                              .fix = "make every cluster dimension at least 1"});
   }
   if (kernel.cluster && *cluster != *kernel.cluster) {
     judgement.refuse(Stage::kClusterShape,
-                     {.code = "cluster/not-the-required-size",
+                     {.code = code_text(FindingCode::kClusterNotRequiredSize),
                       .message = cat("the kernel was compiled for clusters of exactly ",
                                      to_text(*kernel.cluster)),
                       .requested = volume(*cluster),

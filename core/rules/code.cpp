@@ -18,13 +18,14 @@ void note_largest_block(const Subject& subject, Judgement& judgement) {
   const Threads largest = std::min(bounds, by_registers);
   if (kernel.required_block) {
     return judgement.note(
-        {.code = "block/required-size",
+        {.code = code_text(FindingCode::kRequiredBlock),
          .message = cat("the kernel takes only ", to_text(*kernel.required_block), " blocks"),
          .fix = "launch it with exactly that block"});
   }
   if (largest == 0 || largest >= kMaxThreadsPerBlock) return;
   const bool chosen = bounds <= by_registers;
-  judgement.note({.code = chosen ? "block/largest-block" : "registers/largest-block",
+  judgement.note({.code = code_text(chosen ? FindingCode::kLargestBlockByBounds
+                                           : FindingCode::kLargestBlockByRegisters),
                   .message = cat("the kernel takes blocks of at most ", largest, " threads"),
                   .limit = largest,
                   .fix = cat("launch it with at most ", largest, " threads"),
@@ -40,14 +41,14 @@ void check_code(const Subject& subject, Judgement& judgement) {
   if (!subject.launch.block) note_largest_block(subject, judgement);
   if (kernel.null_call) {
     judgement.refuse(Stage::kAccepted,
-                     {.code = "program-bug/null-call",
+                     {.code = code_text(FindingCode::kNullCall),
                       .message = "device code calls address 0, and faults when it gets there",
                       .fix = kHostCallFix,
                       .why = cat("nvcc compiles a call to a host-only function so; it is in ",
                                  *kernel.null_call)});
   }
   if (kernel.dropped_code) {
-    judgement.warn({.code = "program-bug/dropped-code",
+    judgement.warn({.code = code_text(FindingCode::kDroppedCode),
                     .message = "the optimiser dropped the kernel's code, so that it never returns",
                     .fix = kHostCallFix,
                     .why = "it does so where behaviour is undefined, as in a call to a host-only "

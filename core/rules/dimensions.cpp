@@ -23,7 +23,7 @@ void check_kernel_bounds(const Subject& subject, const Dim3& block, Judgement& j
     }
   } else if (kernel.required_block && block != *kernel.required_block) {
     judgement.refuse(Stage::kLaunchBounds,
-                     {.code = "block/not-the-required-size",
+                     {.code = code_text(FindingCode::kBlockNotRequiredSize),
                       .message = cat("the kernel was compiled for a block of exactly ",
                                      to_text(*kernel.required_block)),
                       .requested = volume(block),
@@ -34,7 +34,7 @@ void check_kernel_bounds(const Subject& subject, const Dim3& block, Judgement& j
   if (volume(block) > kernel.launch_bounds.value_or(kUnbounded)) {
     judgement.refuse(
         Stage::kLaunchBounds,
-        {.code = "block/over-launch-bounds",
+        {.code = code_text(FindingCode::kBlockOverLaunchBounds),
          .message = "block has more threads than the kernel's launch bounds",
          .requested = volume(block),
          .limit = kernel.launch_bounds,
@@ -82,7 +82,7 @@ void check_grid(const Subject& subject, Judgement& judgement) {
     if (grid[axis] < 1) {
       judgement.refuse(
           Stage::kDimensions,
-          {.code = "grid/empty",
+          {.code = code_text(FindingCode::kGridEmpty),
            .message = cat("grid.", name, " is 0"),
            .requested = 0,
            .limit = 1,
@@ -92,7 +92,7 @@ void check_grid(const Subject& subject, Judgement& judgement) {
       const bool fits_in_x = axis > 0 && grid[axis] <= most->x;
       judgement.refuse(
           Stage::kDimensions,
-          {.code = "grid/too-large",
+          {.code = code_text(FindingCode::kGridTooLarge),
            .message = cat("grid.", name, " has more blocks than the GPU allows"),
            .requested = grid[axis],
            .limit = (*most)[axis],
@@ -112,7 +112,7 @@ void check_block(const Subject& subject, Judgement& judgement) {
   const Profile& gpu = subject.gpu;
   if (volume(block) == 0) {
     return judgement.refuse(Stage::kDimensions,
-                            {.code = "block/empty",
+                            {.code = code_text(FindingCode::kBlockEmpty),
                              .message = cat("a ", to_text(block), " block has no threads"),
                              .requested = 0,
                              .limit = 1,
@@ -126,7 +126,7 @@ void check_block(const Subject& subject, Judgement& judgement) {
   if (volume(block) > most) {
     judgement.refuse(
         Stage::kDimensions,
-        {.code = "block/too-many-threads",
+        {.code = code_text(FindingCode::kTooManyThreads),
          .message = cat("a ", to_text(block), " block has more threads than the GPU allows"),
          .requested = volume(block),
          .limit = most,
@@ -138,7 +138,7 @@ void check_block(const Subject& subject, Judgement& judgement) {
     // An axis that is allowed a whole block says nothing more than the finding above.
     if (block[axis] <= axis_limit || axis_limit >= most) continue;
     judgement.refuse(Stage::kDimensions,
-                     {.code = "block/dimension-too-large",
+                     {.code = code_text(FindingCode::kBlockDimensionTooLarge),
                       .message = cat("block.", kAxes[axis], " is larger than the GPU allows"),
                       .requested = block[axis],
                       .limit = axis_limit,

@@ -42,7 +42,7 @@ Finding no_image(ComputeCapability gpu, Images images) {
       : any([](auto& name) { return name.starts_with("compute_"); })
           ? "; PTX runs only on its own and newer GPUs"
           : ", with no PTX; a cubin runs only on its own and newer GPUs of the same major version";
-  return {.code = "no-kernel-image/not-built",
+  return {.code = code_text(FindingCode::kNotBuilt),
           .message = "no image of the kernel runs on this GPU",
           .fix = how_to_add(gpu, toolkit),
           .why = cat("it is built for ", join(targets, ", "), reason)};
@@ -55,11 +55,11 @@ std::optional<Count> driver_cuda(const Profile& gpu) {
   return std::min(*gpu.cuda_version, last.value_or(kUnbounded));
 }
 
-Finding too_old(const Profile& gpu, const char* code, std::string message, Count needed,
+Finding too_old(const Profile& gpu, FindingCode code, std::string message, Count needed,
                 std::string other_fix) {
   const Count have = *driver_cuda(gpu);
   const bool retired = needed > last_driver(*gpu.compute_capability).value_or(kUnbounded);
-  return {.code = code,
+  return {.code = code_text(code),
           .message = std::move(message),
           .fix = retired ? other_fix : cat("install ", driver_text(needed), ", or ", other_fix),
           .why = cat(retired ? "no driver for this GPU goes past CUDA " : "the driver runs CUDA ",
@@ -73,7 +73,7 @@ void check_toolkit(const Profile& gpu, const Kernel& image, Judgement& judgement
   const Count needed = *image.toolkit < 11000 ? *image.toolkit : round_down(*image.toolkit, 1000);
   if (*have >= needed) return;
   judgement.refuse(Stage::kDriver,
-                   too_old(gpu, "driver-too-old/toolkit",
+                   too_old(gpu, FindingCode::kDriverOlderThanToolkit,
                            cat("the driver is too old for code built with CUDA ",
                                cuda_version_text(*image.toolkit)),
                            needed, cat("build with CUDA ", cuda_version_text(*have), " or older")));
@@ -83,7 +83,7 @@ void check_compression(const Profile& gpu, const Kernel& image, Judgement& judge
   if (driver_cuda(gpu).value_or(kUnbounded) >= image.compression_cuda.value_or(0)) return;
   judgement.doubt("which error the driver gives for it", Stage::kImage);
   judgement.refuse(Stage::kImage,
-                   too_old(gpu, "driver-too-old/compression",
+                   too_old(gpu, FindingCode::kDriverCannotUnpack,
                            "the driver is too old to unpack the kernel's image",
                            *image.compression_cuda, "build without --compress-mode"));
 }
@@ -96,7 +96,7 @@ void check_ptx(const Profile& gpu, const Kernel& image, Judgement& judgement) {
   const std::string version = cat("PTX ", *image.ptx_version / 10, '.', *image.ptx_version % 10);
   if (driver_cuda(gpu).value_or(kUnbounded) < needed) {
     judgement.refuse(Stage::kPtxVersion,
-                     too_old(gpu, "driver-too-old/ptx",
+                     too_old(gpu, FindingCode::kDriverOlderThanPtx,
                              cat("only ", version, " would run, which the driver cannot compile"),
                              needed, how_to_add(*gpu.compute_capability, image.toolkit)));
   } else if (!gpu.cuda_version && needed > 0) {
@@ -125,7 +125,7 @@ bool choose_in_module(const Profile& gpu, Images images, std::vector<const Kerne
     if (rank_of(other, capability) <= best) continue;
     judgement.refuse(
         Stage::kSymbol,
-        {.code = "no-kernel-image/left-out",
+        {.code = code_text(FindingCode::kLeftOut),
          .message = cat("the ", other, " image, which this GPU loads, lacks the kernel"),
          .fix = "test __CUDA_ARCH__ inside the kernel's body, not around the kernel"});
     return false;

@@ -2,6 +2,7 @@
 
 #include <gpuprobe/types/check.hpp>
 
+#include "core/rules/codes.hpp"
 #include "core/rules/occupancy.hpp"
 
 namespace gpuprobe {

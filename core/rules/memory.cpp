@@ -23,7 +23,7 @@ void check_stack_reserve(const Subject& subject, Bytes stack, Judgement& judgeme
     return stack <= kStackThatAlwaysFits ? judgement.skip(what) : judgement.doubt(what);
   }
   const Bytes threads = *reserve / stack;
-  Finding finding{.code = "stack/reserve-too-large",
+  Finding finding{.code = code_text(FindingCode::kStackReserveTooLarge),
                   .message = "the kernel's stack reserves more memory than the GPU has",
                   .requested = reserve,
                   .limit = available,
@@ -38,7 +38,7 @@ void check_stack_reserve(const Subject& subject, Bytes stack, Judgement& judgeme
   } else if (extra_stack_reserve(gpu, stack + kStackPadding) > available) {
     judgement.doubt("stack reserve: it is within the driver's padding of all the memory");
   } else if (!subject.launch.block || *reserve > *available / 4) {
-    finding.code = "stack/large-reserve";
+    finding.code = code_text(FindingCode::kLargeStackReserve);
     finding.message = cat("the kernel's stack reserves ", size_text(*reserve), " of global memory");
     finding.fix = "shrink its local arrays if the program needs that memory";
     if (*reserve > *available / 4) return judgement.warn(std::move(finding));
@@ -86,7 +86,7 @@ void check_parameters(const Subject& subject, Judgement& judgement) {
     return;
   }
   judgement.refuse(Stage::kArguments,
-                   {.code = "parameter-size/too-large",
+                   {.code = code_text(FindingCode::kParametersTooLarge),
                     .message = "the kernel's parameters are larger than a launch can pass",
                     .requested = size,
                     .limit = limit,
@@ -98,7 +98,7 @@ void check_parameters(const Subject& subject, Judgement& judgement) {
 void check_stack(const Subject& subject, Judgement& judgement) {
   const Kernel& kernel = subject.kernel;
   if (kernel.unbounded_stack) {
-    judgement.warn({.code = "stack/unbounded",
+    judgement.warn({.code = code_text(FindingCode::kStackUnbounded),
                     .message = "the compiler could not size the kernel's stack",
                     .fix = "raise it with cudaDeviceSetLimit(cudaLimitStackSize, bytes)",
                     .why = "a recursive or indirect call overflows the default of 1024 bytes as an "
@@ -108,7 +108,7 @@ void check_stack(const Subject& subject, Judgement& judgement) {
   const Bytes stack = kernel.stack.value_or(0);
   if (stack >= kRefusedStack) {
     judgement.refuse(Stage::kArguments,
-                     {.code = "stack/too-large",
+                     {.code = code_text(FindingCode::kStackTooLarge),
                       .message = "the kernel needs more local memory than a thread can have",
                       .requested = stack,
                       .limit = kLargestStack,
@@ -135,7 +135,7 @@ void check_global_memory(const Subject& subject, Judgement& judgement) {
   }
   judgement.refuse(
       Stage::kAccepted,
-      {.code = "global-memory/too-large",
+      {.code = code_text(FindingCode::kGlobalMemoryTooLarge),
        .message = "the program allocates more global memory than the GPU has room for",
        .requested = subject.launch.global_memory,
        .limit = limit,

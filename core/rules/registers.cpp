@@ -27,7 +27,7 @@ void check_registers(const Subject& subject, Judgement& judgement) {
   const Registers most = subject.gpu.max_registers_per_thread.value_or(kUnbounded);
   if (kernel.registers.value_or(0) > most) {
     return judgement.refuse(Stage::kRegisters,
-                            {.code = "registers/too-many-per-thread",
+                            {.code = code_text(FindingCode::kRegistersPerThread),
                              .message = "the kernel uses more registers than a thread can have",
                              .requested = kernel.registers,
                              .limit = most,
@@ -48,7 +48,7 @@ void check_registers(const Subject& subject, Judgement& judgement) {
   if (block <= *limit || other_limit <= *limit) return;
   judgement.refuse(
       Stage::kRegisters,
-      {.code = "registers/block-too-large",
+      {.code = code_text(FindingCode::kRegistersPerBlock),
        .message = "block has more threads than this kernel allows",
        .requested = block,
        .limit = limit,

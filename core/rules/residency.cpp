@@ -24,7 +24,7 @@ Count resident_blocks(const Subject& subject, Registers registers, Count barrier
 void refuse_grid(Count blocks, Count limit, std::string why, Judgement& judgement) {
   judgement.refuse(
       Stage::kCooperativeSize,
-      {.code = "cooperative/grid-too-large",
+      {.code = code_text(FindingCode::kCooperativeGridTooLarge),
        .message = "a cooperative grid has more blocks than can be resident at once",
        .requested = blocks,
        .limit = limit,
@@ -54,13 +54,13 @@ void check_cooperative(const Subject& subject, Judgement& judgement) {
   if (!launch.cooperative) return;
   if (gpu.cooperative_launch == false) {
     return judgement.refuse(Stage::kUnsupported,
-                            {.code = "cooperative/unsupported",
+                            {.code = code_text(FindingCode::kCooperativeUnsupported),
                              .message = "this GPU cannot launch cooperative kernels",
                              .fix = "split the kernel at each grid-wide synchronisation"});
   }
   if (kernel.device_runtime) {
     judgement.refuse(Stage::kCooperativeKernel,
-                     {.code = "cooperative/device-runtime",
+                     {.code = code_text(FindingCode::kCooperativeDeviceRuntime),
                       .message = "a kernel that calls the device runtime cannot be cooperative",
                       .fix = "launch it plainly, or move its launches and CUDA calls to the host"});
   }

@@ -30,7 +30,7 @@ void check_static(const Subject& subject, Judgement& judgement) {
   if (kernel.static_shared.value_or(0) <= limit.value_or(kUnbounded)) return;
   judgement.refuse(
       Stage::kSharedMemory,
-      {.code = "shared-memory/static-too-large",
+      {.code = code_text(FindingCode::kStaticSharedTooLarge),
        .message = "the kernel declares more static shared memory than a block can have",
        .requested = kernel.static_shared,
        .limit = limit,
@@ -69,7 +69,7 @@ void check_shared_memory(const Subject& subject, Judgement& judgement) {
     const bool needs_opt_in = *at_most > by_default.value_or(0);
     return judgement.refuse(
         Stage::kSharedMemory,
-        {.code = "shared-memory/too-large",
+        {.code = code_text(FindingCode::kSharedTooLarge),
          .message = "the launch asks for more dynamic shared memory than this GPU can give a block",
          .requested = wanted,
          .limit = at_most,
@@ -90,7 +90,8 @@ void check_shared_memory(const Subject& subject, Judgement& judgement) {
     }
     return judgement.refuse(
         Stage::kSharedMemory,
-        {.code = opted_in ? "shared-memory/over-opt-in" : "shared-memory/needs-opt-in",
+        {.code =
+             code_text(opted_in ? FindingCode::kSharedOverOptIn : FindingCode::kSharedNeedsOptIn),
          .message = opted_in ? "the launch asks for more dynamic shared memory than it opted into"
                              : "this much dynamic shared memory needs an opt-in",
          .requested = wanted,
@@ -102,7 +103,7 @@ void check_shared_memory(const Subject& subject, Judgement& judgement) {
                                : breakdown(kernel, *gpu.shared_per_block)});
   }
   if (opt_in_refused) {
-    judgement.warn({.code = "shared-memory/opt-in-refused",
+    judgement.warn({.code = code_text(FindingCode::kOptInRefused),
                     .message = "cudaFuncSetAttribute fails, though the launch fits without it",
                     .requested = launch.opt_in,
                     .limit = at_most,

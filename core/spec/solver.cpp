@@ -77,7 +77,7 @@ std::optional<Count> Solver::try_point(FitTarget& target, const Point& point,
   if (result.verdict != Verdict::kFails) return FitTarget::doubts_of(result);
   // The rule also counts the stack's padding, which the sieve learns here.
   for (const Finding& finding : result.findings) {
-    if (finding.code == "global-memory/too-large" && target.room.fixed_stack()) {
+    if (is(finding, FindingCode::kGlobalMemoryTooLarge) && target.room.fixed_stack()) {
       target.room.lower(Load::kMemory, finding.limit.value_or(kUnbounded));
     }
   }

@@ -1,12 +1,13 @@
 #include "proto/wire.hpp"
 
-#include <google/protobuf/stubs/common.h>
-
 #include <algorithm>
+#include <gpuprobe/types/choice.hpp>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
 #include "core/base/try.hpp"
+#include "io/json_library.hpp"
+#include "proto/field_numbers.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -17,13 +18,11 @@ using protozero::pbf_writer;
 
 // Protobuf refuses a string that is not UTF-8, and names in binaries can hold any bytes.
 void write_text(pbf_writer& out, std::uint32_t number, const std::string& text) {
-  const int size = static_cast<int>(text.size());
-  if (google::protobuf::internal::IsStructurallyValidUTF8(text.data(), size)) {
+  const auto beyond_ascii = [](signed char c) { return c < 0; };
+  if (!any_byte(text, beyond_ascii) || utf8_length(text) == text.size())
     return out.add_string(number, text);
-  }
   std::string ascii = text;
-  std::replace_if(
-      ascii.begin(), ascii.end(), [](unsigned char c) { return c > 127; }, '?');
+  std::ranges::replace_if(ascii, beyond_ascii, '?');
   out.add_string(number, ascii);
 }
 
@@ -79,10 +78,9 @@ struct Encoder {
   }
 
   void write_fields(pbf_writer& out, const Shape& shape, const void* value) {
-    std::uint32_t number = 0;
+    const std::uint32_t* numbers = field_numbers(shape).data();
     for (const Field& field : shape.fields) {
-      ++number;
-
+      const std::uint32_t number = *numbers++;
       if (field.shape->kind == Shape::kOptional || field.shape->kind == Shape::kList) {
         field.shape->for_each(field.in(value), [&](auto, const void* item) {
           write(out, number, *field.shape->element, item, true);
@@ -99,18 +97,24 @@ struct Malformed {
   ErrorKind kind = ErrorKind::kInvalid;
 };
 
+// Where the field with this number is in its struct, or numbers.size() if it has none.
+std::size_t place_of(std::uint32_t number, std::span<const std::uint32_t> numbers) {
+  // Most structs list their fields in the order of their numbers.
+  if (number <= numbers.size() && numbers[number - 1] == number) return number - 1;
+  return std::ranges::find(numbers, number) - numbers.begin();
+}
+
 class Decoder {
  public:
-  explicit Decoder(Bytes limit) : limit_(limit) {}
+  Decoder(Bytes limit, UnknownWords unknown_words) : limit_(limit), unknown_words_(unknown_words) {}
 
   // A batch that grew as it was read would spend a third of its time being moved.
   void reserve_lists(pbf_reader in, const Shape& shape, void* value) {
-    std::vector<Count> lengths(shape.fields.size());
+    const std::span<const std::uint32_t> numbers = field_numbers(shape);
+    std::vector<Count> lengths(numbers.size() + 1);
+    for (; in.next(); in.skip()) ++lengths[place_of(in.tag(), numbers)];
     Bytes reserved = 0;
-    for (; in.next(); in.skip()) {
-      if (in.tag() <= lengths.size()) ++lengths[in.tag() - 1];
-    }
-    for (std::size_t i = 0; i < lengths.size(); ++i) {
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
       const Field& field = shape.fields[i];
       if (field.shape->kind != Shape::kList) continue;
       field_ = field.name;
@@ -122,9 +126,10 @@ class Decoder {
   void read_fields(pbf_reader in, const Shape& shape, void* value) {
     // How many axes each Dim3 has been given, since they may come one at a time.
     std::array<std::uint8_t, 64> axes{};
+    const std::span<const std::uint32_t> numbers = field_numbers(shape);
     while (in.next()) {
-      const std::size_t place = in.tag() - 1;
-      if (place >= shape.fields.size()) {
+      const std::size_t place = place_of(in.tag(), numbers);
+      if (place == numbers.size() || is_word_to_skip(in, *shape.fields[place].shape)) {
         in.skip();
         continue;
       }
@@ -135,6 +140,16 @@ class Decoder {
   }
 
  private:
+  bool is_word_to_skip(pbf_reader in, const Shape& field) const {
+    const Shape& shape = field.element != nullptr ? *field.element : field;
+    // A choice of a new kind would be read as a pin, and a pin decides launches.
+    if (shape.words.empty() || unknown_words_ == UnknownWords::kRefuse ||
+        &shape == &kShape<ChoiceKind>)
+      return false;
+    if (field.kind == Shape::kMap && !(in = message(in)).next(2)) return false;
+    return std::ranges::find(shape.words, bytes(in)) == shape.words.end();
+  }
+
   void read(pbf_reader& in, const Shape& shape, void* value, std::uint8_t& axes) {
     switch (shape.kind) {
       case Shape::kBool:
@@ -211,6 +226,7 @@ class Decoder {
   }
 
   Bytes limit_;
+  UnknownWords unknown_words_;
   std::string_view field_;
   Bytes allocated_ = 0;
 };
@@ -224,10 +240,11 @@ std::string encode_proto(const Shape& shape, const void* value) {
   return std::move(encoder.bytes);
 }
 
-Result<> decode_proto(std::string_view bytes, const Shape& shape, void* value) {
+Result<> decode_proto(std::string_view bytes, const Shape& shape, void* value,
+                      UnknownWords unknown_words) {
   try {
     const pbf_reader message(bytes.data(), bytes.size());
-    Decoder decoder(decoding_limit(bytes.size()));
+    Decoder decoder(decoding_limit(bytes.size()), unknown_words);
     decoder.reserve_lists(message, shape, value);
     decoder.read_fields(message, shape, value);
     return {};

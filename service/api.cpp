@@ -7,10 +7,8 @@
 namespace gpuprobe {
 namespace {
 
-constexpr std::array kMethods{&kCheckMethod,     &kSuggestMethod, &kBindMethod,    &kFitMethod,
-                              &kOccupancyMethod, &kExplainMethod, &kDevicesMethod, &kStatusMethod,
-                              &kPutMethod,       &kListMethod,    &kDeleteMethod,  &kWatchMethod,
-                              &kSyncMethod};
+#define GPUPROBE_METHOD_ROW(Name) &k##Name##Method,
+constexpr std::array kMethods{GPUPROBE_EACH_METHOD(GPUPROBE_METHOD_ROW)};
 
 }  // namespace
 

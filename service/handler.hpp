@@ -2,6 +2,7 @@
 
 #include "core/base/shape.hpp"
 #include "core/base/try.hpp"
+#include "proto_methods.hpp"
 #include "service/call.hpp"
 
 namespace gpuprobe {
@@ -38,9 +39,8 @@ constexpr Method method(Role least_role) {
           run};
 }
 
-// Defined in handlers/.
-extern const Method kCheckMethod, kSuggestMethod, kBindMethod, kFitMethod, kOccupancyMethod,
-    kExplainMethod, kDevicesMethod, kStatusMethod, kPutMethod, kListMethod, kDeleteMethod,
-    kWatchMethod, kSyncMethod;
+// Each rpc of service.proto has a row named like kCheckMethod, which a file in handlers/ defines.
+#define GPUPROBE_DECLARE_METHOD(Name) extern const Method k##Name##Method;
+GPUPROBE_EACH_METHOD(GPUPROBE_DECLARE_METHOD)
 
 }  // namespace gpuprobe

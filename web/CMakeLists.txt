@@ -32,4 +32,8 @@ set(GPUPROBE_WEB_FILES ${files} PARENT_SCOPE)
 add_executable(gpuprobe_typescript EXCLUDE_FROM_ALL generate_types.cpp)
 target_link_libraries(gpuprobe_typescript PRIVATE gpuprobe_service)
 set_target_properties(gpuprobe_typescript PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_custom_target(web-types COMMAND gpuprobe_typescript > ${src}/api/types.ts)
+# Only tsc and editors read the types. tsconfig.json makes them appear as src/api/types.ts.
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/api)
+add_custom_command(OUTPUT api/types.ts COMMAND gpuprobe_typescript > api/types.ts
+  DEPENDS gpuprobe_typescript)
+add_custom_target(web-types DEPENDS api/types.ts)

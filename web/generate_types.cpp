@@ -1,4 +1,4 @@
-// Prints src/api/types.ts: the method table and every shape that it reaches, as TypeScript.
+// Prints api/types.ts: the method table and every shape that it reaches, as TypeScript.
 
 #include <cstdio>
 

@@ -32,7 +32,8 @@ RemoteApi::Outcome RemoteApi::attempt(const Method& method, const void* request,
     reply = exchange(path, question, deadline);
 
   if (reply.status == grpc::OK)
-    return {Contact::kAnswered, decode_proto(reply.bytes, *method.response, response)};
+    return {Contact::kAnswered,
+            decode_proto(reply.bytes, *method.response, response, UnknownWords::kSkip)};
   if (const auto* known = std::find(kStatusCodes.begin(), kStatusCodes.end(), reply.status);
       known != kStatusCodes.end()) {
     return {Contact::kAnswered,

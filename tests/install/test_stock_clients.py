@@ -27,6 +27,12 @@ def test_buf_finds_nothing_to_lint() -> None:
     assert run(tool("buf"), "lint", PROTO).stdout == ""
 
 
+def test_the_files_break_no_client_of_the_released_ones() -> None:
+    # At each release: buf build proto --exclude-source-info -o tests/fixtures/released.binpb
+    released = SOURCE / "tests/fixtures/released.binpb"
+    assert run(tool("buf"), "breaking", PROTO, "--against", released).stdout == ""
+
+
 @pytest.mark.parametrize(
     "schema", [["-import-path", str(PROTO), "-proto", "gpuprobe/v1/service.proto"], []]
 )

@@ -4,10 +4,12 @@
 #include <gtest/gtest.h>
 
 #include <gpuprobe/types/check.hpp>
+#include <gpuprobe/types/records.hpp>
 #include <random>
 
 #include "io/json.hpp"
 #include "proto/descriptors.hpp"
+#include "proto/field_numbers.hpp"
 #include "proto/wire.hpp"
 #include "service/api.hpp"
 #include "tests/support/fixtures.hpp"
@@ -48,21 +50,16 @@ std::string proto_type(const pb::FieldDescriptor& field) {
 }
 
 void expect_same(const Shape& shape, const pb::Descriptor& message) {
-  std::string ours = cat(shape.name, '\n');
-  std::string theirs = cat(message.name(), '\n');
-  for (const Field& field : shape.fields) {
-    ours += cat(proto_type(*field.shape), ' ', field.name, " = ", &field - shape.fields.data() + 1,
-                ";\n");
-  }
-  for (int i = 0; i < message.field_count(); ++i) {
-    const pb::FieldDescriptor& field = *message.field(i);
-    theirs += cat(proto_type(field), ' ', field.name(), " = ", field.number(), ";\n");
-  }
-  ASSERT_EQ(ours, theirs);
-  for (int i = 0; i < message.field_count(); ++i) {
+  ASSERT_EQ(shape.name, message.name());
+  for (std::size_t i = 0; i < shape.fields.size(); ++i) {
+    const std::string name(shape.fields[i].name);
+    SCOPED_TRACE(cat("the struct and the message must agree on ", shape.name, '.', name));
+    const pb::FieldDescriptor* field = message.FindFieldByName(name);
+    ASSERT_NE(field, nullptr);
     const Shape* inner = shape.fields[i].shape;
+    ASSERT_EQ(proto_type(*inner), proto_type(*field));
+    EXPECT_EQ(field_numbers(shape)[i], field->number());
     while (inner->element != nullptr) inner = inner->element;
-    const pb::FieldDescriptor* field = message.field(i);
     if (field->is_map()) field = field->message_type()->field(1);
     if (inner->kind == Shape::kStruct) expect_same(*inner, *field->message_type());
   }
@@ -126,6 +123,48 @@ TEST(Proto, EveryMessageSurvivesProtobufsOwnParserAndJson) {
       round_trip(*method->response, method->new_response, declared->output_type());
     }
   }
+}
+
+// As a newer version would send it: `word` has become one that this version does not know.
+template <class T>
+std::string with_new_word(const T& message, std::string_view word) {
+  std::string bytes = encode_proto(kShape<T>, &message);
+  bytes.at(bytes.find(word)) = 'X';
+  // Field 1000, with the value 1.
+  return bytes + "\xc0\x3e\x01";
+}
+
+template <class T>
+Result<T> read_reply(const std::string& bytes) {
+  T reply;
+  const Result<> read = decode_proto(bytes, kShape<T>, &reply, UnknownWords::kSkip);
+  return read ? Result<T>(reply) : read.error();
+}
+
+TEST(Proto, ANewerDaemonsFieldsAndWordsAreSkippedInAReply) {
+  const CheckResponse checked{.results = {{.gpu = "T4", .verdict = Verdict::kFails}}};
+  const auto result =
+      must(read_reply<CheckResponse>(with_new_word(checked, "fails"))).results.at(0);
+  EXPECT_EQ(result.gpu, "T4");
+  EXPECT_EQ(result.verdict, Verdict::kUnknown);
+
+  const Profile gpu{.sources = {{"a", Source::kCatalog}, {"b", Source::kProbed}}};
+  EXPECT_THAT(must(read_reply<Profile>(with_new_word(gpu, "catalog"))).sources,
+              ::testing::ElementsAre(std::pair{"b", Source::kProbed}));
+  const ListRequest optional{.kind = RecordKind::kSpec};
+  EXPECT_FALSE(must(read_reply<ListRequest>(with_new_word(optional, "spec"))).kind);
+}
+
+TEST(Proto, ANewWordIsRefusedInARequestAndAsTheKindOfAChoice) {
+  ListRequest request{.kind = RecordKind::kSpec};
+  EXPECT_THAT(error_of(decode_proto(with_new_word(request, "spec"), kShape<ListRequest>, &request)),
+              ::testing::HasSubstr("kind cannot be 'Xpec'"));
+  EXPECT_FALSE(read_reply<Choice>(with_new_word(Choice{.kind = ChoiceKind::kBad}, "bad")));
+}
+
+TEST(Proto, TextThatIsNotUtf8IsSentAsAscii) {
+  const Launch launch{.kernel = "k\xff"};
+  EXPECT_EQ(must(read_reply<Launch>(encode_proto(kShape<Launch>, &launch))).kernel, "k?");
 }
 
 TEST(Proto, ACutMessageOrOneThatWouldFillMemoryIsRefused) {

@@ -9,7 +9,7 @@ add_custom_command(OUTPUT pages.test.mjs safety.test.mjs bench.mjs
     --log-level=warning
   DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/installed ${sources} VERBATIM)
 add_custom_target(web_test ALL DEPENDS pages.test.mjs safety.test.mjs bench.mjs)
-add_dependencies(web_test gpuprobe_programs gpuprobe_typescript)
+add_dependencies(web_test gpuprobe_programs web-types)
 
 foreach(suite pages safety)
   add_test(NAME Browser.${suite}

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { BUILD, launchBrowser, shows, SOURCE, startDaemon, visit } from "./harness";
+import { launchBrowser, shows, SOURCE, startDaemon, visit } from "./harness";
 import { image, seen, storeSamples } from "./samples";
 
 const browser = await launchBrowser();
@@ -13,12 +12,6 @@ await storeSamples(daemon);
 
 const scenario = (name: string, act: Parameters<typeof visit>[2]) =>
   test(name, () => visit(browser, daemon.url, act));
-
-await test("the TypeScript types are those of the C++ shapes", () => {
-  const generated = execFileSync(join(BUILD, "web/gpuprobe_typescript"), { encoding: "utf8" });
-  const committed = readFileSync(join(SOURCE, "web/src/api/types.ts"), "utf8");
-  assert(generated === committed, "stale: run `cmake --build build --target web-types`");
-});
 
 await scenario("devices are listed, searched and flagged for mixed drivers", async (page) => {
   const rows = page.locator("tbody tr");

@@ -25,8 +25,8 @@ void Session::tell(std::string_view message) {
 
 void GpuOption::declare(Options& options) {
   options.texts("--gpu", "GPU", names_,
-                "An index, UUID, sm_86, sm_75+, model name, file with a pasted listing, stored or "
-                "all. Repeats; the default is this machine's GPUs");
+                "An index, UUID, sm_86, sm_75+, model name, file with a pasted listing, common, "
+                "stored or all. Repeats; the default is this machine's GPUs");
 }
 
 Result<std::vector<GpuRef>> GpuOption::references() const {
@@ -42,7 +42,8 @@ Result<std::vector<Profile>> GpuOption::profiles(Session& session) const {
 Result<GpuRef> gpu_reference(const std::string& name) {
   struct stat status {};
   const bool exists = stat(name.c_str(), &status) == 0 && !S_ISDIR(status.st_mode);
-  const bool is_keyword = name == "all" || name == "stored" || parse_compute_capability(name) ||
+  const bool is_keyword = name == "all" || name == "common" || name == "stored" ||
+                          parse_compute_capability(name) ||
                           name.find_first_not_of("0123456789") == std::string::npos;
   const bool looks_like_a_path =
       name == "-" || name.find('/') != std::string::npos || name.ends_with(".txt");

@@ -156,9 +156,10 @@ Result<Gpus> by_name(const Call& call, StoredOnce& store, std::string_view typed
     if (stored.empty()) return not_found("no GPU is stored yet: run gpuprobed, or gpuprobe import");
     return stored;
   }
-  if (name == "all") {
+  if (name == "all" || name == "common") {
     Gpus all;
-    for (const Profile& model : catalog()) all.push_back(borrow(model));
+    for (const Profile& model : name == "all" ? catalog() : common_cards())
+      all.push_back(borrow(model));
     return all;
   }
   // Longer numbers, such as 760 and 4090, are models.
@@ -239,7 +240,10 @@ Result<Gpus> resolve_gpus(const Call& call, std::span<const GpuRef> references) 
     for (Gpu& gpu : GPUPROBE_TRY(resolver.resolve(reference))) {
       if (reference.multiprocessors || reference.free_memory) {
         Profile own = *gpu;
-        if (reference.multiprocessors) own.multiprocessors = reference.multiprocessors;
+        if (reference.multiprocessors) {
+          own.multiprocessors = reference.multiprocessors;
+          own.multiprocessor_range.reset();
+        }
         if (reference.free_memory) own.free_memory = reference.free_memory;
         GPUPROBE_TRY(validate(own));
         gpu = share(std::move(own));

@@ -145,6 +145,19 @@ std::span<const Profile> catalog() {
   return profiles;
 }
 
+std::span<const Profile> common_cards() {
+  static const std::vector<Profile> cards = [] {
+    std::vector<Profile> rows;
+    for (const char* name : {"GTX 1650", "RTX 2060 6GB", "Tesla T4", "A100-SXM4-40GB",
+                             "RTX 3050 Laptop", "RTX 3060 12GB", "RTX 3090", "RTX 4060 Laptop",
+                             "RTX 4090", "H100 80GB HBM3", "B200", "RTX 5060", "RTX 5090"}) {
+      rows.push_back(*find_model(name));
+    }
+    return rows;
+  }();
+  return cards;
+}
+
 Result<Profile> find_model(std::string_view typed, std::span<const Profile> models) {
   const Words words = words_in(typed);
   if (words.empty()) return unknown_model(typed, {});

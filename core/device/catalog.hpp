@@ -9,6 +9,9 @@ namespace gpuprobe {
 // Known models, complete with their architecture's limits.
 std::span<const Profile> catalog();
 
+// About a dozen widely owned cards, from Turing on, that include each architecture's small ones.
+std::span<const Profile> common_cards();
+
 // The model that a person means by `typed`, such as "1080 ti". Of one model's variants it takes
 // the smallest and says so in `notes`. A name that fits different models is kInvalid, with the
 // candidates; one that fits none is kNotFound.

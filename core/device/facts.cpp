@@ -93,8 +93,20 @@ Result<> validate(const Profile& profile) {
       return invalid("no GPU has a ", fact.name, " of ", fact_text(profile, fact).value_or(""));
     }
   }
+  for (const auto& range : {profile.memory_range, profile.multiprocessor_range}) {
+    if (range && (range->low < 1 || range->low > range->high)) {
+      return invalid("no GPU has a range from ", range->low, " to ", range->high);
+    }
+  }
+  if (profile.multiprocessor_range && profile.multiprocessor_range->high > kLargestLimit) {
+    return invalid("no GPU has ", profile.multiprocessor_range->high, " multiprocessors");
+  }
   if (profile.free_memory.value_or(0) < 0) return invalid("free_memory is negative");
   return {};
+}
+
+const std::string& reported_name(const Profile& profile) {
+  return profile.reported_name ? *profile.reported_name : profile.name;
 }
 
 std::string model_key(std::string_view name) {

@@ -24,6 +24,12 @@ std::span<const Fact> facts();
 
 // The attribute that counts a device's multiprocessors, where `multiprocessors` may be a share.
 constexpr const char* kWholeDeviceMultiprocessors = "multiprocessor_count";
+// Attributes that the catalog and listings also give, where they know them. Clocks are in kHz.
+constexpr const char* kCoreClock = "clock_rate";
+constexpr const char* kMemoryClock = "memory_clock_rate";
+constexpr const char* kMemoryBusBits = "global_memory_bus_width";
+// The part of nvidia-smi's total that the driver keeps from every program.
+constexpr const char* kReservedMemory = "reserved_memory";
 
 // "49152", "yes", "1024 x 1024 x 64"; absent when unknown.
 std::optional<std::string> fact_text(const Profile& profile, const Fact& fact);
@@ -34,6 +40,9 @@ void fill_gaps(Profile& profile, const Profile& from);
 
 // Refuses numbers that no GPU has, which the rules would divide by or overflow on.
 Result<> validate(const Profile& profile);
+
+// What the GPU's driver calls it. Memory variants of one model share this name.
+const std::string& reported_name(const Profile& profile);
 
 // One spelling for a model: "NVIDIA GeForce RTX 3060" and "rtx 3060" give the same.
 std::string model_key(std::string_view name);

@@ -32,8 +32,6 @@ bool is_digit(char c);
 // Sets aside what cannot be true, and fills in the rest.
 void complete(Profile& device);
 
-// In `attributes`: the part of nvidia-smi's total that the driver keeps from every program.
-constexpr const char* kReservedMemory = "reserved_memory";
 constexpr const char* kMigNote =
     "MIG is on, so a program's memory and multiprocessors are unknown; ask for deviceQuery's "
     "output";

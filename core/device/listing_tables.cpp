@@ -2,6 +2,7 @@
 
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
+#include "core/device/facts.hpp"
 #include "core/device/listing.hpp"
 #include "core/device/listing_parts.hpp"
 

@@ -236,6 +236,9 @@ Profile profile_of(const Model& model) {
       .texture_alignment = 512,
       .integrated = model.memory == kShared,
       .reference = kReferences[static_cast<std::size_t>(model.evidence)]};
+  if (model.evidence != kRecorded) {
+    profile.memory_range = Range{*profile.global_memory, advertised_memory(model)};
+  }
   if (model.evidence == kRecorded) profile.texture_pitch_alignment = 32;
   if (*model.sold_as != '\0') profile.reference->insert(0, cat(kSoldAs, model.sold_as, "; "));
   if (model.reported_memory == 0) {

@@ -9,6 +9,16 @@ constexpr auto words_of(Source) {
   return std::array{"imported", "probed", "catalog", "architecture"};
 }
 
+// The least and the most that an estimated fact can be.
+struct Range {
+  Count low = 0;
+  Count high = 0;
+
+  constexpr bool exact() const { return low == high; }
+  friend constexpr bool operator==(Range a, Range b) { return a.low == b.low && a.high == b.high; }
+};
+GPUPROBE_FIELDS(Range, low, high)
+
 // What is known of one GPU. An absent fact is unknown.
 struct Profile {
   std::string name;
@@ -51,12 +61,19 @@ struct Profile {
   std::optional<bool> integrated;
   // The facts that were filled in from elsewhere, by field name.
   std::map<std::string, Source> sources;
-  // Every CU_DEVICE_ATTRIBUTE of a probed GPU, in lower case without that prefix.
+  // Every CU_DEVICE_ATTRIBUTE of a probed GPU, in lower case without that prefix. Other GPUs have
+  // clock_rate, memory_clock_rate and global_memory_bus_width where those are known.
   std::map<std::string, std::int64_t> attributes;
   // The document that a catalog entry rests on.
   std::optional<std::string> reference;
   // What the reader should know, such as which variant an ambiguous name was taken to mean.
   std::vector<std::string> notes;
+  // Set where the total that the driver gives to programs is an estimate.
+  std::optional<Range> memory_range;
+  // Set where the count is an estimate. `multiprocessors` is then its low end.
+  std::optional<Range> multiprocessor_range;
+  // What the driver calls the card, if `name` says more in order to tell variants apart.
+  std::optional<std::string> reported_name;
 };
 GPUPROBE_FIELDS(Profile, name, compute_capability, source, uuid, index, node, driver_version,
                 cuda_version, multiprocessors, global_memory, free_memory, shared_per_block,
@@ -65,11 +82,12 @@ GPUPROBE_FIELDS(Profile, name, compute_capability, source, uuid, index, node, dr
                 warp_size, max_threads_per_block, max_threads_per_multiprocessor,
                 max_blocks_per_multiprocessor, max_block, max_grid, texture_alignment,
                 texture_pitch_alignment, max_pitch, constant_memory, l2_cache, cooperative_launch,
-                cluster_launch, watchdog, integrated, sources, attributes, reference, notes)
+                cluster_launch, watchdog, integrated, sources, attributes, reference, notes,
+                memory_range, multiprocessor_range, reported_name)
 
 // Names one or more GPUs in a request. Set one of `name`, `listing` and `profile`.
 struct GpuRef {
-  // An index or UUID, "sm_86", "8.6", "sm_75+", a model name, "stored" or "all".
+  // An index or UUID, "sm_86", "8.6", "sm_75+", a model name, "common", "stored" or "all".
   std::string name;
   // Pasted output of deviceQuery or nvidia-smi.
   std::string listing;
@@ -96,7 +114,9 @@ struct DevicesRequest {
 
   // Empty means the GPUs of the machine that answers, here and in every other request.
   std::vector<GpuRef> gpus;
+  // Instead of `gpus`: the cards whose names have these words. The last may be unfinished.
+  std::string search;
 };
-GPUPROBE_FIELDS(DevicesRequest, gpus)
+GPUPROBE_FIELDS(DevicesRequest, gpus, search)
 
 }  // namespace gpuprobe

@@ -29,7 +29,7 @@ Result<std::string> limit_of(const CompiledSpec& spec, FitTarget& target, std::s
     point[parameter] = domain[i];
     GPUPROBE_TRY(solver.spend(spec.steps()));
     if (GPUPROBE_TRY(spec.broken_constraint(point)) != nullptr) continue;
-    if (target.is_banned(point)) return std::string("banned");
+    if (target.bans.covers(point)) return std::string("banned");
     const CheckResult result = target.trial.check(GPUPROBE_TRY(spec.demand_of(point)));
     if (const Finding* error = first_error(result)) {
       findings.push_back(*error);

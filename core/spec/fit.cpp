@@ -18,7 +18,7 @@ std::optional<FitResult> stored_answer(const CompiledSpec& spec, FitTarget& targ
     // What a person pinned, or what ran on this very model, stands where a fact is unknown.
     if (check->verdict == Verdict::kUnknown && basis == Basis::kTransferred) continue;
     const Point point = *spec.point_of(choice->values);
-    if (target.is_banned(point)) continue;
+    if (target.bans.covers(point)) continue;
     Result<FitResult> result = answer_with(spec, target, point, basis);
     if (result) return *std::move(result);
   }
@@ -32,16 +32,12 @@ class Fitting {
   Result<FitResponse> run(std::span<const Profile> gpus, const StoredValues& stored) && {
     std::optional<Count> size_class;
     if (stored.elements) size_class = size_class_of(*stored.elements);
-    // Ranking would compare each choice with each ban, and a target finds a ban at once.
-    std::vector<Choice> unbanned;
-    std::ranges::copy_if(stored.choices, std::back_inserter(unbanned),
-                         [](const Choice& choice) { return choice.kind != ChoiceKind::kBad; });
     std::vector<std::optional<FitResult>> answers;
     targets_.reserve(gpus.size());
     for (const Profile& gpu : gpus) {
       targets_.emplace_back(spec_, gpu, bans_for(stored.choices, gpu, size_class));
       answers.push_back(
-          stored_answer(spec_, targets_.back(), rank_choices(unbanned, gpu, size_class)));
+          stored_answer(spec_, targets_.back(), rank_choices(stored.choices, gpu, size_class)));
     }
     // Stored values alone answer for one GPU. Several need the solver for what they share.
     if (gpus.size() != 1 || !answers[0]) GPUPROBE_TRY(solver_.solve(all_targets()));

@@ -38,40 +38,17 @@ void keep_to_safe_blocks(FitTarget& target) {
 }  // namespace
 
 FitTarget::FitTarget(const CompiledSpec& spec, const Profile& gpu,
-                     std::vector<const Choice*> banned)
-    : trial(spec, gpu), room(spec, trial) {
-  const std::vector<std::string>& names = spec.names();
-  for (const Choice* ban : banned) {
-    // One that names a parameter which the spec has since lost covers nothing.
-    if (!spec.validate(ban->values)) continue;
-    std::vector<std::size_t> positions;
-    Point values;
-    for (const auto& [name, value] : ban->values) {
-      positions.push_back(std::find(names.begin(), names.end(), name) - names.begin());
-      values.push_back(value);
-    }
-    bans[positions].insert(std::move(values));
-  }
-}
+                     std::span<const Choice* const> banned)
+    : trial(spec, gpu), room(spec, trial), bans(spec.names(), banned) {}
 
 Count FitTarget::doubts_of(const CheckResult& result) {
   return result.verdict == Verdict::kOk ? 0 : static_cast<Count>(result.unchecked.size());
 }
 
-bool FitTarget::is_banned(const Point& point) const {
-  Point part;
-  for (const auto& [positions, banned] : bans) {
-    part.clear();
-    for (const std::size_t position : positions) part.push_back(point[position]);
-    if (banned.contains(part)) return true;
-  }
-  return false;
-}
-
 std::optional<Count> Solver::try_point(FitTarget& target, const Point& point,
                                        const Demand& demand) {
-  steps_ += kStepsOfACheck / 8 * std::ssize(target.bans);
-  if (target.is_banned(point)) return std::nullopt;
+  steps_ += kStepsOfACheck / 8 * target.bans.searches();
+  if (target.bans.covers(point)) return std::nullopt;
   steps_ += kStepsOfACheck;
   const CheckResult result = target.trial.check(demand);
   if (result.verdict != Verdict::kFails) return FitTarget::doubts_of(result);

@@ -1,26 +1,21 @@
 #pragma once
 
-#include <map>
-#include <set>
-
 #include "core/spec/ranking.hpp"
 #include "core/spec/room.hpp"
+#include "core/suggest/choices.hpp"
 
 namespace gpuprobe {
 
 // One GPU that values are sought for.
 struct FitTarget {
-  FitTarget(const CompiledSpec& spec, const Profile& gpu, std::vector<const Choice*> banned);
+  FitTarget(const CompiledSpec& spec, const Profile& gpu, std::span<const Choice* const> banned);
 
   // How unsure a verdict is: 0 for "ok", and more for each thing that could not be judged.
   static Count doubts_of(const CheckResult& result);
-  bool is_banned(const Point& point) const;
 
   Trial trial;
   Room room;
-  // For some parameters' positions, the values that are banned together. An imported search brings
-  // thousands, all for the same parameters.
-  std::map<std::vector<std::size_t>, std::set<Point>> bans;
+  Bans bans;
   // The best point among those with the fewest doubts.
   std::optional<Point> best;
   Count doubts = 0;

@@ -69,10 +69,9 @@ std::vector<RankedChoice> rank_choices(std::span<const Choice> choices, const Pr
                                        std::optional<Count> size_class) {
   using Order = std::tuple<Basis, double, bool, bool, double>;
   std::vector<std::pair<Order, const Choice*>> ordered;
-  const std::vector<const Choice*> bans = bans_for(choices, gpu, size_class);
   GpuMatcher match(gpu);
   for (const Choice& choice : choices) {
-    if (choice.kind == ChoiceKind::kBad || is_banned(bans, choice.values)) continue;
+    if (choice.kind == ChoiceKind::kBad) continue;
     const auto [model, own] = match(choice);
     const bool pinned = choice.kind == ChoiceKind::kPinned;
     // With no size asked for, any measurement on this GPU is its own. A pin holds only for its
@@ -105,6 +104,40 @@ std::vector<const Choice*> bans_for(std::span<const Choice> choices, const Profi
     }
   }
   return bans;
+}
+
+Bans::Bans(std::span<const std::string> names, std::span<const Choice* const> bans,
+           const Values& implied) {
+  for (const Choice* ban : bans) {
+    Values values = ban->values;
+    values.insert(implied.begin(), implied.end());
+    std::vector<std::size_t> positions;
+    std::vector<std::int64_t> point(names.size());
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (!values.contains(names[i])) continue;
+      positions.push_back(i);
+      point[i] = values[names[i]];
+    }
+    if (positions.size() == values.size()) by_positions_[positions].push_back(std::move(point));
+  }
+  for (auto& [positions, points] : by_positions_) std::ranges::sort(points);
+}
+
+Bans Bans::of_kernel(std::span<const Choice* const> bans) {
+  const std::string names[] = {"block", "block_y", "block_z", "dynamic_shared"};
+  return {names, bans, {{"block_y", 1}, {"block_z", 1}}};
+}
+
+bool Bans::covers(std::span<const std::int64_t> point) const {
+  return std::ranges::any_of(by_positions_, [&](const auto& entry) {
+    const auto before = [&](const auto& a, const auto& b) {
+      for (const std::size_t i : entry.first) {
+        if (i < point.size() && a[i] != b[i]) return a[i] < b[i];
+      }
+      return false;
+    };
+    return std::binary_search(entry.second.begin(), entry.second.end(), point, before);
+  });
 }
 
 bool is_banned(std::span<const Choice* const> bans, const Values& values) {

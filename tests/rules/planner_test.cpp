@@ -130,6 +130,22 @@ TEST(Planner, PinnedBeatsMeasuredBeatsTransferred) {
   EXPECT_EQ(planned(stored).block.x, 32);
 }
 
+TEST(Planner, ABanCoversOnlyTheBlockOfItsOwnShape) {
+  std::vector stored{choice(ChoiceKind::kPinned, 16, "sm_90"),
+                     choice(ChoiceKind::kBad, 16, "sm_90")};
+  stored[0].values["block_y"] = 16;
+  Plan plan;
+  must(Planner::make(h100(), h100_kernel("plain"), stored)).plan({.elements = {512, 512}}, plan);
+  EXPECT_EQ(plan.block, (Dim3{16, 16}));
+  EXPECT_EQ(plan.basis, Basis::kPinned);
+  stored[1].values["dynamic_shared"] = 1024;
+  const Bans bans = Bans::of_kernel(bans_for(stored, h100(), std::nullopt));
+  EXPECT_TRUE(bans.covers(std::array<Count, 4>{16, 1, 1, 1024}));
+  EXPECT_TRUE(bans.covers(std::array<Count, 3>{16, 1, 1}));
+  EXPECT_FALSE(bans.covers(std::array<Count, 4>{16, 1, 1, 0}));
+  EXPECT_FALSE(bans.covers(std::array<Count, 4>{16, 16, 1, 1024}));
+}
+
 TEST(Planner, WithNoSizeAMeasurementOnThisGpuIsMeasuredAndAPinForOneSizeIsNotServed) {
   const std::vector stored{choice(ChoiceKind::kMeasured, 64, "NVIDIA A100"),
                            choice(ChoiceKind::kPinned, 32, h100().name, 20),

@@ -9,7 +9,6 @@
 #include "io/file.hpp"
 #include "io/locations.hpp"
 #include "io/records_file.hpp"
-#include "service/store/sql/sql_store.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -40,13 +39,14 @@ Result<std::vector<Record>> lacking_records(Session& session, const StatusRespon
                                             Count enough) {
   constexpr Count kFirstPage = 16;
   constexpr Count kLargestPage = 1024;
-  SqlStore own(sqlite_database(database_path(), session.connection.deadline));
+  const auto own = connect({.deadline = session.connection.deadline, .own_database = true});
   std::vector<Record> lacking;
-  for (Query query{.newest_first = true, .limit = kFirstPage}; std::ssize(lacking) < enough;) {
-    std::vector<Record> page = GPUPROBE_TRY(own.find(query));
+  ListRequest query{.newest_first = true, .page_size = kFirstPage};
+  do {
+    auto [page, cursor, total, store] = GPUPROBE_TRY(own->call(query));
     if (page.empty()) break;
-    query.before_revision = page.back().revision;
-    query.limit = std::min(*query.limit * 4, kLargestPage);
+    query.cursor = cursor;
+    query.page_size = std::min(query.page_size * 4, kLargestPage);
     // A key can have a published record and one of the caller's.
     ListRequest request{.page_size = 2 * kLargestPage};
     for (const Record& record : page) request.keys.push_back(record.key);
@@ -61,7 +61,7 @@ Result<std::vector<Record>> lacking_records(Session& session, const StatusRespon
         lacking.push_back(std::move(record));
       }
     }
-  }
+  } while (query.cursor && std::ssize(lacking) < enough);
   return lacking;
 }
 

@@ -12,6 +12,8 @@ struct ConnectOptions {
   // Absent means the one that the environment gives.
   std::optional<std::string> address;
   std::chrono::milliseconds deadline = std::chrono::seconds(60);
+  // Answer from the user's own database, whatever daemon there is.
+  bool own_database = false;
 };
 
 // Chooses the store, once. Connects to nothing until the first call.

@@ -53,6 +53,7 @@ bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 }  // namespace
 
 std::shared_ptr<Api> connect(const ConnectOptions& options) {
+  if (options.own_database) return in_process(options.deadline);
   Endpoint endpoint{
       .address = options.address.value_or(environment("GPUPROBE_ADDRESS").value_or("")),
       .token_file = environment("GPUPROBE_TOKEN_FILE"),

@@ -1,1 +1,1 @@
-gpuprobe_library(tune SOURCES *.cpp LINK gpuprobe_io gpuprobe_cuda)
+gpuprobe_library(tune SOURCES *.cpp LINK gpuprobe_service)

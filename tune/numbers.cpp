@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <random>
 
@@ -181,6 +182,18 @@ std::optional<double> printed_time(std::string_view output) {
   }
   const double time = with_unit.value_or(bare.value_or(0));
   return time > 0 && std::isfinite(time) ? std::optional(time) : std::nullopt;
+}
+
+std::string formatted(const char* format, double number) {
+  std::array<char, 32> text;
+  std::snprintf(text.data(), text.size(), format, number);
+  return text.data();
+}
+
+std::string time_text(double milliseconds) {
+  if (milliseconds < 1) return formatted("%.4g us", milliseconds * 1e3);
+  return milliseconds < 1e3 ? formatted("%.4g ms", milliseconds)
+                            : formatted("%.4g s", milliseconds / 1e3);
 }
 
 }  // namespace gpuprobe

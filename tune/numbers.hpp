@@ -22,5 +22,9 @@ std::optional<std::string> text_difference(const TuneJob& job, std::string_view 
 
 // In milliseconds: the last number with a unit of time, or else the number that ends the text.
 std::optional<double> printed_time(std::string_view output);
+// "1.204 ms".
+std::string time_text(double milliseconds);
+// One number in a format of printf's.
+std::string formatted(const char* format, double number);
 
 }  // namespace gpuprobe

@@ -1,11 +1,10 @@
 #include "cli/tune/report.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <cstdio>
 
 #include "cli/render/table.hpp"
 #include "io/json.hpp"
+#include "tune/numbers.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -25,47 +24,28 @@ std::string trial_json(const SearchSpace& space, const Tried& trial) {
              ", \"failure\": ", failed ? to_json(trial.failure) : "null", '}');
 }
 
-std::string formatted(const char* format, double number) {
-  std::array<char, 32> text;
-  std::snprintf(text.data(), text.size(), format, number);
-  return text.data();
-}
-
 std::string ratio_text(double time, double best) { return formatted("%.3fx", time / best); }
 
 }  // namespace
 
-std::string time_text(double milliseconds) {
-  if (milliseconds < 1) return formatted("%.4g us", milliseconds * 1e3);
-  return milliseconds < 1e3 ? formatted("%.4g ms", milliseconds)
-                            : formatted("%.4g s", milliseconds / 1e3);
-}
-
-std::string candidate_text(const SearchSpace& space, std::size_t candidate) {
-  std::vector<std::string> parts;
-  for (std::size_t axis = 0; axis < space.axes().size(); ++axis) {
-    if (space.axes()[axis].levels.size() > 1 || space.size() == 1)
-      parts.push_back(cat(space.axes()[axis].name, '=', space.value(candidate, axis).text));
-  }
-  return join(parts, " ");
-}
-
-std::string TuneReport::json() const {
+std::string tuning_json(const TuneResult& result) {
+  const auto& [space, tried, settled, gpu, dropped, optimum_ms, store] = result;
+  const Tried* best = fastest(tried);
   std::vector<std::string> trials;
-  for (const Tried& trial : tuner.tried()) trials.push_back(trial_json(space, trial));
-  std::string out = cat("{\n  \"best\": ", tuner.best() ? trial_json(space, *tuner.best()) : "null",
+  for (const Tried& trial : tried) trials.push_back(trial_json(space, trial));
+  std::string out = cat("{\n  \"best\": ", best ? trial_json(space, *best) : "null",
                         ",\n  \"trials\": [\n    ", join(trials, ",\n    "),
                         "\n  ],\n  \"gpu\": ", to_json(gpu), ",\n  \"candidates\": ", space.size());
   if (store.empty()) return cat(out, ",\n  \"optimum_ms\": ", to_json(optimum_ms), "\n}\n");
-  return cat(out, ",\n  \"dropped\": ", to_json(dropped),
-             ",\n  \"settled\": ", to_json(tuner.settled()), ",\n  \"store\": ", to_json(store),
-             "\n}\n");
+  return cat(out, ",\n  \"dropped\": ", to_json(dropped), ",\n  \"settled\": ", to_json(settled),
+             ",\n  \"store\": ", to_json(store), "\n}\n");
 }
 
-std::string TuneReport::text() const {
+std::string tuning_text(const TuneResult& result) {
+  const auto& [space, tried, settled, gpu, dropped, optimum_ms, store] = result;
   std::vector<const Tried*> good;
   std::vector<const Tried*> bad;
-  for (const Tried& trial : tuner.tried()) (trial.times.empty() ? bad : good).push_back(&trial);
+  for (const Tried& trial : tried) (trial.times.empty() ? bad : good).push_back(&trial);
   std::ranges::stable_sort(good, {}, [](const Tried* trial) { return median(trial->times); });
   const double best = good.empty() ? 0 : median(good[0]->times);
 
@@ -73,20 +53,20 @@ std::string TuneReport::text() const {
   for (const Tried* trial : std::span(good).first(std::min(good.size(), kRowsShown))) {
     const double time = median(trial->times);
     times.add({time_text(time), ratio_text(time, best), cat(trial->times.size()),
-               candidate_text(space, trial->candidate)});
+               space.describe(trial->candidate)});
   }
   Table failures({"bad", "why"});
   for (const Tried* trial : std::span(bad).first(std::min(bad.size(), kRowsShown)))
-    failures.add({candidate_text(space, trial->candidate), trial->failure});
+    failures.add({space.describe(trial->candidate), trial->failure});
   if (bad.size() > kRowsShown) failures.add({cat("and ", bad.size() - kRowsShown, " more")});
 
   Table summary;
-  summary.add({"best", good.empty() ? "none: every trial failed"
-                                    : candidate_text(space, good[0]->candidate)});
+  summary.add(
+      {"best", good.empty() ? "none: every trial failed" : space.describe(good[0]->candidate)});
   if (!gpu.empty()) summary.add({"gpu", gpu});
-  summary.add({"tried", cat(tuner.tried().size(), " of ", counted(space.size(), "candidate"))});
+  summary.add({"tried", cat(tried.size(), " of ", counted(space.size(), "candidate"))});
   for (const auto& [code, count] : dropped) summary.add({"dropped", cat(count, " for ", code)});
-  if (!tuner.settled()) summary.add({"noise", "too high to tell the fastest few apart"});
+  if (!settled) summary.add({"noise", "too high to tell the fastest few apart"});
   if (optimum_ms && !good.empty())
     summary.add({"found", cat(ratio_text(best, *optimum_ms), " of the file's best, ",
                               time_text(*optimum_ms))});

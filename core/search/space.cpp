@@ -41,4 +41,13 @@ std::optional<std::size_t> SearchSpace::find(Levels wanted) const {
   return std::nullopt;
 }
 
+std::string SearchSpace::describe(std::size_t candidate) const {
+  std::vector<std::string> parts;
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    if (axes_[axis].levels.size() > 1 || size() == 1)
+      parts.push_back(cat(axes_[axis].name, '=', value(candidate, axis).text));
+  }
+  return join(parts, " ");
+}
+
 }  // namespace gpuprobe

@@ -43,11 +43,10 @@ void Tuner::report(std::size_t candidate, std::optional<double> time_ms, std::st
   }
 }
 
-const Tried* Tuner::best() const {
-  const auto fastest = std::ranges::min_element(tried_, {}, [](const Tried& one) {
-    return one.times.empty() ? HUGE_VAL : median(one.times);
-  });
-  return fastest == tried_.end() || fastest->times.empty() ? nullptr : &*fastest;
+const Tried* fastest(std::span<const Tried> tried) {
+  const auto best = std::ranges::min_element(
+      tried, {}, [](const Tried& one) { return one.times.empty() ? HUGE_VAL : median(one.times); });
+  return best == tried.end() || best->times.empty() ? nullptr : &*best;
 }
 
 }  // namespace gpuprobe

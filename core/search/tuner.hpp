@@ -13,6 +13,9 @@ struct Tried {
   std::string failure;
 };
 
+// Null when all have failed.
+const Tried* fastest(std::span<const Tried> tried);
+
 // Spends a budget of trials on a space, then repeats the leaders until the winner is sure.
 // The caller measures what next() asks for and reports it. Not thread-safe.
 class Tuner {
@@ -32,8 +35,7 @@ class Tuner {
   bool has_tried(std::size_t candidate) const { return places_.contains(candidate); }
   // In the order of their first trials.
   const std::vector<Tried>& tried() const { return tried_; }
-  // Null when all have failed.
-  const Tried* best() const;
+  const Tried* best() const { return fastest(tried_); }
   // After the last repeat: whether the winner is beyond the noise.
   bool settled() const { return standing_.settled; }
 

@@ -1,24 +1,25 @@
-#include "cli/tune/run.hpp"
+#include "tune/tune.hpp"
 
 #include <algorithm>
 #include <gpuprobe/types/records.hpp>
 #include <set>
 
-#include "cli/choice_options.hpp"
-#include "cli/tune/report.hpp"
 #include "core/base/try.hpp"
 #include "core/suggest/choices.hpp"
+#include "io/gzip.hpp"
+#include "io/tuner_results.hpp"
 #include "tune/journal.hpp"
+#include "tune/numbers.hpp"
 #include "tune/results.hpp"
 
 namespace gpuprobe {
 namespace {
 
-Result<std::vector<Record>> stored_choices(Session& session, const std::string& subject) {
+Result<std::vector<Record>> stored_choices(Api& api, const std::string& subject) {
   std::vector<Record> records;
   ListRequest request{.kind = RecordKind::kChoice, .subject = subject};
   do {
-    ListResponse page = GPUPROBE_TRY(session.call(request));
+    ListResponse page = GPUPROBE_TRY(api.call(request));
     std::ranges::move(page.records, std::back_inserter(records));
     request.cursor = page.next_cursor;
   } while (request.cursor);
@@ -28,15 +29,16 @@ Result<std::vector<Record>> stored_choices(Session& session, const std::string& 
 // One run of `tune` on a spec.
 class Run {
  public:
-  Run(Session& session, const TuneOptions& options, const TuneJob& job)
-      : session_(session), options_(options), job_(job) {}
+  Run(Api& api, const TuneOptions& options, const TuneJob& job)
+      : api_(api), options_(options), job_(job) {}
 
-  Result<bool> go() {
+  Result<TuneResult> go() {
     spec_ = GPUPROBE_TRY(CompiledSpec::of(job_.spec));
     // Asked first, so that a store which is away shows before anything is measured.
-    stored_ = GPUPROBE_TRY(stored_choices(session_, job_.spec.name));
+    stored_ = GPUPROBE_TRY(stored_choices(api_, job_.spec.name));
     catch_interruptions();
-    GPUPROBE_TRY(start_runner());
+    runner_ = job_.command.empty() ? GPUPROBE_TRY(kernel_runner(job_, options_.device, gpu_))
+                                   : command_runner(job_);
     GPUPROBE_TRY(choose_candidates());
     journal_ = GPUPROBE_TRY(Journal::open(job_, gpu_, options_.restart));
     tuner_.emplace(candidates_.space, candidates_.blocks, options_.budget, options_.seed);
@@ -52,33 +54,17 @@ class Run {
     while (const auto candidate = tuner_->next_repeat()) GPUPROBE_TRY(measure(*candidate));
     runner_.reset();
 
-    const TuneReport report{.space = candidates_.space,
-                            .tuner = *tuner_,
-                            .gpu = gpu_.name,
-                            .dropped = candidates_.dropped,
-                            .store = GPUPROBE_TRY(store())};
+    const std::string stored_in = GPUPROBE_TRY(store());
     journal_.remove();
-    session_.print(session_.json ? report.json() : report.text());
-    return tuner_->best() != nullptr;
+    return TuneResult{.space = std::move(candidates_.space),
+                      .tried = tuner_->tried(),
+                      .settled = tuner_->settled(),
+                      .gpu = gpu_.name,
+                      .dropped = candidates_.dropped,
+                      .store = stored_in};
   }
 
  private:
-  Result<> start_runner() {
-    if (job_.command.empty()) {
-      runner_ = GPUPROBE_TRY(kernel_runner(job_, options_.gpu, gpu_));
-      return {};
-    }
-    const GpuRef reference = GPUPROBE_TRY(gpu_reference(options_.gpu.empty() ? "0" : options_.gpu));
-    const std::vector<Profile> gpus = GPUPROBE_TRY(every_variant(session_, {reference}));
-    if (gpus.size() > 1) {
-      return invalid("--gpu must name the one GPU that the command runs on, not ",
-                     names_text(gpus));
-    }
-    gpu_ = gpus[0];
-    runner_ = command_runner(job_);
-    return {};
-  }
-
   Result<> choose_candidates() {
     // What an earlier run found bad gets another chance, since the code may have been mended.
     std::vector<Choice> others;
@@ -88,7 +74,7 @@ class Run {
     const auto size_class =
         job_.elements ? std::optional(size_class_of(*job_.elements)) : std::nullopt;
     candidates_ = GPUPROBE_TRY(
-        at(options_.path, find_candidates(spec_, gpu_, bans_for(others, gpu_, size_class))));
+        at(job_.spec.name, find_candidates(spec_, gpu_, bans_for(others, gpu_, size_class))));
     if (!candidates_.points.empty()) return {};
     std::vector<std::string> reasons;
     for (const auto& [code, count] : candidates_.dropped) reasons.push_back(code);
@@ -102,7 +88,7 @@ class Run {
         tuner_->report(*candidate, earlier.time_ms, earlier.failure);
     }
     if (tuner_->tried().empty()) return;
-    session_.tell(cat("resuming after ", counted(tuner_->tried().size(), "trial")));
+    options_.progress(cat("resuming after ", counted(tuner_->tried().size(), "trial")));
   }
 
   std::optional<Values> earlier_best() const {
@@ -122,9 +108,9 @@ class Run {
     GPUPROBE_TRY(journal_.append(result));
     tuner_->report(candidate, result.time_ms, result.failure);
     const Tried* best = tuner_->best();
-    session_.tell(
+    options_.progress(
         cat(repeat ? "[again]" : cat('[', tuner_->tried().size(), '/', tuner_->budget(), ']'), ' ',
-            candidate_text(candidates_.space, candidate), ": ",
+            candidates_.space.describe(candidate), ": ",
             result.time_ms ? time_text(*result.time_ms) : result.failure,
             best == nullptr ? "" : cat(" (best ", time_text(median(best->times)), ')')));
     return {};
@@ -133,7 +119,7 @@ class Run {
   // The new results go in before the old ones go out, so that a crash in between loses nothing.
   Result<std::string> store() {
     if (const Kernel* kernel = served_kernel(job_, spec_, candidates_, gpu_)) {
-      std::ranges::move(GPUPROBE_TRY(stored_choices(session_, kernel->id)),
+      std::ranges::move(GPUPROBE_TRY(stored_choices(api_, kernel->id)),
                         std::back_inserter(stored_));
     }
     PutRequest request{
@@ -149,20 +135,20 @@ class Run {
                record.choice->values == ban.values;
       });
     }
-    const PutResponse put = GPUPROBE_TRY(session_.call(request));
+    const PutResponse put = GPUPROBE_TRY(api_.call(request));
     const std::set<std::string> written(put.keys.begin(), put.keys.end());
     DeleteRequest removal{superseded(stored_, request.records, job_, gpu_)};
     std::erase_if(removal.keys, [&](const std::string& key) { return written.contains(key); });
-    if (!removal.keys.empty()) GPUPROBE_TRY(session_.call(removal));
+    if (!removal.keys.empty()) GPUPROBE_TRY(api_.call(removal));
     return put.store;
   }
 
-  Session& session_;
+  Api& api_;
   const TuneOptions& options_;
   const TuneJob& job_;
   CompiledSpec spec_;
   std::vector<Record> stored_;
-  Profile gpu_;
+  Profile gpu_ = options_.gpu;
   std::unique_ptr<Runner> runner_;
   Candidates candidates_;
   Journal journal_;
@@ -171,9 +157,21 @@ class Run {
 
 }  // namespace
 
-Result<bool> tune_spec(Session& session, const TuneOptions& options) {
-  const TuneJob job = GPUPROBE_TRY(read_tune_job(options.path));
-  return Run(session, options, job).go();
+Result<TuneResult> tune_spec(Api& api, const TuneJob& job, const TuneOptions& options) {
+  return Run(api, options, job).go();
+}
+
+Result<TuneResult> replay_search(const std::string& path, const TuneOptions& options) {
+  const std::string text = GPUPROBE_TRY(read_text_or_gzip(path, kMaxTunerResultsBytes));
+  TunerResults file = GPUPROBE_TRY(at(path, read_tuner_results(text)));
+  Tuner tuner(file.space, conventional_blocks(file.space), options.budget, options.seed);
+  while (const auto next = tuner.next_trial())
+    tuner.report(*next, file.outcomes[*next].time_ms, file.outcomes[*next].failure);
+  TuneResult result{.space = std::move(file.space), .tried = tuner.tried(), .gpu = file.gpu};
+  for (const auto& [time_ms, failure] : file.outcomes) {
+    if (time_ms && (!result.optimum_ms || time_ms < result.optimum_ms)) result.optimum_ms = time_ms;
+  }
+  return result;
 }
 
 }  // namespace gpuprobe

@@ -13,6 +13,7 @@
 #include "core/kernel/ptx.hpp"
 #include "core/kernel/text_search.hpp"
 #include "core/kernel/traits.hpp"
+#include "core/kernel/variables.hpp"
 #include "core/rules/occupancy.hpp"
 
 namespace gpuprobe {
@@ -62,7 +63,10 @@ class CubinReader {
       kernels.push_back(GPUPROBE_TRY(read_kernel(name, GPUPROBE_TRY(graph.reach(index)))));
       GPUPROBE_TRY(allowance_.describe(kernels.back()));
     }
-    if (!kernels.empty()) GPUPROBE_TRY(add_debug_facts(kernels));
+    if (kernels.empty()) return kernels;
+    const Bytes globals = module_globals(elf_, bytes_);
+    for (Kernel& kernel : kernels) kernel.module_globals = globals;
+    GPUPROBE_TRY(add_debug_facts(kernels));
     return kernels;
   }
 

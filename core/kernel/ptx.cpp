@@ -13,6 +13,7 @@
 #include "core/kernel/identity.hpp"
 #include "core/kernel/ptx_body.hpp"
 #include "core/kernel/ptx_pointers.hpp"
+#include "core/kernel/variables.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -83,9 +84,11 @@ class PtxReader {
       GPUPROBE_TRY(allowance_.describe(bodies_[index].own_shared.size() * sizeof(Declaration)));
       for (const auto callee : bodies_[index].callees) graph_.add_call(index, callee);
     }
+    const Bytes globals = module_globals(module_);
     std::vector<Kernel> kernels;
     for (const auto entry : entries) {
       kernels.push_back(GPUPROBE_TRY(kernel_of(GPUPROBE_TRY(graph_.reach(entry)))));
+      kernels.back().module_globals = globals;
       GPUPROBE_TRY(allowance_.describe(kernels.back()));
     }
     return kernels;

@@ -99,8 +99,10 @@ Body read_body(std::string_view text, const Names& names) {
       body.local = saturating_add(body.local, parse_declaration(statement->operands).size);
     } else if (mnemonic == "call") {
       const std::string_view target = call_target(statement->operands);
-      if (target.find("cuda") != target.npos) body.called.push_back(target);
       const auto callee = names.functions.find(target);
+      if (callee == names.functions.end() || target.find("cuda") != target.npos) {
+        body.called.push_back(target);
+      }
       if (callee != names.functions.end()) body.callees.push_back(callee->second);
       if (target.starts_with('%')) indirect.push_back(target);
     } else if (!names.shared.empty()) {

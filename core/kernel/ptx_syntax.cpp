@@ -229,6 +229,12 @@ Result<Module> parse_module(std::string_view text) {
       }
       module.shared.push_back(parse_declaration(take_until(text, ";")));
       if (external) module.shared.back().size = 0;
+    } else if (token == ".global" || token == ".const") {
+      if (module.variables.size() == kMostFunctions) {
+        return too_large("over the limit of ", kMostFunctions, " global variables");
+      }
+      const std::string_view variable = take_until(text, ";");
+      if (!external) module.variables.push_back({variable, token == ".const"});
     } else if (token == ".file") {
       take_line(text);
     } else if (token == "{") {

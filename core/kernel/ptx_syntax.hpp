@@ -28,6 +28,13 @@ struct Function {
   std::string_view body;
 };
 
+// A module-level variable that is defined here, in the .global or .const space.
+struct Variable {
+  // What follows the state space, with any initializer.
+  std::string_view text;
+  bool constant = false;
+};
+
 struct Module {
   // 90 for ISA 9.0.
   Count version = 0;
@@ -36,6 +43,7 @@ struct Module {
   std::vector<Function> functions;
   // Module-level .shared variables. A dynamic array has size 0.
   std::vector<Declaration> shared;
+  std::vector<Variable> variables;
 };
 
 Result<Module> parse_module(std::string_view text);

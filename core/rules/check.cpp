@@ -62,12 +62,23 @@ CheckResult check_images(const Profile& gpu, Images images, const Launch& launch
 #define GPUPROBE_NOT_NEGATIVE(owner, field) \
   if (negative((owner).field)) return invalid(#field " is negative")
 
+Result<> validate(const ProgramMemory& memory) {
+  GPUPROBE_NOT_NEGATIVE(memory, allocated);
+  GPUPROBE_NOT_NEGATIVE(memory, small_allocations);
+  GPUPROBE_NOT_NEGATIVE(memory, module_globals);
+  GPUPROBE_NOT_NEGATIVE(memory, stack);
+  GPUPROBE_NOT_NEGATIVE(memory, heap);
+  GPUPROBE_NOT_NEGATIVE(memory, reclaimable);
+  return {};
+}
+
 Result<> validate(const Launch& launch) {
   GPUPROBE_NOT_NEGATIVE(launch, grid);
   GPUPROBE_NOT_NEGATIVE(launch, block);
   GPUPROBE_NOT_NEGATIVE(launch, opt_in);
   GPUPROBE_NOT_NEGATIVE(launch, cluster);
   GPUPROBE_NOT_NEGATIVE(launch, global_memory);
+  if (launch.memory) GPUPROBE_TRY(at("memory", validate(*launch.memory)));
   if (negative(launch.carveout) || launch.carveout > 100)
     return invalid("carveout is from 0 to 100");
   if (launch.dynamic_shared < 0) return invalid("dynamic_shared is negative");
@@ -85,6 +96,7 @@ Result<> validate(const Kernel& kernel) {
   GPUPROBE_NOT_NEGATIVE(kernel, max_cluster_size);
   GPUPROBE_NOT_NEGATIVE(kernel, parameter_bytes);
   GPUPROBE_NOT_NEGATIVE(kernel, barriers);
+  GPUPROBE_NOT_NEGATIVE(kernel, module_globals);
   return {};
 }
 

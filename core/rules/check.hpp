@@ -23,6 +23,7 @@ CheckResult check_images(const Profile& gpu, Images images, const Launch& launch
                          const CheckOptions& options = {});
 
 // These refuse negative numbers and the like, which are mistakes of input and not findings.
+Result<> validate(const ProgramMemory& memory);
 Result<> validate(const Launch& launch);
 Result<> validate(const Kernel& kernel);
 

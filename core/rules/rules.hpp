@@ -2,6 +2,7 @@
 
 #include "core/base/numbers.hpp"
 #include "core/rules/judgement.hpp"
+#include "core/rules/memory_account.hpp"
 
 // The rules, and the limits that they share with the code that repairs and suggests launches.
 namespace gpuprobe {
@@ -65,10 +66,6 @@ inline const Dim3* cluster_of(const Kernel& kernel, const Launch& launch) {
 }
 
 // memory.cpp
-// A context has paid for a stack of this size.
-constexpr Bytes kDefaultStack = kKiB;
-// The documents allow 512 KiB. An H100 refuses that, and takes 1 KiB less.
-constexpr Bytes kRefusedStack = 512 * kKiB;
 void check_parameters(const Subject& subject, Judgement& judgement);
 void check_stack(const Subject& subject, Judgement& judgement);
 void check_global_memory(const Subject& subject, Judgement& judgement);

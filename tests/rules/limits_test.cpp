@@ -86,7 +86,8 @@ TEST(Limits, StacksAreJudgedAsTheH100Did) {
     return check_launch(h100(), kernel, {.grid = Dim3{}, .block = Dim3{32}}).cuda_error;
   };
   EXPECT_EQ(error_with(300000), "cudaSuccess");
-  EXPECT_EQ(error_with(313000), std::nullopt);
+  EXPECT_EQ(error_with(313000), "cudaSuccess");
+  EXPECT_EQ(error_with(313456), std::nullopt);
   EXPECT_EQ(error_with(314000), "cudaErrorMemoryAllocation");
   EXPECT_EQ(error_with(523264), "cudaErrorMemoryAllocation");
   EXPECT_EQ(error_with(524288), "cudaErrorInvalidValue");

@@ -168,6 +168,7 @@ export interface FitResult {
   compute_capability: string | null;
   global_memory: number | null;
   notes: Array<string>;
+  other_launches: Array<Launch>;
 }
 
 export interface GpuRef {
@@ -210,6 +211,9 @@ export interface Kernel {
   launches_graphs: boolean;
   max_blocks_per_sm: number | null;
   compression_cuda: number | null;
+  module_globals: number;
+  calls_printf: boolean;
+  calls_malloc: boolean;
 }
 
 export interface Launch {
@@ -224,6 +228,7 @@ export interface Launch {
   global_memory: number | null;
   pointers: Array<Pointer>;
   carveout: number | null;
+  memory: ProgramMemory | null;
 }
 
 export interface ListRequest {
@@ -276,6 +281,12 @@ export interface OccupancyResult {
   by_block: Array<OccupancyPoint>;
   by_registers: Array<OccupancyPoint>;
   by_shared: Array<OccupancyPoint>;
+}
+
+export interface OtherKernel {
+  name: string;
+  kernel: SpecKernel;
+  launch: SpecLaunch;
 }
 
 export interface Parameter {
@@ -353,6 +364,17 @@ export interface Profile {
   notes: Array<string>;
 }
 
+export interface ProgramMemory {
+  allocated: number;
+  small_allocations: number;
+  module_globals: number;
+  stack: number | null;
+  heap: number | null;
+  calls_printf: boolean;
+  calls_malloc: boolean;
+  reclaimable: number;
+}
+
 export interface PutRequest {
   records: Array<Record>;
 }
@@ -397,6 +419,9 @@ export interface Spec {
   kernel: SpecKernel;
   launch: SpecLaunch;
   lines: { [key: string]: number };
+  other_kernels: Array<OtherKernel>;
+  file_kernels: Array<Kernel>;
+  memory: ProgramMemory | null;
 }
 
 export interface SpecKernel {

@@ -6,6 +6,29 @@
 
 namespace gpuprobe {
 
+// What a program holds of one GPU's memory, besides its context.
+struct ProgramMemory {
+  // Live allocations of over 1 MiB. One of over 2 MiB is rounded up to the driver's 2 MiB pages.
+  Bytes allocated = 0;
+  // The other live allocations, each rounded up to 512 bytes. They share pages.
+  Bytes small_allocations = 0;
+  // The __device__ variables of the modules that are loaded, rounded as allocations are.
+  Bytes module_globals = 0;
+  // cudaLimitStackSize, which each launch raises to its kernel's stack. Absent means 1 KiB.
+  std::optional<Bytes> stack;
+  // cudaLimitMallocHeapSize. Absent means 8 MiB. It is taken only if `calls_malloc` is set.
+  std::optional<Bytes> heap;
+  // A kernel that calls printf or assert has been launched.
+  bool calls_printf = false;
+  // A kernel that calls malloc has been launched.
+  bool calls_malloc = false;
+  // Memory that the program may do without: a caching allocator's spare blocks, managed memory, and
+  // the ends of pages that other allocations may fill. It never makes a verdict fail.
+  Bytes reclaimable = 0;
+};
+GPUPROBE_FIELDS(ProgramMemory, allocated, small_allocations, module_globals, stack, heap,
+                calls_printf, calls_malloc, reclaimable)
+
 // One launch. Without a block, only what the kernel alone decides is judged.
 struct Launch {
   // A mangled name, demangled name or id.
@@ -23,9 +46,11 @@ struct Launch {
   std::vector<Pointer> pointers;
   // cudaFuncAttributePreferredSharedMemoryCarveout, in percent.
   std::optional<Count> carveout;
+  // What the program holds when it makes the launch. `global_memory` comes on top of it.
+  std::optional<ProgramMemory> memory;
 };
 GPUPROBE_FIELDS(Launch, kernel, grid, block, dynamic_shared, opt_in, cluster, non_portable_cluster,
-                cooperative, global_memory, pointers, carveout)
+                cooperative, global_memory, pointers, carveout, memory)
 
 enum class Severity { kError, kWarning, kNote };
 constexpr auto words_of(Severity) { return std::array{"error", "warning", "note"}; }

@@ -72,12 +72,19 @@ struct Kernel {
   std::optional<Count> max_blocks_per_sm;
   // The CUDA that a driver needs to unpack its image: 12040 for zstd.
   std::optional<Count> compression_cuda;
+  // What its module's __device__ variables take, each rounded as an allocation is.
+  Bytes module_globals = 0;
+  // It can reach printf or assert, whose support takes device memory.
+  bool calls_printf = false;
+  // It can reach malloc, which takes the device heap.
+  bool calls_malloc = false;
 };
 GPUPROBE_FIELDS(Kernel, name, demangled, arch, registers, static_shared, stack, max_threads, id,
                 image, launch_bounds, required_block, cluster, explicit_cluster, max_cluster_size,
                 parameter_bytes, barriers, ptx_version, toolkit, unbounded_stack, null_call,
                 pointers, traits, unlinked, dropped_code, module, absent_from, grid_counts_clusters,
-                device_runtime, launches_graphs, max_blocks_per_sm, compression_cuda)
+                device_runtime, launches_graphs, max_blocks_per_sm, compression_cuda,
+                module_globals, calls_printf, calls_malloc)
 
 // A file that holds kernels.
 struct Binary {

@@ -42,7 +42,16 @@ struct SpecLaunch {
 GPUPROBE_FIELDS(SpecLaunch, grid, block, cluster, dynamic_shared, global_memory, cooperative,
                 non_portable_cluster)
 
-// A kernel's free parameters and what they cost.
+// Another kernel that the program launches with the same values.
+struct OtherKernel {
+  std::string name;
+  SpecKernel kernel;
+  // Without `global_memory`, which the spec gives once.
+  SpecLaunch launch;
+};
+GPUPROBE_FIELDS(OtherKernel, name, kernel, launch)
+
+// A program's free parameters and what they cost.
 struct Spec {
   std::string name;
   std::vector<Parameter> parameters;
@@ -54,8 +63,14 @@ struct Spec {
   SpecLaunch launch;
   // For messages: the line of "launch.block", "parameters.L", "constraints[0]" and so on.
   std::map<std::string, std::int64_t> lines;
+  std::vector<OtherKernel> other_kernels;
+  // Images of further kernels that may run, whose launches are not known. Only their memory counts.
+  std::vector<Kernel> file_kernels;
+  // What the program holds whatever the values are.
+  std::optional<ProgramMemory> memory;
 };
-GPUPROBE_FIELDS(Spec, name, parameters, maximize, constraints, kernel, launch, lines)
+GPUPROBE_FIELDS(Spec, name, parameters, maximize, constraints, kernel, launch, lines, other_kernels,
+                file_kernels, memory)
 
 struct FitResult {
   std::string gpu;
@@ -81,9 +96,11 @@ struct FitResult {
   std::optional<ComputeCapability> compute_capability;
   std::optional<Bytes> global_memory;
   std::vector<std::string> notes;
+  // The launches of the spec's other kernels, in its order and under its names for them.
+  std::vector<Launch> other_launches;
 };
 GPUPROBE_FIELDS(FitResult, gpu, values, opt_in, limited_by, basis, verdict, unchecked, findings,
-                launch, reason, nearest, compute_capability, global_memory, notes)
+                launch, reason, nearest, compute_capability, global_memory, notes, other_launches)
 
 struct FitResponse {
   std::vector<FitResult> results;

@@ -1,38 +1,40 @@
 #include "core/device/architecture.hpp"
 
+#include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/device/facts.hpp"
 
 namespace gpuprobe {
 namespace {
 
+// A row gives only the limits that differ from Architecture's defaults.
 constexpr Architecture kArchitectures[] = {
-    {{2, 0}, "Fermi", 1536, 8, 32768, 32768, 63, 49152, 49152, 0, 128, 64, 2, 0, 0},
-    {{2, 1}, "Fermi", 1536, 8, 32768, 32768, 63, 49152, 49152, 0, 128, 64, 2, 0, 0},
-    {{3, 0}, "Kepler", 2048, 16, 65536, 65536, 63, 49152, 49152, 0, 256, 256, 4, 0, 0},
-    {{3, 2}, "Kepler", 2048, 16, 65536, 32768, 255, 49152, 49152, 0, 256, 256, 4, 0, 0},
-    {{3, 5}, "Kepler", 2048, 16, 65536, 65536, 255, 49152, 49152, 0, 256, 256, 4, 0, 0},
-    {{3, 7}, "Kepler", 2048, 16, 131072, 65536, 255, 114688, 49152, 0, 256, 256, 4, 0, 0},
-    {{5, 0}, "Maxwell", 2048, 32, 65536, 65536, 255, 65536, 49152, 0, 256, 256, 4, 0, 0},
-    {{5, 2}, "Maxwell", 2048, 32, 65536, 65536, 255, 98304, 49152, 0, 256, 256, 4, 0, 0},
-    {{5, 3}, "Maxwell", 2048, 32, 65536, 32768, 255, 65536, 49152, 0, 256, 256, 4, 0, 0},
-    {{6, 0}, "Pascal", 2048, 32, 65536, 65536, 255, 65536, 49152, 0, 256, 256, 2, 0, 0},
-    {{6, 1}, "Pascal", 2048, 32, 65536, 65536, 255, 98304, 49152, 0, 256, 256, 4, 0, 0},
-    {{6, 2}, "Pascal", 2048, 32, 65536, 32768, 255, 65536, 49152, 0, 256, 256, 4, 0, 0},
-    {{7, 0}, "Volta", 2048, 32, 65536, 65536, 255, 98304, 98304, 0, 256, 256, 4, 0, 0},
-    {{7, 2}, "Volta", 2048, 32, 65536, 65536, 255, 98304, 98304, 0, 256, 256, 4, 0, 0},
-    {{7, 5}, "Turing", 1024, 16, 65536, 65536, 255, 65536, 65536, 0, 256, 256, 4, 0, 0},
-    {{8, 0}, "Ampere", 2048, 32, 65536, 65536, 255, 167936, 166912, 1024, 128, 256, 4, 0, 0},
-    {{8, 6}, "Ampere", 1536, 16, 65536, 65536, 255, 102400, 101376, 1024, 128, 256, 4, 0, 0},
-    {{8, 7}, "Ampere", 1536, 16, 65536, 65536, 255, 167936, 166912, 1024, 128, 256, 4, 0, 0},
-    {{8, 8}, "Ampere", 1536, 16, 65536, 65536, 255, 102400, 101376, 1024, 128, 256, 4, 0, 0},
-    {{8, 9}, "Ada", 1536, 24, 65536, 65536, 255, 102400, 101376, 1024, 128, 256, 4, 0, 0},
-    {{9, 0}, "Hopper", 2048, 32, 65536, 65536, 255, 233472, 232448, 1024, 128, 256, 4, 64, 16},
-    {{10, 0}, "Blackwell", 2048, 32, 65536, 65536, 255, 233472, 232448, 1024, 128, 256, 4, 64, 16},
-    {{10, 3}, "Blackwell", 2048, 32, 65536, 65536, 255, 233472, 232448, 1024, 128, 256, 4, 64, 8},
-    {{11, 0}, "Blackwell", 1536, 24, 65536, 65536, 255, 233472, 232448, 1024, 128, 256, 4, 24, 8},
-    {{12, 0}, "Blackwell", 1536, 24, 65536, 65536, 255, 102400, 101376, 1024, 128, 256, 4, 24, 8},
-    {{12, 1}, "Blackwell", 1536, 24, 65536, 65536, 255, 102400, 101376, 1024, 128, 256, 4, 24, 8},
+    {.sm = 20, .max_threads_per_sm = 1536, .max_blocks_per_sm = 8},
+    {.sm = 21, .max_threads_per_sm = 1536, .max_blocks_per_sm = 8},
+    {.sm = 30, .max_blocks_per_sm = 16},
+    {.sm = 32, .max_blocks_per_sm = 16, .registers_per_block = 32768},
+    {.sm = 35, .max_blocks_per_sm = 16},
+    {.sm = 37, .max_blocks_per_sm = 16, .shared_per_sm = 112 * kKiB, .registers_per_sm = 131072},
+    {.sm = 50, .shared_per_sm = 64 * kKiB},
+    {.sm = 52, .shared_per_sm = 96 * kKiB},
+    {.sm = 53, .shared_per_sm = 64 * kKiB, .registers_per_block = 32768},
+    {.sm = 60, .shared_per_sm = 64 * kKiB, .sub_partitions = 2},
+    {.sm = 61, .shared_per_sm = 96 * kKiB},
+    {.sm = 62, .shared_per_sm = 64 * kKiB, .registers_per_block = 32768},
+    {.sm = 70, .shared_per_sm = 96 * kKiB},
+    {.sm = 72, .shared_per_sm = 96 * kKiB},
+    {.sm = 75, .max_threads_per_sm = 1024, .max_blocks_per_sm = 16, .shared_per_sm = 64 * kKiB},
+    {.sm = 80, .shared_per_sm = 164 * kKiB},
+    {.sm = 86, .max_threads_per_sm = 1536, .max_blocks_per_sm = 16, .shared_per_sm = 100 * kKiB},
+    {.sm = 87, .max_threads_per_sm = 1536, .max_blocks_per_sm = 16, .shared_per_sm = 164 * kKiB},
+    {.sm = 88, .max_threads_per_sm = 1536, .max_blocks_per_sm = 16, .shared_per_sm = 100 * kKiB},
+    {.sm = 89, .max_threads_per_sm = 1536, .max_blocks_per_sm = 24, .shared_per_sm = 100 * kKiB},
+    {.sm = 90, .shared_per_sm = 228 * kKiB, .max_cluster_size = 16},
+    {.sm = 100, .shared_per_sm = 228 * kKiB, .max_cluster_size = 16},
+    {.sm = 103, .shared_per_sm = 228 * kKiB},
+    {.sm = 110, .max_threads_per_sm = 1536, .max_blocks_per_sm = 24, .shared_per_sm = 228 * kKiB},
+    {.sm = 120, .max_threads_per_sm = 1536, .max_blocks_per_sm = 24, .shared_per_sm = 100 * kKiB},
+    {.sm = 121, .max_threads_per_sm = 1536, .max_blocks_per_sm = 24, .shared_per_sm = 100 * kKiB},
 };
 
 }  // namespace
@@ -50,9 +52,7 @@ const Architecture* find_architecture(std::optional<ComputeCapability> capabilit
 }
 
 Profile profile_of(const Architecture& architecture) {
-  const int major = architecture.capability.major;
-  Profile profile;
-  profile.name = cat("sm_", architecture.capability.sm());
+  Profile profile{.name = cat("sm_", architecture.sm)};
   profile.compute_capability = architecture.capability;
   profile.source = Source::kArchitecture;
   profile.shared_per_block = 49152;
@@ -67,9 +67,9 @@ Profile profile_of(const Architecture& architecture) {
   profile.max_threads_per_multiprocessor = architecture.max_threads_per_sm;
   profile.max_blocks_per_multiprocessor = architecture.max_blocks_per_sm;
   profile.max_block = Dim3{1024, 1024, 64};
-  profile.max_grid = Dim3{major == 2 ? 65535 : 2147483647, 65535, 65535};
+  profile.max_grid = Dim3{architecture.sm < 30 ? 65535 : 2147483647, 65535, 65535};
   profile.constant_memory = 65536;
-  profile.cooperative_launch = major >= 6;
+  profile.cooperative_launch = architecture.sm >= 60;
   profile.cluster_launch = architecture.max_cluster_size > 0;
   return profile;
 }

@@ -6,35 +6,35 @@
 namespace gpuprobe {
 namespace {
 
-#define GPUPROBE_FACT(field, ...) \
-  Fact { #field, &Profile::field, __VA_ARGS__ }
+#define GPUPROBE_FACT(field, attribute_name, ...) \
+  Fact { #field, &Profile::field, #attribute_name, __VA_ARGS__ }
 constexpr bool kInBytes = true;
 constexpr Fact kFacts[] = {
-    GPUPROBE_FACT(compute_capability, 75),
-    GPUPROBE_FACT(multiprocessors, 16),
-    GPUPROBE_FACT(global_memory, 0, kInBytes),
-    GPUPROBE_FACT(shared_per_block, 8, kInBytes),
-    GPUPROBE_FACT(shared_per_block_optin, 97, kInBytes),
-    GPUPROBE_FACT(shared_per_multiprocessor, 81, kInBytes),
-    GPUPROBE_FACT(reserved_shared_per_block, 111, kInBytes),
-    GPUPROBE_FACT(registers_per_block, 12),
-    GPUPROBE_FACT(registers_per_multiprocessor, 82),
-    GPUPROBE_FACT(max_registers_per_thread, 0),
-    GPUPROBE_FACT(warp_size, 10),
-    GPUPROBE_FACT(max_threads_per_block, 1),
-    GPUPROBE_FACT(max_threads_per_multiprocessor, 39),
-    GPUPROBE_FACT(max_blocks_per_multiprocessor, 106),
-    GPUPROBE_FACT(max_block, 2),
-    GPUPROBE_FACT(max_grid, 5),
-    GPUPROBE_FACT(texture_alignment, 14, kInBytes),
-    GPUPROBE_FACT(texture_pitch_alignment, 51, kInBytes),
-    GPUPROBE_FACT(max_pitch, 11, kInBytes),
-    GPUPROBE_FACT(constant_memory, 9, kInBytes),
-    GPUPROBE_FACT(l2_cache, 38, kInBytes),
-    GPUPROBE_FACT(cooperative_launch, 95),
-    GPUPROBE_FACT(cluster_launch, 120),
-    GPUPROBE_FACT(watchdog, 17),
-    GPUPROBE_FACT(integrated, 18),
+    GPUPROBE_FACT(compute_capability, COMPUTE_CAPABILITY_MAJOR, 75),
+    GPUPROBE_FACT(multiprocessors, MULTIPROCESSOR_COUNT, 16),
+    GPUPROBE_FACT(global_memory, NONE, 0, kInBytes),
+    GPUPROBE_FACT(shared_per_block, MAX_SHARED_MEMORY_PER_BLOCK, 8, kInBytes),
+    GPUPROBE_FACT(shared_per_block_optin, MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97, kInBytes),
+    GPUPROBE_FACT(shared_per_multiprocessor, MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81, kInBytes),
+    GPUPROBE_FACT(reserved_shared_per_block, RESERVED_SHARED_MEMORY_PER_BLOCK, 111, kInBytes),
+    GPUPROBE_FACT(registers_per_block, MAX_REGISTERS_PER_BLOCK, 12),
+    GPUPROBE_FACT(registers_per_multiprocessor, MAX_REGISTERS_PER_MULTIPROCESSOR, 82),
+    GPUPROBE_FACT(max_registers_per_thread, NONE, 0),
+    GPUPROBE_FACT(warp_size, WARP_SIZE, 10),
+    GPUPROBE_FACT(max_threads_per_block, MAX_THREADS_PER_BLOCK, 1),
+    GPUPROBE_FACT(max_threads_per_multiprocessor, MAX_THREADS_PER_MULTIPROCESSOR, 39),
+    GPUPROBE_FACT(max_blocks_per_multiprocessor, MAX_BLOCKS_PER_MULTIPROCESSOR, 106),
+    GPUPROBE_FACT(max_block, MAX_BLOCK_DIM_X, 2),
+    GPUPROBE_FACT(max_grid, MAX_GRID_DIM_X, 5),
+    GPUPROBE_FACT(texture_alignment, TEXTURE_ALIGNMENT, 14, kInBytes),
+    GPUPROBE_FACT(texture_pitch_alignment, TEXTURE_PITCH_ALIGNMENT, 51, kInBytes),
+    GPUPROBE_FACT(max_pitch, MAX_PITCH, 11, kInBytes),
+    GPUPROBE_FACT(constant_memory, TOTAL_CONSTANT_MEMORY, 9, kInBytes),
+    GPUPROBE_FACT(l2_cache, L2_CACHE_SIZE, 38, kInBytes),
+    GPUPROBE_FACT(cooperative_launch, COOPERATIVE_LAUNCH, 95),
+    GPUPROBE_FACT(cluster_launch, CLUSTER_LAUNCH, 120),
+    GPUPROBE_FACT(watchdog, KERNEL_EXEC_TIMEOUT, 17),
+    GPUPROBE_FACT(integrated, INTEGRATED, 18),
 };
 #undef GPUPROBE_FACT
 
@@ -98,9 +98,8 @@ Result<> validate(const Profile& profile) {
       return invalid("no GPU has a range from ", range->low, " to ", range->high);
     }
   }
-  if (profile.multiprocessor_range && profile.multiprocessor_range->high > kLargestLimit) {
-    return invalid("no GPU has ", profile.multiprocessor_range->high, " multiprocessors");
-  }
+  const Count most = profile.multiprocessor_range.value_or(Range{}).high;
+  if (most > kLargestLimit) return invalid("no GPU has ", most, " multiprocessors");
   if (profile.free_memory.value_or(0) < 0) return invalid("free_memory is negative");
   return {};
 }

@@ -12,17 +12,17 @@ struct Fact {
   template <class T>
   using Member = std::optional<T> Profile::*;
 
-  // The field's name.
   std::string_view name;
   std::variant<Member<Count>, Member<bool>, Member<Dim3>, Member<ComputeCapability>> member;
-  // The CU_DEVICE_ATTRIBUTE that reports it, or the first of a run of them; 0 for none.
+  // The CU_DEVICE_ATTRIBUTE that reports it, or its first part. The number is 0 if none does.
+  std::string_view attribute_name;
   int attribute = 0;
   bool in_bytes = false;
 };
 
 std::span<const Fact> facts();
 
-// The attribute that counts a device's multiprocessors, where `multiprocessors` may be a share.
+// The whole device's count. A green context's `multiprocessors` is only its own share.
 constexpr const char* kWholeDeviceMultiprocessors = "multiprocessor_count";
 // Attributes that the catalog and listings also give, where they know them. Clocks are in kHz.
 constexpr const char* kCoreClock = "clock_rate";
@@ -38,7 +38,7 @@ Source source_of(const Profile& profile, const Fact& fact);
 // Copies the facts that `profile` lacks, and notes where each came from.
 void fill_gaps(Profile& profile, const Profile& from);
 
-// Refuses numbers that no GPU has, which the rules would divide by or overflow on.
+// Refuses numbers that no GPU has, so that the rules never divide by zero or overflow.
 Result<> validate(const Profile& profile);
 
 // What the GPU's driver calls it. Memory variants of one model share this name.

@@ -88,7 +88,7 @@ std::string_view margin_of(std::string_view text) {
     const std::string_view line = take_line(rest);
     const std::string_view margin = trim(line.substr(0, found - begin));
     if (line.size() > kLongestLine || undecorated(line, false).starts_with(start)) return {};
-    // A table's edge, the first fields of CSV, a device's number and a longer label all belong.
+    // A table's edge, CSV fields, a device's number or the start of a label is not a margin.
     if (margin.empty() || margin.starts_with('|') || margin.ends_with(',') ||
         margin.find_first_of("0123456789:|])") == margin.npos ||
         lower(margin).starts_with("gpu ") || lower(margin).starts_with("device ")) {
@@ -125,7 +125,7 @@ bool same_card(const Profile& a, const Profile& b) {
   return first == second || cut;
 }
 
-// A report often shows one card twice, from two tools. The earlier account wins.
+// A report often shows one card twice, from two tools. Where they differ, `devices` wins.
 void merge(std::vector<Profile>& devices, std::vector<Profile> more) {
   std::vector<bool> matched(devices.size());
   for (Profile& other : more) {

@@ -87,7 +87,7 @@ void fill_from_catalog(Profile& device) {
   const auto holds_it = [&](const Model* model) {
     return device.global_memory <= advertised_memory(*model) / 50 * 51;
   };
-  // Cards are modified to have more, but then a tool says so. In prose it is the host's memory.
+  // Only a tool is believed about a card with extra memory. A typed figure is likely the host's.
   if (!device.compute_capability && device.attributes.empty() &&
       std::none_of(variants.begin(), variants.end(), holds_it)) {
     set_aside(device, fact_named("global_memory"), device.global_memory, "this model has less");

@@ -11,7 +11,7 @@ using Lines = std::span<const std::string_view>;
 // listing_fields.cpp
 // "label: value" lines, from deviceQuery, nvidia-smi -q and -L, and the like.
 std::vector<Profile> read_fields(Lines lines);
-// Bug reports are full of other things that have a name.
+// Whether the name is a GPU's. Bug reports also name computers, packages and people.
 bool is_gpu_name(std::string_view name);
 
 // listing_tables.cpp

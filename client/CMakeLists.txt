@@ -29,8 +29,23 @@ gpuprobe_client_library(gpuprobe_offline offline gpuprobe_service)
 target_sources(gpuprobe_offline PRIVATE offline/connect.cpp)
 
 if(NOT GPUPROBE_OFFLINE_ONLY)
-  gpuprobe_library(remote SOURCES remote/*.cpp LINK gpuprobe_store gpuprobe_proto nghttp2)
-  gpuprobe_client_library(gpuprobe gpuprobe gpuprobe_remote gpuprobe_grpc_shared)
+  gpuprobe_library(connect SOURCES remote/*.cpp LINK gpuprobe_store gpuprobe_proto nghttp2)
+
+  # For the programs, which also link one of the gRPC targets.
+  add_library(gpuprobe_remote OBJECT tcp/grpc_channel.cpp)
+  target_link_libraries(gpuprobe_remote PUBLIC gpuprobe_connect)
+  target_include_directories(gpuprobe_remote SYSTEM PRIVATE ${GRPC_INCLUDE_DIRS})
+
+  # Its name has the version, so a program that outlives an upgrade never loads another's module.
+  add_library(gpuprobe_tcp MODULE $<TARGET_OBJECTS:gpuprobe_remote>)
+  target_link_libraries(gpuprobe_tcp PRIVATE gpuprobe_io gpuprobe_grpc_shared)
+  target_link_options(gpuprobe_tcp PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(gpuprobe_tcp PROPERTIES OUTPUT_NAME gpuprobe_tcp-${PROJECT_VERSION})
+
+  gpuprobe_client_library(gpuprobe gpuprobe gpuprobe_connect)
+  target_sources(gpuprobe PRIVATE tcp/load_module.cpp)
+  target_compile_definitions(gpuprobe PRIVATE GPUPROBE_TCP_MODULE="$<TARGET_FILE_NAME:gpuprobe_tcp>")
+  add_dependencies(gpuprobe gpuprobe_tcp)
 endif()
 
 if(GPUPROBE_PROGRAMS AND NOT GPUPROBE_SANITIZE)

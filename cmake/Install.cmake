@@ -24,6 +24,8 @@ install(TARGETS gpuprobe_offline EXPORT gpuprobe INCLUDES DESTINATION ${CMAKE_IN
 gpuprobe_install_pkg_config(gpuprobe_offline)
 if(NOT GPUPROBE_OFFLINE_ONLY)
   gpuprobe_find_private_libraries(gpuprobe ${CMAKE_INSTALL_FULL_LIBDIR})
+  gpuprobe_find_private_libraries(gpuprobe_tcp ${CMAKE_INSTALL_FULL_LIBDIR})
+  install(TARGETS gpuprobe_tcp DESTINATION ${CMAKE_INSTALL_LIBDIR})
   install(TARGETS gpuprobe EXPORT gpuprobe INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   gpuprobe_install_pkg_config(gpuprobe)
 endif()

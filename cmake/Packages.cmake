@@ -25,7 +25,7 @@ function(gpuprobe_install_notices folder)
 endfunction()
 
 gpuprobe_install_notices(${CMAKE_INSTALL_DOCDIR})
-gpuprobe_bundle(bundled . gpuprobe_cli gpuprobed gpuprobe)
+gpuprobe_bundle(bundled . gpuprobe_cli gpuprobed gpuprobe gpuprobe_tcp)
 
 if(TARGET gpuprobe_python)
   set(wheel COMPONENT wheel EXCLUDE_FROM_ALL)

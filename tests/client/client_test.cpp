@@ -125,6 +125,21 @@ TEST_F(ClientLibrary, BothSidesOfAForkStillReachTheDaemon) {
   }
 }
 
+TEST_F(ClientLibrary, GrpcIsLoadedOnlyForATcpAddress) {
+  const auto mapped = [] { return run({"cat", cat("/proc/", getpid(), "/maps")}).out; };
+  const std::string token = home.write("token", std::string(32, 'x'));
+  const auto daemon = home.start_daemon({"--listen", "127.0.0.1:0", "--read-token-file", token});
+  const std::string log = daemon->err();
+  const std::size_t start = log.find("127.0.0.1:");
+  const std::string tcp = log.substr(start, log.find(' ', start) - start);
+  must(Client::connect(home.address()));
+  EXPECT_THAT(mapped(), ::testing::Not(::testing::ContainsRegex("lib(grpc|protobuf)")));
+
+  setenv("GPUPROBE_TOKEN_FILE", token.c_str(), 1);
+  EXPECT_EQ(must(must(Client::connect(tcp)).call(StatusRequest{})).role, "reader");
+  EXPECT_THAT(mapped(), HasSubstr("libgrpc"));
+}
+
 TEST_F(ClientLibrary, ConfigureDoesNotAllocate) {
   const BoundKernel kernel = bound("regs_b");
   const int before = allocations;

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 from pathlib import Path
 
 import pytest
@@ -46,10 +47,10 @@ def prefix(request: pytest.FixtureRequest) -> Path:
 
 
 def test_the_command_checks_a_launch_through_the_daemon(prefix: Path, home: Path) -> None:
-    socket = home / "gpuprobe.sock"
-    with serving(socket, prefix / "bin/gpuprobed"):
+    address = home / "gpuprobe.sock"
+    with serving(address, prefix / "bin/gpuprobed"):
         question = ("check", CUBIN, "regs_b", "--block=1024", "--gpu=h100", "--json")
-        answer = run(prefix / "bin/gpuprobe", *question, status=1, GPUPROBE_ADDRESS=socket)
+        answer = run(prefix / "bin/gpuprobe", *question, status=1, GPUPROBE_ADDRESS=address)
     assert json.loads(answer.stdout)["results"][0]["findings"][0]["limit"] == 768
 
 
@@ -74,6 +75,18 @@ def test_pkg_config_links_either_library(prefix: Path, home: Path) -> None:
     for library in ("gpuprobe", "gpuprobe_offline"):
         run("c++", home / "main.o", "-o", home / library, *flags("--libs", library))
         assert_judges_launches(home / library, LD_LIBRARY_PATH=folder.parent)
+
+    # A port that is bound, and not listened on, refuses. Only gRPC's module can find that out.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        variables = {"LD_LIBRARY_PATH": folder.parent, "GPUPROBE_ADDRESS": address}
+        assert "Connection refused" in run(home / "gpuprobe", status=2, **variables).stderr
+        module = next(folder.parent.glob("libgpuprobe_tcp-*.so"))
+        module.rename(home / "module")
+        missing = run(home / "gpuprobe", status=2, **variables).stderr
+        (home / "module").rename(module)
+    assert "needs gRPC, which cannot be loaded" in missing and module.name in missing
 
 
 def test_find_package_finds_the_deb(from_deb: Path, home: Path) -> None:
@@ -113,6 +126,12 @@ def test_the_tarball_needs_only_openssl_and_zlib_from_the_machine(from_tarball: 
 
 def test_the_offline_library_needs_only_the_c_and_cpp_runtime(prefix: Path) -> None:
     assert needed_by(next(prefix.glob("lib*/**/libgpuprobe_offline.so"))) <= C_AND_CPP_RUNTIME
+
+
+def test_the_client_library_adds_only_sqlite_and_nghttp2(prefix: Path) -> None:
+    listed = run("ldd", next(prefix.glob("lib*/**/libgpuprobe.so"))).stdout
+    loaded = set(re.findall(r"(lib\w+?\+*)\.so\S* =>", listed))
+    assert loaded - C_AND_CPP_RUNTIME == {"libsqlite3", "libnghttp2"}
 
 
 def test_the_deb_depends_on_debians_libraries_and_brings_no_copies(deb: Path) -> None:

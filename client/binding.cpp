@@ -41,24 +41,24 @@ Result<std::shared_ptr<Binding>> Binding::make(const KernelRef& kernel) {
     GPUPROBE_TRY(add_hidden_demands(binding->function_, binding->kernel_));
   binding->owner_ = owner_of(kernel, binding->function_, binding->gpu_);
   binding->stack_memory_ = binding->memory_for_stack();
-  binding->find_plain_launches();
+  binding->judge_plain_launches();
   if (const Result<> asked = binding->refresh(); !asked) {
     binding->store_ = cat("none: ", asked.error().message);
-    binding->adopt({});
+    binding->plan_with({});
   }
   return binding;
 }
 
-void Binding::adopt(std::span<const Choice> choices) {
+void Binding::plan_with(std::span<const Choice> choices) {
   static const Shortcuts kNone;
   const Result<Planner>& planner =
       planners_.emplace_back(Planner::make(gpu_with_free(stack_memory_), kernel_, choices));
   planner_ = &planner;
-  shortcuts_ = planner ? &planner->shortcuts() : &kNone;
+  std::atomic_ref(fast_.shortcuts) = planner ? &planner->shortcuts() : &kNone;
 }
 
 Result<> Binding::refresh() {
-  suspect_ = true;
+  recheck_cluster_ = true;
   BindResponse response{.store = "none: the kernel's code could not be identified"};
   if (!kernel_.id.empty()) response = GPUPROBE_TRY(launch_service().call(BindRequest{kernel_.id}));
   std::string choices = to_json(response.choices, JsonStyle::kBrief);
@@ -66,7 +66,7 @@ Result<> Binding::refresh() {
   store_ = std::move(response.store);
   if (planner_ != nullptr && choices == choices_) return {};
   choices_ = std::move(choices);
-  adopt(response.choices);
+  plan_with(response.choices);
   return {};
 }
 
@@ -77,33 +77,34 @@ std::string Binding::store() const {
 
 bool Binding::is_current(const gpuprobe_function& origin) const {
   if (!is_same_kernel(origin)) return false;
-  if (!suspect_.load(std::memory_order_relaxed)) return true;
+  if (!recheck_cluster_.load(std::memory_order_relaxed)) return true;
   if (cluster_changed()) return false;
-  suspect_ = false;
+  recheck_cluster_ = false;
   return true;
 }
 
 bool Binding::is_same_kernel(const gpuprobe_function& origin) const {
   if (origin.host_function != host_function_ || context_id() != context_id_) return false;
-  const auto still = [this](CUfunction_attribute attribute, const std::optional<Count>& value) {
+  const auto unchanged = [this](CUfunction_attribute attribute, const std::optional<Count>& value) {
     return function_attribute(function_, attribute) == value;
   };
-  // The runtime has just vouched for the handle, unless a library was swapped at the same address.
+  // The runtime has just looked the handle up, so one attribute is enough. It guards against
+  // another library having been loaded at the same address.
   if (host_function_ != nullptr) {
     return origin.handle == function_ &&
-           still(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel_.max_threads);
+           unchanged(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel_.max_threads);
   }
   if (origin.handle != function_) {
     const Result<CUfunction> function = function_of(origin.handle);
     if (!function || *function != function_) return false;
   }
-  return still(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel_.max_threads) &&
-         still(CU_FUNC_ATTRIBUTE_NUM_REGS, kernel_.registers) &&
-         still(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel_.static_shared) &&
+  return unchanged(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel_.max_threads) &&
+         unchanged(CU_FUNC_ATTRIBUTE_NUM_REGS, kernel_.registers) &&
+         unchanged(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel_.static_shared) &&
          kernel_.name == function_name(function_);
 }
 
-Error Binding::stale() const {
+Error Binding::wrong_context() const {
   return invalid(quoted(short_name(kernel_)),
                  " was bound in another context, or before a reset: bind it again");
 }
@@ -112,20 +113,21 @@ bool Binding::cluster_changed() const {
   return gpu_.cluster_launch == true && required_cluster(function_) != kernel_.cluster;
 }
 
-Result<> Binding::make_room(Bytes dynamic_shared) const {
-  if (context_id(context_) != context_id_) return stale();
+Result<> Binding::opt_in(Bytes dynamic_shared) const {
+  if (context_id(context_) != context_id_) return wrong_context();
   return raise_opt_in(function_, dynamic_shared, owner_);
 }
 
 Result<> Binding::reserve_shared(Bytes bytes) {
-  GPUPROBE_TRY(make_room(bytes));
+  GPUPROBE_TRY(opt_in(bytes));
   const std::lock_guard lock(mutex_);
-  reserved_ = std::max<Bytes>(reserved_, bytes);
+  const std::atomic_ref reserved(fast_.reserved_shared);
+  reserved = std::max<Bytes>(reserved, bytes);
   return {};
 }
 
-// A carve-out, which the program can change at any time, or a share of the GPU leaves room for
-// fewer blocks and smaller clusters than the planner knows.
+// The program can change the carve-out at any time, and its context may have only a part of the
+// GPU. Either way fewer blocks or clusters fit than the planner expects, so the driver is asked.
 Result<> Binding::fit_to_context(const Planner& planner, const Problem& problem, Plan& plan) const {
   const Residency driver = ask_residency(function_, kernel_,
                                          {.block = plan.block,
@@ -154,18 +156,17 @@ Result<LaunchConfig> Binding::configure(const Workload& work) const {
     return Error{ErrorKind::kInvalid, describe(obstacle)};
   }
   const bool asks_driver = work.cooperative || kernel_.cluster;
-  if (plan.dynamic_shared > reserved_ || asks_driver) GPUPROBE_TRY(make_room(plan.dynamic_shared));
+  if (plan.dynamic_shared > std::atomic_ref(fast_.reserved_shared) || asks_driver)
+    GPUPROBE_TRY(opt_in(plan.dynamic_shared));
   if (asks_driver) GPUPROBE_TRY(fit_to_context(*planner, problem, plan));
   return LaunchConfig(plan);
 }
 
-BoundKernel::BoundKernel(std::shared_ptr<Binding> binding)
-    : binding_(std::move(binding)),
-      shortcuts_(&binding_->shortcuts()),
-      reserved_(&binding_->reserved()) {}
+BoundKernel::BoundKernel(Binding& binding, std::any owner)
+    : binding_(&binding), fast_(&binding.fast_path()), owner_(std::move(owner)) {}
 
-bool detail::make_room(const Binding& binding, Bytes dynamic_shared) {
-  return static_cast<bool>(binding.make_room(dynamic_shared));
+bool detail::opt_in(const Binding& binding, Bytes dynamic_shared) {
+  return static_cast<bool>(binding.opt_in(dynamic_shared));
 }
 Result<LaunchConfig> detail::configure(const Binding& binding, Workload work) {
   return binding.configure(work);
@@ -179,7 +180,8 @@ const Profile& BoundKernel::gpu() const { return binding_->gpu(); }
 std::string BoundKernel::store() const { return binding_->store(); }
 
 Result<BoundKernel> bind(const KernelRef& kernel) {
-  return BoundKernel(GPUPROBE_TRY(Binding::make(kernel)));
+  const std::shared_ptr<Binding> binding = GPUPROBE_TRY(Binding::make(kernel));
+  return BoundKernel(*binding, binding);
 }
 
 }  // namespace gpuprobe

@@ -1,4 +1,5 @@
 // configure() and check() by function pointer or handle.
+#include <algorithm>
 #include <map>
 
 #include "client/binding.hpp"
@@ -57,42 +58,50 @@ SharedBindings& shared_bindings() {
 
 thread_local Error last_failure;
 
-}  // namespace
-
 // Each thread keeps the bindings that it used last, and reaches them without a lock.
-const BoundKernel* detail::find_bound(const KernelRef& kernel) {
-  struct Slot {
-    void* handle = nullptr;
-    const Binding* binding = nullptr;
-    std::optional<BoundKernel> bound;
-  };
+struct RecentBinding {
+  void* handle = nullptr;
+  const Binding* binding = nullptr;
+  std::optional<BoundKernel> bound;
+};
+
+// Null if the kernel cannot be bound, with the reason in last_failure.
+[[gnu::always_inline]] inline const RecentBinding* find_recent(const KernelRef& kernel) {
   constexpr int kSlotBits = 8;
-  constexpr std::uint64_t kSpread = 0x9e3779b97f4a7c15;
-  thread_local std::array<Slot, 1 << kSlotBits> slots;
+  constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+  thread_local std::array<RecentBinding, 1 << kSlotBits> slots;
   const gpuprobe_function& origin = kernel.function();
-  Slot& slot =
-      slots[(reinterpret_cast<std::uintptr_t>(origin.handle) * kSpread) >> (64 - kSlotBits)];
-  if (slot.handle == origin.handle && slot.bound && slot.binding->is_current(origin))
-    return &*slot.bound;
+  RecentBinding& slot =
+      slots[(reinterpret_cast<std::uintptr_t>(origin.handle) * kGoldenRatio) >> (64 - kSlotBits)];
+  if (slot.handle == origin.handle && slot.bound && slot.binding->is_current(origin)) return &slot;
   const Result<std::shared_ptr<Binding>> found = shared_bindings().find(kernel);
   if (!found) {
     last_failure = found.error();
     return nullptr;
   }
-  slot = {origin.handle, found->get(), BoundKernel(*found)};
-  return &*slot.bound;
+  slot = {origin.handle, found->get(), BoundKernel(**found, *found)};
+  return &slot;
+}
+
+}  // namespace
+
+const BoundKernel* detail::find_bound(const KernelRef& kernel) {
+  const RecentBinding* recent = find_recent(kernel);
+  return recent != nullptr && recent->bound ? &*recent->bound : nullptr;
 }
 
 Error detail::why_unbound() { return last_failure; }
 
 LaunchVerdict check(const KernelRef& kernel, const Proposal& launch) {
-  const auto attempt = [&] {
-    const BoundKernel* bound = detail::find_bound(kernel);
-    return bound != nullptr ? bound->check(launch) : unknown_because(last_failure);
-  };
-  LaunchVerdict verdict = attempt();
-  // A check is what notices that a binding is out of date, and then the next attempt binds again.
-  if (verdict.verdict == Verdict::kUnknown) verdict = attempt();
+  const RecentBinding* recent = find_recent(kernel);
+  if (recent == nullptr) return unknown_because(last_failure);
+  LaunchVerdict verdict = recent->binding->check(launch);
+  // Only a check notices new cluster dimensions. It then says "unknown", and the kernel is bound
+  // again.
+  if (verdict.verdict == Verdict::kUnknown && !recent->binding->is_current(kernel.function())) {
+    recent = find_recent(kernel);
+    verdict = recent != nullptr ? recent->binding->check(launch) : unknown_because(last_failure);
+  }
   return verdict;
 }
 

@@ -21,8 +21,8 @@ LaunchVerdict accepted(Count blocks_per_sm) {
 
 }  // namespace
 
-// A stack that the context has not reserved yet must fit in what is free, and in what the smaller
-// reserve gives back.
+// The memory that the kernel's stack may take, or nothing if the context has reserved enough
+// already. A larger reserve replaces the present one, so that one counts as free too.
 std::optional<Bytes> Binding::memory_for_stack() const {
   std::size_t reserved = 0;
   std::size_t free = 0;
@@ -42,9 +42,9 @@ Profile Binding::gpu_with_free(std::optional<Bytes> memory) const {
   return gpu;
 }
 
-// A plain launch that the rules pass at the largest grid, with its last warp full, they pass with
-// less of either.
-void Binding::find_plain_launches() {
+// If the largest grid passes with whole warps, every smaller launch passes too, so one check covers
+// them all.
+void Binding::judge_plain_launches() {
   if (kernel_.required_block || !gpu_.max_grid || !gpu_.max_block) return;
   for (std::size_t warps = 1; warps < plain_blocks_per_sm_.size(); ++warps) {
     const Launch largest{.grid = gpu_.max_grid,
@@ -68,13 +68,13 @@ Count Binding::plain_blocks_per_sm(const Proposal& launch) const {
                                        : plain_blocks_per_sm_[units_to_cover(threads, kWarpSize)];
 }
 
-CheckResult Binding::judge(const Profile& gpu, Launch launch) const {
+CheckResult Binding::check_with_driver(const Profile& gpu, Launch launch) const {
   read_function_state(function_, gpu, kernel_, launch);
   CheckResult result = check_launch(
       gpu, kernel_, launch,
       {.runtime_version = runtime_version_, .driver = ask_residency(function_, kernel_, launch)});
   if (result.fixed) {
-    // Before its opt-ins are made, the driver can tell nothing of a mended launch.
+    // The driver can judge the fixed launch only if that needs no further opt-in.
     const Launch& fixed = *result.fixed;
     const bool askable =
         fixed.opt_in == launch.opt_in && fixed.non_portable_cluster == launch.non_portable_cluster;
@@ -91,9 +91,9 @@ LaunchVerdict Binding::check(const Proposal& proposal) const {
   // A new thread has no context until it first calls the runtime.
   const unsigned long long current = context_id();
   if ((current != 0 ? current : context_id(context_)) != context_id_)
-    return unknown_because(stale());
+    return unknown_because(wrong_context());
   if (cluster_changed()) {
-    suspect_ = true;
+    recheck_cluster_ = true;
     return unknown_because(invalid("the kernel's cluster dimensions have changed: bind it again"));
   }
   const std::optional<Bytes> free =
@@ -106,8 +106,8 @@ LaunchVerdict Binding::check(const Proposal& proposal) const {
                 .cluster = proposal.cluster,
                 .cooperative = proposal.cooperative};
   if (const Result<> sound = validate(launch); !sound) return unknown_because(sound.error());
-  if (free) return {judge(gpu_with_free(free), std::move(launch))};
-  return {judge(gpu_, std::move(launch))};
+  if (free) return {check_with_driver(gpu_with_free(free), std::move(launch))};
+  return {check_with_driver(gpu_, std::move(launch))};
 }
 
 std::string LaunchVerdict::text() const {

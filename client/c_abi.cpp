@@ -1,5 +1,6 @@
 #include <cstring>
 #include <gpuprobe/launch.hpp>
+#include <gpuprobe/types/check.hpp>
 
 #include "client/c_status.hpp"
 #include "client/connect.hpp"

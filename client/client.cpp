@@ -5,15 +5,15 @@
 
 namespace gpuprobe {
 
-Result<Client> Client::connect() { return reach(gpuprobe::connect()); }
+Result<Client> Client::connect() { return open(nullptr); }
+Result<Client> Client::connect(const std::string& address) { return open(&address); }
 
-Result<Client> Client::connect(const std::string& address) {
-  return reach(gpuprobe::connect({.address = address}));
-}
-
-Result<Client> Client::reach(std::shared_ptr<Api> api) {
+Result<Client> Client::open(const std::string* address) {
+  ConnectOptions options;
+  if (address != nullptr) options.address = *address;
+  const std::shared_ptr<Api> api = gpuprobe::connect(options);
   GPUPROBE_TRY(api->call(StatusRequest{}));
-  return Client(std::move(api));
+  return Client(*api, api);
 }
 
 Result<> Client::invoke(std::string_view method, const void* request, void* response) const {

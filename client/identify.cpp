@@ -22,7 +22,7 @@ Result<BinaryFile> read_origin(const gpuprobe_function& origin, const ReadOption
           0) {
     return not_found("the kernel's file is not known");
   }
-  // The program itself has no name here, and this link outlives a rebuild of its file.
+  // The loader has no name for the program itself. This link still works after its file is rebuilt.
   return read_binary(*object->l_name == '\0' ? "/proc/self/exe" : object->l_name, options);
 }
 
@@ -33,20 +33,19 @@ std::optional<Kernel> identify(const gpuprobe_function& origin, const Kernel& lo
   const Result<BinaryFile> file =
       read_origin(origin, {.name = loaded.name, .traits = true, .pointers = false});
   if (!file) return std::nullopt;
-  const auto number = [](const Kernel& kernel) {
+  const auto sm = [](const Kernel& kernel) {
     return parse_target(kernel.arch).value_or(Target{}).sm;
   };
-  // The cubins of the loaded architecture, or else the newest PTX that could have been compiled for
-  // it.
+  // Ranks the images as the driver does: the newest cubin that runs here, and only then the newest
+  // PTX that could have been compiled for this GPU. 0 means that it cannot be the loaded image.
+  constexpr int kAboveAnyPtx = 10'000;
   const auto preference = [&](const Kernel& kernel) {
-    if (kernel.image == ImageKind::kPtx)
-      return number(kernel) <= number(loaded) ? number(kernel) : 0;
-    const bool runs_here =
-        number(kernel) <= number(loaded) && number(kernel) / 10 == number(loaded) / 10;
+    if (kernel.image == ImageKind::kPtx) return sm(kernel) <= sm(loaded) ? sm(kernel) : 0;
+    const bool runs_here = sm(kernel) <= sm(loaded) && sm(kernel) / 10 == sm(loaded) / 10;
     const bool same_resources = kernel.registers == loaded.registers &&
                                 kernel.static_shared == loaded.static_shared &&
                                 kernel.max_threads == loaded.max_threads;
-    return runs_here && same_resources ? 10'000 + 2 * number(kernel) + kernel.arch.ends_with('a')
+    return runs_here && same_resources ? kAboveAnyPtx + 2 * sm(kernel) + kernel.arch.ends_with('a')
                                        : 0;
   };
   const Kernel* best = nullptr;

@@ -6,8 +6,8 @@
 
 namespace gpuprobe {
 
-// The loaded kernel as its file describes it, with its id and what the driver does not tell.
-// Absent unless exactly one kernel there has its name, target and resources.
+// Finds a loaded kernel in the file that it came from, to learn its id and what the driver does not
+// report. It gives nothing unless exactly one kernel there has the same name, target and resources.
 std::optional<Kernel> identify(const gpuprobe_function& origin, const Kernel& loaded);
 
 }  // namespace gpuprobe

@@ -10,28 +10,29 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kDeadline{500};
-constexpr std::chrono::seconds kRespite{5};
+constexpr std::chrono::seconds kPauseAfterTimeout{5};
 
-class ImpatientApi : public Api {
+class ShortDeadlineApi : public Api {
  public:
   Result<> invoke(const Method& method, const void* request, void* response) override {
     const Clock::time_point start = Clock::now();
-    if (start < quiet_until_.load()) return unavailable("the store did not answer a moment ago");
+    if (start < paused_until_.load()) return unavailable("the store did not answer a moment ago");
     Result<> result = api_->invoke(method, request, response);
-    if (!result && Clock::now() - start >= kDeadline * 0.9) quiet_until_ = Clock::now() + kRespite;
+    if (!result && Clock::now() - start >= kDeadline * 0.9)
+      paused_until_ = Clock::now() + kPauseAfterTimeout;
     return result;
   }
 
  private:
   const std::shared_ptr<Api> api_ = connect({.deadline = kDeadline});
-  std::atomic<Clock::time_point> quiet_until_;
+  std::atomic<Clock::time_point> paused_until_;
 };
 
 }  // namespace
 
 Api& launch_service() {
   // Never destroyed, since other threads may launch while the process exits.
-  static auto* const api = new ImpatientApi;
+  static auto* const api = new ShortDeadlineApi;
   return *api;
 }
 

@@ -4,8 +4,9 @@
 
 namespace gpuprobe {
 
-// The service as a program that is about to launch needs it: a short deadline, and after one
-// time-out no more waiting for a few seconds. One for the process.
+// The process's connection for bind() and refresh(). A call waits at most half a second. After one
+// has timed out, calls fail at once for five seconds, so that a hung daemon does not delay each
+// kernel.
 Api& launch_service();
 
 }  // namespace gpuprobe

@@ -1,6 +1,7 @@
 #include <gpuprobe/lookup.h>
 
 #include <gpuprobe/lookup.hpp>
+#include <gpuprobe/types/spec.hpp>
 
 #include "client/binding.hpp"
 #include "client/c_status.hpp"

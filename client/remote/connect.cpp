@@ -26,14 +26,15 @@ class OwnDaemon : public Api {
       : daemon_(endpoint), fallback_(in_process(endpoint.deadline)) {}
 
   Result<> invoke(const Method& method, const void* request, void* response) override {
-    constexpr std::chrono::seconds kRespite{30};
+    constexpr std::chrono::seconds kPauseAfterTimeout{30};
     const bool writes = may_write(method);
     if (writes || Clock::now() >= silent_until_.load()) {
       auto [contact, result] = daemon_.attempt(method, request, response);
       if (contact == Contact::kAnswered) return std::move(result);
       // Otherwise a suspended daemon costs every question a whole deadline.
-      if (contact != Contact::kAway) silent_until_ = Clock::now() + kRespite;
-      // Made here too, it could be made again when the daemon wakes, over a later write.
+      if (contact != Contact::kAway) silent_until_ = Clock::now() + kPauseAfterTimeout;
+      // The daemon may still apply this write when it resumes. If it were also made here, that late
+      // copy could overwrite a newer change.
       if (contact == Contact::kLate && writes) return std::move(result);
     }
     return fallback_->invoke(method, request, response);

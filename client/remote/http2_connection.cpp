@@ -57,7 +57,7 @@ std::string prefix_for(std::size_t size) {
 
 }  // namespace
 
-// The kernel takes connections for a daemon that is suspended, so only its SETTINGS show that it
+// Linux accepts connections for a daemon that is suspended, so only its SETTINGS show that it
 // runs. A request sent before them could be served long after its caller gave up.
 std::optional<Reply> Http2Connection::open(Deadline deadline) {
   constexpr std::chrono::seconds kLongestGreeting{5};
@@ -138,11 +138,11 @@ Reply Http2Connection::call(const std::string& path, std::string_view request,
                            header("te", "trailers")};
   const nghttp2_data_provider body{
       {},
-      [](nghttp2_session*, std::int32_t, std::uint8_t* out, std::size_t room, std::uint32_t* flags,
-         nghttp2_data_source*, void* user) -> ssize_t {
+      [](nghttp2_session*, std::int32_t, std::uint8_t* out, std::size_t capacity,
+         std::uint32_t* flags, nghttp2_data_source*, void* user) -> ssize_t {
         auto& self = *static_cast<Http2Connection*>(user);
         const std::size_t size =
-            self.request_.copy(reinterpret_cast<char*>(out), room, self.request_taken_);
+            self.request_.copy(reinterpret_cast<char*>(out), capacity, self.request_taken_);
         if ((self.request_taken_ += size) == self.request_.size()) *flags |= NGHTTP2_DATA_FLAG_EOF;
         return static_cast<ssize_t>(size);
       }};

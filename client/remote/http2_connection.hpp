@@ -16,9 +16,9 @@ class Http2Connection {
   Http2Connection(const Http2Connection&) = delete;
   ~Http2Connection() { nghttp2_session_del(session_); }
 
-  // A child must leave its parent's connection alone.
+  // False after a fork: a child must leave its parent's connection alone.
   bool is_this_process() const { return process_ == getpid(); }
-  // Until the daemon has, no request is sent.
+  // Whether the daemon has sent its HTTP/2 settings. No request is sent before that.
   bool was_greeted() const { return greeted_; }
 
   Reply call(const std::string& path, std::string_view request,
@@ -41,7 +41,7 @@ class Http2Connection {
   nghttp2_session* session_ = nullptr;
   std::string unsent_frames_;
 
-  // Of the call in flight.
+  // The state of the call in flight.
   std::string request_;
   std::size_t request_taken_ = 0;
   std::string response_;

@@ -15,11 +15,11 @@ struct Endpoint {
   // The certificates to trust in place of the system's; with it, loopback uses TLS too.
   std::optional<std::string> authority_file;
   std::chrono::milliseconds deadline;
-  // Where the user gave these, for messages.
+  // The variables or options that these came from, for error messages.
   std::string_view settings = "GPUPROBE_ADDRESS";
 };
 
-// The end of one gRPC call.
+// How one gRPC call ended.
 struct Reply {
   // The grpc::StatusCodes that say nothing came from the service.
   static constexpr int kTimedOut = 4;
@@ -42,9 +42,9 @@ class RemoteApi : public Api {
   enum class Contact {
     kAnswered,
     kAway,
-    // It let the time run out, and was sent nothing.
+    // The time ran out before the request was sent.
     kSilent,
-    // It let the time run out, and may yet run the call.
+    // The time ran out after the request was sent, so the daemon may still apply it.
     kLate
   };
   struct Outcome {

@@ -23,7 +23,7 @@ Reply SocketApi::exchange(const std::string& path, std::string_view request,
   reply.was_connected = connection->was_greeted();
   const bool broken = reply.status == Reply::kUnreachable || reply.status == Reply::kTimedOut;
   for (auto& slot : idle_) {
-    // The others led to the same daemon.
+    // The idle connections lead to the same daemon, so they are broken too.
     if (broken) delete slot.exchange(nullptr);
     if (Http2Connection* empty = nullptr;
         !broken && slot.compare_exchange_strong(empty, connection.get())) {

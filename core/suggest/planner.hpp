@@ -2,6 +2,7 @@
 
 #include <gpuprobe/detail/shortcuts.hpp>
 #include <gpuprobe/result.hpp>
+#include <gpuprobe/types/suggest.hpp>
 #include <span>
 
 #include "core/rules/occupancy.hpp"

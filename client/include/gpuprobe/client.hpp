@@ -2,25 +2,29 @@
 
 #include <gpuprobe/gpuprobe.h>
 
+#include <any>
 #include <gpuprobe/result.hpp>
 #include <gpuprobe/types/explain.hpp>
 #include <gpuprobe/types/occupancy.hpp>
 #include <gpuprobe/types/records.hpp>
 #include <gpuprobe/types/suggest.hpp>
-#include <memory>
 
 namespace gpuprobe {
 
 class Api;
 
-// Every method of the service, for tools. It needs no GPU. Thread-safe; copies share a connection.
+// Calls any method of the service. It needs no GPU. It is thread-safe, and its copies share one
+// connection, which is opened again when the daemon restarts. A call waits at most a minute, plus
+// any wait that its request asks for.
 class GPUPROBE_API Client {
  public:
-  // Fails if a configured daemon is away. In gpuprobe::offline the address is an exported file.
+  // Uses the store that the command line would use. It fails if that is a daemon that is away.
   static Result<Client> connect();
+  // Uses the daemon at "unix:PATH" or "HOST:PORT". In gpuprobe::offline the address is the path
+  // of an exported file.
   static Result<Client> connect(const std::string& address);
 
-  // client->call(gpuprobe::CheckRequest{...}) gives a CheckResponse, and so on.
+  // Each request names its response: a CheckRequest gives a CheckResponse, and so on.
   template <class Request>
   Result<typename Request::Response> call(const Request& request) const {
     typename Request::Response response;
@@ -29,15 +33,17 @@ class GPUPROBE_API Client {
     return response;
   }
 
-  // The same with JSON.
+  // Calls a method by its name, such as "Check", with the request and the response as JSON.
   Result<std::string> call(std::string_view method, std::string_view request) const;
 
  private:
-  explicit Client(std::shared_ptr<Api> api) : api_(std::move(api)) {}
-  static Result<Client> reach(std::shared_ptr<Api> api);
+  Client(Api& api, std::any owner) : api_(&api), owner_(std::move(owner)) {}
+  static Result<Client> open(const std::string* address);
   Result<> invoke(std::string_view method, const void* request, void* response) const;
 
-  std::shared_ptr<Api> api_;
+  Api* api_;
+  // Holds a std::shared_ptr to the Api, whose own header is slow to compile.
+  std::any owner_;
 };
 
 }  // namespace gpuprobe

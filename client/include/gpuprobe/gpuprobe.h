@@ -12,8 +12,8 @@
 extern "C" {
 #endif
 
-/* A loaded kernel. Only `handle` is needed. The driver does not show a kernel's code, so stored
- * values are found only if one of the next three says where it came from. */
+/* A loaded kernel. Only `handle` is needed. The driver does not show a kernel's code, so its stored
+ * values are found only if `host_function`, `path` or `image` says where it came from. */
 typedef struct gpuprobe_function {
   void* handle;              /* a CUfunction or CUkernel; see cudaGetFuncBySymbol */
   const void* host_function; /* the __global__ function, for kernels built into the program */
@@ -55,7 +55,7 @@ enum { GPUPROBE_UNKNOWN, GPUPROBE_OK, GPUPROBE_FAILS };
 typedef struct gpuprobe_verdict {
   int verdict;
   int64_t blocks_per_sm; /* -1 when unknown */
-  /* These last until this thread's next check. */
+  /* These strings last until this thread's next gpuprobe_check(). */
   const char* cuda_error; /* NULL when unknown */
   const char* text;       /* the findings, for people; "" when there are none */
   const char* json;       /* the whole result; NULL for a plain "ok" */
@@ -64,21 +64,24 @@ typedef struct gpuprobe_verdict {
 /* A kernel bound to the context that was current. It answers without the service. */
 typedef struct gpuprobe_kernel gpuprobe_kernel;
 
+/* Asks the store once, and falls back on the model if it is away. Pass the kernel to
+ * gpuprobe_release(). */
 GPUPROBE_API int gpuprobe_bind(const gpuprobe_function* function, gpuprobe_kernel** kernel);
 GPUPROBE_API void gpuprobe_release(gpuprobe_kernel* kernel);
-/* Also raises the kernel's shared-memory opt-in, if the launch needs that. */
+/* Chooses a launch, and raises the kernel's shared-memory opt-in if the launch needs that. */
 GPUPROBE_API int gpuprobe_configure(const gpuprobe_kernel* kernel, const gpuprobe_problem* problem,
                                     gpuprobe_config* config);
+/* Gives 0 for a launch that would be refused too: the answer is in `verdict`. */
 GPUPROBE_API int gpuprobe_check(const gpuprobe_kernel* kernel, const gpuprobe_launch* launch,
                                 gpuprobe_verdict* verdict);
-/* Takes up the values that were stored since the kernel was bound. */
+/* Reads the values that were stored since the kernel was bound. */
 GPUPROBE_API int gpuprobe_refresh(gpuprobe_kernel* kernel);
 
 /* Calls a method of the service with JSON. Pass the response to gpuprobe_free(). */
 GPUPROBE_API int gpuprobe_call(const char* method, const char* request, char** response);
 GPUPROBE_API void gpuprobe_free(char* text);
 
-/* Of this thread's last failure. */
+/* The message of this thread's last failure. It lasts until the next failure. */
 GPUPROBE_API const char* gpuprobe_last_error(void);
 
 #ifdef __cplusplus

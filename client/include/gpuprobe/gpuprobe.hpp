@@ -1,3 +1,5 @@
+// The whole C++ API. A file that only launches kernels compiles faster with launch.hpp or
+// lookup.hpp.
 #pragma once
 
 #include <gpuprobe/client.hpp>

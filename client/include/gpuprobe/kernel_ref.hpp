@@ -3,7 +3,7 @@
 #include <cuda_runtime_api.h>
 #include <gpuprobe/gpuprobe.h>
 
-#include <string>
+#include <cstddef>
 #include <type_traits>
 
 struct CUfunc_st;
@@ -11,11 +11,12 @@ struct CUkern_st;
 
 namespace gpuprobe {
 
-// A kernel as an argument: a __global__ function, a CUfunction or a CUkernel.
+// How a kernel is passed to gpuprobe: as a __global__ function, a CUfunction or a CUkernel. It is
+// made by conversion for one call, and owns nothing.
 class KernelRef {
  public:
-  // This is inline so that the program's own runtime is asked: no other knows its kernels.
-  // Being a template, it costs programs that use only the driver API no runtime.
+  // This is inline because only the program's own copy of the CUDA runtime knows its kernels. It is
+  // a template so that programs that use only the driver API need not link the runtime.
   template <class Function,
             std::enable_if_t<std::is_function_v<Function> || std::is_void_v<Function>, int> = 0>
   KernelRef(Function* kernel) {
@@ -29,7 +30,9 @@ class KernelRef {
       return found;
     };
 #endif
-    // Looking at the last error costs a quarter of the lookup, and a repeated lookup does not fail.
+    // A failed lookup must not hide or add a pending error. Asking for that error costs a quarter
+    // of the lookup, so it is skipped for the kernel that this thread found last, which will not
+    // fail.
     static thread_local const void* last_found = nullptr;
     const bool had_error =
         last_found != function_.host_function && cudaPeekAtLastError() != cudaSuccess;
@@ -44,14 +47,15 @@ class KernelRef {
 
   KernelRef(CUfunc_st* function) { function_.handle = function; }
   KernelRef(CUkern_st* kernel) { function_.handle = kernel; }
-  // With the file or the bytes that a driver handle was loaded from, its stored values are found.
+  // The driver does not show a handle's code. To find its stored values, pass the file or the bytes
+  // that it was loaded from.
   KernelRef(void* handle, const char* path) : function_{handle, nullptr, path, nullptr, 0, 0} {}
   KernelRef(void* handle, const void* image, std::size_t size)
       : function_{handle, nullptr, nullptr, image, size, 0} {}
   explicit KernelRef(const gpuprobe_function& function) : function_(function) {}
 
   const gpuprobe_function& function() const { return function_; }
-  // The runtime's words if it could not load the kernel; else null.
+  // The runtime's error message if it could not load the kernel, or null.
   const char* failure() const { return failure_; }
   // The CUkernel behind a __global__ function, where the runtime may keep its attributes; or null.
   CUkern_st* runtime_kernel() const {

@@ -1,17 +1,17 @@
+// Chooses and checks launches of loaded kernels. Every function here is thread-safe, may be called
+// during stream capture, and leaves CUDA's last error as it was.
 #pragma once
 
-#include <atomic>
+#include <any>
 #include <gpuprobe/detail/shortcuts.hpp>
 #include <gpuprobe/kernel_ref.hpp>
 #include <gpuprobe/result.hpp>
 #include <gpuprobe/types/check.hpp>
-#include <gpuprobe/types/choice.hpp>
 #include <limits>
-#include <memory>
 
 namespace gpuprobe {
 
-// Takes any integer type without a narrowing error.
+// A count that can be written as any integer type, with no narrowing error inside braces.
 struct Number {
   template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
   constexpr Number(Integer number) : value(static_cast<Count>(number)) {
@@ -22,7 +22,7 @@ struct Number {
   Count value;
 };
 
-// One to three integers, or a dim3.
+// A size of up to three dimensions: n, {width, height}, {width, height, depth} or a dim3.
 struct Extent : Dim3 {
   template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
   constexpr Extent(Integer length) : Dim3{Number(length)} {}
@@ -31,21 +31,26 @@ struct Extent : Dim3 {
   constexpr Extent(const Dim3& size) : Dim3(size) {}
 };
 
-// The elements to cover, one thread for each, and what the kernel demands. 0 sets no constraint.
+// What configure() is asked to cover, with one thread for each element, and what the kernel demands
+// of its launch. A constraint of 0 is not set.
 struct Workload {
   Extent elements = 0;
+  // The threads of a block must be a multiple of this.
   Number multiple_of = 0;
+  // The most threads that a block may have.
   Number max_block = 0;
   // Dynamic shared memory is shared_per_block + shared_per_thread * threads.
   Number shared_per_thread = 0;
   Number shared_per_block = 0;
   // The kernel loops over its elements, so the grid need not cover them.
   bool grid_stride = false;
+  // Every block must be resident at once.
   bool cooperative = false;
   // Allows blocks that are not powers of two.
   bool any_block_size = false;
 };
 
+// What to launch: kernel<<<grid, block, shared>>>(...).
 struct LaunchConfig {
   LaunchConfig() = default;
   explicit LaunchConfig(const Plan& plan)
@@ -56,10 +61,11 @@ struct LaunchConfig {
   dim3 grid;
   dim3 block;
   std::size_t shared = 0;
+  // Whether the block size was pinned, measured, transferred from another GPU or size, or modelled.
   Basis basis = Basis::kModel;
 };
 
-// A launch to check. The kernel's opt-ins are read from the driver.
+// A launch for check() to judge. The kernel's opt-ins are read from the driver.
 struct Proposal {
   Extent grid = 1;
   Extent block = 1;
@@ -68,7 +74,8 @@ struct Proposal {
   bool cooperative = false;
 };
 
-// True only when the launch is known to be accepted. A plain acceptance leaves the names empty.
+// True only when the launch is known to be accepted, so it is false for "unknown" too. When there
+// is nothing to report, `gpu` and `kernel` may be left empty to save time.
 struct GPUPROBE_API LaunchVerdict : CheckResult {
   explicit operator bool() const { return verdict == Verdict::kOk; }
   // The findings and what was not checked, for people.
@@ -77,61 +84,79 @@ struct GPUPROBE_API LaunchVerdict : CheckResult {
 
 class Binding;
 class BoundKernel;
+struct Kernel;
+struct Profile;
 
+// What the inline functions below call in the library. Programs do not use these.
 namespace detail {
 
+// The part of a Binding that configure() reads, with atomic loads.
+struct FastPath {
+  const Shortcuts* shortcuts = nullptr;
+  Bytes reserved_shared = 0;
+};
+
 // Opts the kernel into this much dynamic shared memory, and says whether that worked.
-GPUPROBE_API bool make_room(const Binding& binding, Bytes dynamic_shared);
+GPUPROBE_API bool opt_in(const Binding& binding, Bytes dynamic_shared);
 GPUPROBE_API Result<LaunchConfig> configure(const Binding& binding, Workload work);
 
-// Null where the kernel cannot be bound. It lasts until this thread's next call.
+// Binds the kernel unless it is bound already. The pointer lasts until this thread's next call. It
+// is null if the kernel cannot be bound, and why_unbound() then gives the reason.
 GPUPROBE_API const BoundKernel* find_bound(const KernelRef& kernel);
 GPUPROBE_API Error why_unbound();
 
 }  // namespace detail
 
-// A kernel in the context that was current when it was bound. It answers by itself, and its answers
-// change only at refresh(). Thread-safe; copies share their state.
+// A kernel in the context that was current when it was bound. It answers without the service, and
+// its answers change only at refresh(). Copies share their state. Bind again after a change of
+// device or a reset, and do not use it after its module is unloaded.
 class GPUPROBE_API BoundKernel {
  public:
-  explicit BoundKernel(std::shared_ptr<Binding> binding);
+  // Programs get one from bind(). `owner` keeps the binding alive.
+  BoundKernel(Binding& binding, std::any owner);
 
-  // Raises the kernel's shared-memory opt-in if the launch needs that. It does not allocate or
-  // lock, and calls the driver only for more dynamic shared memory than was reserved.
+  // Gives a launch that check() accepts, and raises the kernel's shared-memory opt-in if the launch
+  // needs that. It fails if the workload is empty, too large for a grid, or met by no block.
+  // It does not allocate or lock. It calls the driver only for clusters, cooperative launches and
+  // more dynamic shared memory than was reserved.
   [[gnu::always_inline]] Result<LaunchConfig> configure(const Workload& work) const {
     Plan plan;
-    if (shortcuts_->load(std::memory_order_acquire)->plan(work, plan) &&
+    if (__atomic_load_n(&fast_->shortcuts, __ATOMIC_ACQUIRE)->plan(work, plan) &&
         (plan.dynamic_shared == 0 ||
-         plan.dynamic_shared <= reserved_->load(std::memory_order_acquire) ||
-         detail::make_room(*binding_, plan.dynamic_shared))) {
+         plan.dynamic_shared <= __atomic_load_n(&fast_->reserved_shared, __ATOMIC_ACQUIRE) ||
+         detail::opt_in(*binding_, plan.dynamic_shared))) {
       return LaunchConfig(plan);
     }
     return detail::configure(*binding_, work);
   }
-  // Opts into this much dynamic shared memory now, and takes the program's word that it will not
-  // lower the opt-in, so that configure() need not ask the driver each time.
+  // Opts into this much dynamic shared memory now. The program promises not to lower the opt-in, so
+  // that configure() need not ask the driver each time.
   Result<> reserve_shared(Number bytes) const;
+  // Says whether the driver would accept the launch. It changes none of the kernel's attributes.
   LaunchVerdict check(const Proposal& launch) const;
-  // Takes up what was stored since. If that fails, the answers stay as they were.
+  // Reads the values that were stored since. If that fails, the answers stay as they were.
   Result<> refresh() const;
 
-  // Its `id` is empty if its code could not be identified.
+  // The kernel's resources and its GPU's limits. Include <gpuprobe/gpuprobe.hpp> for their types.
+  // The kernel's `id` is empty if its code could not be identified.
   const Kernel& kernel() const;
   const Profile& gpu() const;
-  // Where its stored values came from, or why there are none.
+  // The daemon, database or file that its stored values came from, or why there are none.
   std::string store() const;
 
  private:
-  std::shared_ptr<Binding> binding_;
-  const std::atomic<const Shortcuts*>* shortcuts_;
-  const std::atomic<Bytes>* reserved_;
+  Binding* binding_;
+  const detail::FastPath* fast_;
+  // Holds a std::shared_ptr to the Binding, whose own header is slow to compile.
+  std::any owner_;
 };
 
-// Asks the service once. A daemon that is away or hangs costs half a second, and then the model
-// answers.
+// Reads the kernel from the driver, and asks the store once for its values. It fails if CUDA cannot
+// load the kernel. If a daemon is away or hangs, it waits half a second and then uses the model.
 GPUPROBE_API Result<BoundKernel> bind(const KernelRef& kernel);
 
-// These bind on first use, and again when the context or the module has changed.
+// These two bind the kernel at its first use, and again when the context or the module has changed.
+// If it cannot be bound, configure() fails and check() says "unknown".
 [[gnu::always_inline]] inline Result<LaunchConfig> configure(const KernelRef& kernel,
                                                              const Workload& work) {
   const BoundKernel* bound = detail::find_bound(kernel);
@@ -139,7 +164,7 @@ GPUPROBE_API Result<BoundKernel> bind(const KernelRef& kernel);
   return bound->configure(work);
 }
 GPUPROBE_API LaunchVerdict check(const KernelRef& kernel, const Proposal& launch);
-// Refreshes the kernels that those two have bound.
+// Refreshes every kernel that those two have bound.
 GPUPROBE_API Result<> refresh();
 
 }  // namespace gpuprobe

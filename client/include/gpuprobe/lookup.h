@@ -15,9 +15,10 @@ typedef struct gpuprobe_values gpuprobe_values;
 GPUPROBE_API int gpuprobe_lookup(const char* name, int64_t elements, gpuprobe_values** values);
 GPUPROBE_API void gpuprobe_values_release(gpuprobe_values* values);
 
+/* Fails if the spec has no such parameter. */
 GPUPROBE_API int gpuprobe_values_get(const gpuprobe_values* values, const char* parameter,
                                      int64_t* value);
-/* The launch that the spec makes of the values. Dimensions that it leaves out are 0. */
+/* The launch that the spec gives for these values. A grid, block or cluster that it lacks is 0. */
 GPUPROBE_API int gpuprobe_values_launch(const gpuprobe_values* values, gpuprobe_launch* launch);
 /* Sets the opt-ins that the launch needs, or fails if this kernel could not run it. */
 GPUPROBE_API int gpuprobe_values_apply(const gpuprobe_values* values,

@@ -1,15 +1,16 @@
+// Gets the values of a stored spec that are safe on the current GPU.
 #pragma once
 
 #include <gpuprobe/kernel_ref.hpp>
 #include <gpuprobe/result.hpp>
-#include <gpuprobe/types/spec.hpp>
+#include <gpuprobe/types/check.hpp>
 
 namespace gpuprobe {
 
 // A spec's values that are known to launch on the GPU that they were looked up for. Thread-safe.
 struct GPUPROBE_API SafeValues {
   Values values;
-  // What the spec makes of them.
+  // The launch that the spec's expressions give for these values.
   Launch launch;
   Basis basis = Basis::kModel;
   // The daemon, database or file that answered.
@@ -24,7 +25,7 @@ struct GPUPROBE_API SafeValues {
   Result<> apply(const KernelRef& kernel) const;
 };
 
-// As lookup, for programs without the CUDA runtime. This thread must have a context.
+// The same as lookup(), for programs without the CUDA runtime. This thread must have a context.
 GPUPROBE_API Result<SafeValues> lookup_in_context(const std::string& name,
                                                   std::optional<Count> elements = std::nullopt);
 
@@ -32,7 +33,8 @@ GPUPROBE_API bool thread_has_context();
 
 // Solves a stored spec for the current device and the memory that is free now, so call it before
 // allocating what the spec counts. Each call asks the store, and gives up after five seconds.
-// `elements` picks among values that were stored for one problem size.
+// `elements` picks among values that were stored for one problem size. It fails if the store is
+// away, has no such spec, or knows no values that launch on this GPU.
 inline Result<SafeValues> lookup(const std::string& name,
                                  std::optional<Count> elements = std::nullopt) {
   // Only the program's own runtime knows which device it means to use.

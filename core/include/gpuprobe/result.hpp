@@ -1,8 +1,9 @@
 #pragma once
 
+#include <new>
+#include <optional>
 #include <string>
 #include <utility>
-#include <variant>
 
 namespace gpuprobe {
 
@@ -14,24 +15,53 @@ struct Error {
   std::string message;
 };
 
-// A value, or the reason that there is none. Result<> carries no value.
-template <class T = std::monostate>
+// The value of a Result<> that succeeded.
+struct Done {};
+
+// A value, or the Error that explains why there is none. It is true when it holds the value.
+// Asking for the one that it does not hold throws std::bad_optional_access.
+template <class T = Done>
 class [[nodiscard]] Result {
  public:
-  Result() = default;
-  Result(T value) : state_(std::move(value)) {}
-  Result(Error error) : state_(std::move(error)) {}
+  Result() : value_(), ok_(true) {}
+  Result(T value) : value_(std::move(value)), ok_(true) {}
+  Result(Error error) : error_(std::move(error)), ok_(false) {}
+  Result(const Result& other) : ok_(other.ok_) { construct_from(other); }
+  Result(Result&& other) noexcept : ok_(other.ok_) { construct_from(std::move(other)); }
+  Result& operator=(Result other) noexcept {
+    this->~Result();
+    return *new (this) Result(std::move(other));
+  }
+  ~Result() { ok_ ? value_.~T() : error_.~Error(); }
 
-  explicit operator bool() const { return state_.index() == 0; }
-  T& operator*() & { return std::get<0>(state_); }
-  const T& operator*() const& { return std::get<0>(state_); }
-  T&& operator*() && { return std::get<0>(std::move(state_)); }
-  T* operator->() { return &std::get<0>(state_); }
-  const T* operator->() const { return &std::get<0>(state_); }
-  const Error& error() const { return std::get<1>(state_); }
+  explicit operator bool() const { return ok_; }
+  T& operator*() & { return *operator->(); }
+  const T& operator*() const& { return *operator->(); }
+  T&& operator*() && { return std::move(*operator->()); }
+  T* operator->() { return checked(ok_, &value_); }
+  const T* operator->() const { return checked(ok_, &value_); }
+  const Error& error() const { return *checked(!ok_, &error_); }
 
  private:
-  std::variant<T, Error> state_;
+  template <class Other>
+  void construct_from(Other&& other) {
+    if (ok_) new (&value_) T(std::forward<Other>(other).value_);
+    if (!ok_) new (&error_) Error(std::forward<Other>(other).error_);
+  }
+  template <class Member>
+  static Member* checked(bool is_held, Member* member) {
+#if __cpp_exceptions
+    if (!is_held) throw std::bad_optional_access();
+#endif
+    return is_held ? member : (__builtin_trap(), nullptr);
+  }
+
+  // A std::variant would add a third of a second to each file that nvcc compiles.
+  union {
+    T value_;
+    Error error_;
+  };
+  bool ok_;
 };
 
 }  // namespace gpuprobe

@@ -6,6 +6,7 @@
 #include <gpuprobe/types/basic.hpp>
 #include <memory>
 #include <span>
+#include <variant>
 
 namespace gpuprobe {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <gpuprobe/detail/arithmetic.hpp>
 
 // The geometry of covering elements with blocks. Every size here is at least 1.

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <gpuprobe/types/suggest.hpp>
+#include <gpuprobe/types/basic.hpp>
 
 namespace gpuprobe {
 
+// A launch that the planner chose.
 struct Plan {
   Dim3 grid;
   Dim3 block;
@@ -14,13 +14,14 @@ struct Plan {
   Basis basis = Basis::kModel;
 };
 
-// The blocks that the model chooses from. Ties go to the earlier; those below a warp are a last
-// resort.
+// The block sizes that the model chooses from. Of two that are equally good it takes the earlier.
+// Those smaller than a warp are a last resort.
 constexpr std::array<Threads, 15> kBlockSizes{256, 128, 512, 64, 1024, 32, 192, 384,
                                               96,  768, 16,  8,  4,    2,  1};
 
-// Problems share a bucket, and so a block, when their sizes have the same three leading bits.
-// No grid of one dimension covers more than the largest class.
+// Problem sizes are grouped into buckets, four for each power of two, and every size in a bucket
+// gets the same block. A size's class is its width in bits. No 1D grid covers more than 2^42
+// elements.
 constexpr int kLargestClass = 42;
 constexpr std::size_t kBuckets = std::size_t{4} * (kLargestClass + 1);
 

@@ -56,7 +56,11 @@ struct ComputeCapability {
   friend constexpr bool operator!=(ComputeCapability a, ComputeCapability b) { return !(a == b); }
 };
 
-// Each enum has a words_of() that spells its values in order.
+// Where a chosen value came from.
+enum class Basis { kModel, kPinned, kMeasured, kTransferred };
+constexpr auto words_of(Basis) { return std::array{"model", "pinned", "measured", "transferred"}; }
+
+// The word for an enum's value. Each enum has a words_of() that lists its words in order.
 template <class Enum>
 constexpr const char* name_of(Enum value) {
   return words_of(value)[static_cast<std::size_t>(value)];

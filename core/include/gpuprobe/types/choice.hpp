@@ -7,10 +7,6 @@ namespace gpuprobe {
 enum class ChoiceKind { kPinned, kMeasured, kBad };
 constexpr auto words_of(ChoiceKind) { return std::array{"pinned", "measured", "bad"}; }
 
-// Where an answer came from.
-enum class Basis { kModel, kPinned, kMeasured, kTransferred };
-constexpr auto words_of(Basis) { return std::array{"model", "pinned", "measured", "transferred"}; }
-
 // Stored values for a kernel or a spec on one GPU model. Set one of `kernel` and `spec`.
 struct Choice {
   // A kernel's id. Its values are "block", and may be "block_y", "block_z" and "dynamic_shared".

@@ -2,6 +2,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(gpuprobe_client OBJECT ${sources})
 target_include_directories(gpuprobe_client PUBLIC include)
 target_link_libraries(gpuprobe_client PUBLIC gpuprobe_service)
+# It defines symbols that have the names of inline functions in the headers.
+set_source_files_properties(first_headers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The two link targets have one API, and differ in how they connect.
 function(gpuprobe_client_library target alias)

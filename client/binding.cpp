@@ -175,11 +175,11 @@ Result<LaunchConfig> detail::configure(const Binding& binding, Workload work) {
 Result<> BoundKernel::reserve_shared(Number bytes) const { return binding_->reserve_shared(bytes); }
 LaunchVerdict BoundKernel::check(const Proposal& launch) const { return binding_->check(launch); }
 Result<> BoundKernel::refresh() const { return binding_->refresh(); }
-const Kernel& BoundKernel::kernel() const { return binding_->kernel(); }
-const Profile& BoundKernel::gpu() const { return binding_->gpu(); }
+const Kernel& BoundKernel::stored_kernel() const { return binding_->kernel(); }
+const Profile& BoundKernel::stored_gpu() const { return binding_->gpu(); }
 std::string BoundKernel::store() const { return binding_->store(); }
 
-Result<BoundKernel> bind(const KernelRef& kernel) {
+Result<BoundKernel> detail::bind(const KernelRef& kernel) {
   const std::shared_ptr<Binding> binding = GPUPROBE_TRY(Binding::make(kernel));
   return BoundKernel(*binding, binding);
 }

@@ -85,14 +85,14 @@ struct RecentBinding {
 
 }  // namespace
 
-const BoundKernel* detail::find_bound(const KernelRef& kernel) {
+const BoundKernel* detail::find_or_bind(const KernelRef& kernel) {
   const RecentBinding* recent = find_recent(kernel);
   return recent != nullptr && recent->bound ? &*recent->bound : nullptr;
 }
 
 Error detail::why_unbound() { return last_failure; }
 
-LaunchVerdict check(const KernelRef& kernel, const Proposal& launch) {
+LaunchVerdict detail::check(const KernelRef& kernel, const Proposal& launch) {
   const RecentBinding* recent = find_recent(kernel);
   if (recent == nullptr) return unknown_because(last_failure);
   LaunchVerdict verdict = recent->binding->check(launch);

@@ -110,12 +110,12 @@ LaunchVerdict Binding::check(const Proposal& proposal) const {
   return {check_with_driver(gpu_, std::move(launch))};
 }
 
-std::string LaunchVerdict::text() const {
-  std::string report;
+std::string LaunchVerdict::report() const {
+  std::string text;
   for (const Finding& finding : findings)
-    report += finding_text(finding, cat(short_name({.demangled = demangle(kernel)}), " on ", gpu));
-  if (!unchecked.empty()) report += cat("not checked: ", join(unchecked, "; "), '\n');
-  return report;
+    text += finding_text(finding, cat(short_name({.demangled = demangle(kernel)}), " on ", gpu));
+  if (!unchecked.empty()) text += cat("not checked: ", join(unchecked, "; "), '\n');
+  return text;
 }
 
 }  // namespace gpuprobe

@@ -5,9 +5,6 @@
 
 namespace gpuprobe {
 
-Result<Client> Client::connect() { return open(nullptr); }
-Result<Client> Client::connect(const std::string& address) { return open(&address); }
-
 Result<Client> Client::open(const std::string* address) {
   ConnectOptions options;
   if (address != nullptr) options.address = *address;

@@ -41,7 +41,7 @@ Error null_argument() { return invalid("an argument is null"); }
 
 bool thread_has_context() { return context_id() != 0; }
 
-Result<SafeValues> lookup_in_context(const std::string& name, std::optional<Count> elements) {
+Result<SafeValues> detail::lookup(const std::string& name, std::optional<Count> elements) {
   const FitRequest request{
       .gpus = {{.profile = GPUPROBE_TRY(this_gpu())}}, .name = name, .elements = elements};
   FitResponse response = GPUPROBE_TRY(lookup_service().call(request));

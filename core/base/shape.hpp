@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/describe/members.hpp>
+#include <gpuprobe/detail/fingerprint.hpp>
 #include <span>
 
 #include "core/base/numbers.hpp"
@@ -29,6 +30,7 @@ struct Shape {
   std::string_view name;
   std::span<const Field> fields;
   Bytes size = sizeof(std::string);
+  detail::Fingerprint fingerprint = 0;
 
   // kWord: an enum or compute capability, which travels as text
   std::span<const char* const> words;
@@ -174,7 +176,8 @@ requires boost::describe::has_describe_members<T>::value struct ShapeOf<T> {
   static constexpr Shape kValue{.kind = Shape::kStruct,
                                 .name = type_name(static_cast<const T*>(nullptr)),
                                 .fields = kFields,
-                                .size = sizeof(T)};
+                                .size = sizeof(T),
+                                .fingerprint = detail::fingerprint<T>()};
 };
 
 }  // namespace gpuprobe

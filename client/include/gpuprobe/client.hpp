@@ -1,9 +1,7 @@
 #pragma once
 
-#include <gpuprobe/gpuprobe.h>
-
 #include <any>
-#include <gpuprobe/result.hpp>
+#include <gpuprobe/detail/same_headers.hpp>
 #include <gpuprobe/types/explain.hpp>
 #include <gpuprobe/types/occupancy.hpp>
 #include <gpuprobe/types/records.hpp>
@@ -19,14 +17,18 @@ class Api;
 class GPUPROBE_API Client {
  public:
   // Uses the store that the command line would use. It fails if that is a daemon that is away.
-  static Result<Client> connect();
+  [[gnu::always_inline]] static inline Result<Client> connect();
   // Uses the daemon at "unix:PATH" or "HOST:PORT". In gpuprobe::offline the address is the path
   // of an exported file.
-  static Result<Client> connect(const std::string& address);
+  [[gnu::always_inline]] static inline Result<Client> connect(const std::string& address);
 
   // Each request names its response: a CheckRequest gives a CheckResponse, and so on.
   template <class Request>
   Result<typename Request::Response> call(const Request& request) const {
+    if (!detail::same_headers<detail::fingerprint<Request>()>() ||
+        !detail::same_headers<detail::fingerprint<typename Request::Response>()>()) {
+      return detail::other_headers();
+    }
     typename Request::Response response;
     const Result<> done = invoke(Request::kMethod, &request, &response);
     if (!done) return done.error();
@@ -45,5 +47,18 @@ class GPUPROBE_API Client {
   // Holds a std::shared_ptr to the Api, whose own header is slow to compile.
   std::any owner_;
 };
+
+namespace detail {
+constexpr Fingerprint kClientFingerprint = fingerprint<Error, Result<>, Result<Client>>();
+}
+
+inline Result<Client> Client::connect() {
+  return detail::same_headers<detail::kClientFingerprint>() ? open(nullptr)
+                                                            : detail::other_headers();
+}
+inline Result<Client> Client::connect(const std::string& address) {
+  return detail::same_headers<detail::kClientFingerprint>() ? open(&address)
+                                                            : detail::other_headers();
+}
 
 }  // namespace gpuprobe

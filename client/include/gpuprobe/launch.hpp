@@ -3,9 +3,9 @@
 #pragma once
 
 #include <any>
+#include <gpuprobe/detail/same_headers.hpp>
 #include <gpuprobe/detail/shortcuts.hpp>
 #include <gpuprobe/kernel_ref.hpp>
-#include <gpuprobe/result.hpp>
 #include <gpuprobe/types/check.hpp>
 #include <limits>
 
@@ -49,6 +49,8 @@ struct Workload {
   // Allows blocks that are not powers of two.
   bool any_block_size = false;
 };
+GPUPROBE_LAYOUT(Workload, elements, multiple_of, max_block, shared_per_thread, shared_per_block,
+                grid_stride, cooperative, any_block_size)
 
 // What to launch: kernel<<<grid, block, shared>>>(...).
 struct LaunchConfig {
@@ -64,6 +66,7 @@ struct LaunchConfig {
   // Whether the block size was pinned, measured, transferred from another GPU or size, or modelled.
   Basis basis = Basis::kModel;
 };
+GPUPROBE_LAYOUT(LaunchConfig, grid, block, shared, basis)
 
 // A launch for check() to judge. The kernel's opt-ins are read from the driver.
 struct Proposal {
@@ -73,14 +76,24 @@ struct Proposal {
   std::optional<Extent> cluster = std::nullopt;
   bool cooperative = false;
 };
+GPUPROBE_LAYOUT(Proposal, grid, block, shared, cluster, cooperative)
 
 // True only when the launch is known to be accepted, so it is false for "unknown" too. When there
 // is nothing to report, `gpu` and `kernel` may be left empty to save time.
 struct GPUPROBE_API LaunchVerdict : CheckResult {
   explicit operator bool() const { return verdict == Verdict::kOk; }
   // The findings and what was not checked, for people.
-  std::string text() const;
+  std::string text() const {
+    return detail::same_headers<detail::fingerprint<CheckResult>()>() ? report()
+                                                                      : detail::kOtherHeaders;
+  }
+
+ private:
+  std::string report() const;
 };
+
+GPUPROBE_LAYOUT(Shortcuts, answers, blocks, max_grid, stride_factor, exact_residency, may_reshape,
+                picks)
 
 class Binding;
 class BoundKernel;
@@ -95,6 +108,7 @@ struct FastPath {
   const Shortcuts* shortcuts = nullptr;
   Bytes reserved_shared = 0;
 };
+GPUPROBE_LAYOUT(FastPath, shortcuts, reserved_shared)
 
 // Opts the kernel into this much dynamic shared memory, and says whether that worked.
 GPUPROBE_API bool opt_in(const Binding& binding, Bytes dynamic_shared);
@@ -102,8 +116,10 @@ GPUPROBE_API Result<LaunchConfig> configure(const Binding& binding, Workload wor
 
 // Binds the kernel unless it is bound already. The pointer lasts until this thread's next call. It
 // is null if the kernel cannot be bound, and why_unbound() then gives the reason.
-GPUPROBE_API const BoundKernel* find_bound(const KernelRef& kernel);
+GPUPROBE_API const BoundKernel* find_or_bind(const KernelRef& kernel);
 GPUPROBE_API Error why_unbound();
+GPUPROBE_API Result<BoundKernel> bind(const KernelRef& kernel);
+GPUPROBE_API LaunchVerdict check(const KernelRef& kernel, const Proposal& launch);
 
 }  // namespace detail
 
@@ -139,31 +155,62 @@ class GPUPROBE_API BoundKernel {
 
   // The kernel's resources and its GPU's limits. Include <gpuprobe/gpuprobe.hpp> for their types.
   // The kernel's `id` is empty if its code could not be identified.
-  const Kernel& kernel() const;
-  const Profile& gpu() const;
+  template <class Type = Kernel>
+  const Type& kernel() const {
+    return if_same_headers<Type>(stored_kernel());
+  }
+  template <class Type = Profile>
+  const Type& gpu() const {
+    return if_same_headers<Type>(stored_gpu());
+  }
   // The daemon, database or file that its stored values came from, or why there are none.
   std::string store() const;
 
  private:
+  const Kernel& stored_kernel() const;
+  const Profile& stored_gpu() const;
+  template <class Type>
+  static const Type& if_same_headers(const Type& value) {
+    if (!detail::same_headers<detail::fingerprint<Type>()>()) detail::exit_for_other_headers();
+    return value;
+  }
+
   Binding* binding_;
   const detail::FastPath* fast_;
   // Holds a std::shared_ptr to the Binding, whose own header is slow to compile.
   std::any owner_;
 };
 
+namespace detail {
+// The shortcuts hold indexes into kBlockSizes, so that table is part of what must agree.
+constexpr Fingerprint kLaunchFingerprint =
+    mix(fingerprint<Error, KernelRef, Result<BoundKernel>, FastPath, Shortcuts, Workload,
+                    LaunchConfig, Proposal, LaunchVerdict>(),
+        kBlockSizes);
+}  // namespace detail
+
 // Reads the kernel from the driver, and asks the store once for its values. It fails if CUDA cannot
 // load the kernel. If a daemon is away or hangs, it waits half a second and then uses the model.
-GPUPROBE_API Result<BoundKernel> bind(const KernelRef& kernel);
+[[gnu::always_inline]] inline Result<BoundKernel> bind(const KernelRef& kernel) {
+  if (!detail::same_headers<detail::kLaunchFingerprint>()) return detail::other_headers();
+  return detail::bind(kernel);
+}
 
 // These two bind the kernel at its first use, and again when the context or the module has changed.
 // If it cannot be bound, configure() fails and check() says "unknown".
 [[gnu::always_inline]] inline Result<LaunchConfig> configure(const KernelRef& kernel,
                                                              const Workload& work) {
-  const BoundKernel* bound = detail::find_bound(kernel);
+  if (!detail::same_headers<detail::kLaunchFingerprint>()) return detail::other_headers();
+  const BoundKernel* bound = detail::find_or_bind(kernel);
   if (bound == nullptr) return detail::why_unbound();
   return bound->configure(work);
 }
-GPUPROBE_API LaunchVerdict check(const KernelRef& kernel, const Proposal& launch);
+[[gnu::always_inline]] inline LaunchVerdict check(const KernelRef& kernel, const Proposal& launch) {
+  if (detail::same_headers<detail::kLaunchFingerprint>()) return detail::check(kernel, launch);
+  LaunchVerdict unknown;
+  unknown.unchecked.emplace_back(detail::kOtherHeaders);
+  return unknown;
+}
 // Refreshes every kernel that those two have bound.
 GPUPROBE_API Result<> refresh();
 

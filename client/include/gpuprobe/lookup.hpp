@@ -1,8 +1,8 @@
 // Gets the values of a stored spec that are safe on the current GPU.
 #pragma once
 
+#include <gpuprobe/detail/same_headers.hpp>
 #include <gpuprobe/kernel_ref.hpp>
-#include <gpuprobe/result.hpp>
 #include <gpuprobe/types/check.hpp>
 
 namespace gpuprobe {
@@ -24,10 +24,19 @@ struct GPUPROBE_API SafeValues {
   // kernel has outgrown its spec and could not run the launch.
   Result<> apply(const KernelRef& kernel) const;
 };
+GPUPROBE_LAYOUT(SafeValues, values, launch, basis, store)
+
+namespace detail {
+constexpr Fingerprint kLookupFingerprint = fingerprint<Error, Result<>, KernelRef, SafeValues>();
+GPUPROBE_API Result<SafeValues> lookup(const std::string& name, std::optional<Count> elements);
+}  // namespace detail
 
 // The same as lookup(), for programs without the CUDA runtime. This thread must have a context.
-GPUPROBE_API Result<SafeValues> lookup_in_context(const std::string& name,
-                                                  std::optional<Count> elements = std::nullopt);
+[[gnu::always_inline]] inline Result<SafeValues> lookup_in_context(
+    const std::string& name, std::optional<Count> elements = std::nullopt) {
+  if (!detail::same_headers<detail::kLookupFingerprint>()) return detail::other_headers();
+  return detail::lookup(name, elements);
+}
 
 GPUPROBE_API bool thread_has_context();
 

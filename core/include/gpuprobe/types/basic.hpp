@@ -8,16 +8,26 @@
 #include <string_view>
 #include <vector>
 
-// Lists a struct's fields once, for JSON, stored bodies, Protobuf and TypeScript. A field's
-// position is its Protobuf number, so new fields go last. Programs that use these headers need no
-// Boost.
+// Gives the names and types of a struct's fields to detail/fingerprint.hpp.
+#define GPUPROBE_MEMBERS(Type, ...)                           \
+  template <class Hash>                                       \
+  constexpr std::uint64_t hash_members(const Type*, Hash) {   \
+    struct Members : Type {                                   \
+      using Types = decltype(Hash::types_of(__VA_ARGS__));    \
+    };                                                        \
+    return Hash::of(#__VA_ARGS__, typename Members::Types{}); \
+  }
+
+// Lists a struct's fields, in the order of their declaration, for JSON, stored bodies, Protobuf and
+// TypeScript. Only gpuprobe's own build needs Boost.
 #ifdef GPUPROBE_BUILD
 #include <boost/describe/class.hpp>
 #define GPUPROBE_FIELDS(Type, ...)                               \
   constexpr const char* type_name(const Type*) { return #Type; } \
+  GPUPROBE_MEMBERS(Type, __VA_ARGS__)                            \
   BOOST_DESCRIBE_STRUCT(Type, (), (__VA_ARGS__))
 #else
-#define GPUPROBE_FIELDS(Type, ...)
+#define GPUPROBE_FIELDS GPUPROBE_MEMBERS
 #endif
 
 namespace gpuprobe {

@@ -4,6 +4,7 @@
 #include "core/kernel/demangle.hpp"
 #include "core/kernel/index.hpp"
 #include "core/rules/check.hpp"
+#include "core/rules/memory_account.hpp"
 #include "core/rules/report.hpp"
 #include "core/rules/rules.hpp"
 #include "cuda/devices.hpp"
@@ -33,7 +34,7 @@ std::optional<Bytes> Binding::memory_for_stack() const {
       GPUPROBE_CU(cuMemGetInfo)(&free, &total) != CUDA_SUCCESS) {
     return std::nullopt;
   }
-  return free + extra_stack_reserve(gpu_, static_cast<Bytes>(reserved)).value_or(0);
+  return free + GpuMemory(gpu_).stack_reserve(static_cast<Bytes>(reserved)).low;
 }
 
 Profile Binding::gpu_with_free(std::optional<Bytes> memory) const {

@@ -6,7 +6,7 @@
 #include <gpuprobe/detail/same_headers.hpp>
 #include <gpuprobe/detail/shortcuts.hpp>
 #include <gpuprobe/kernel_ref.hpp>
-#include <gpuprobe/types/check.hpp>
+#include <gpuprobe/types/verdict.hpp>
 #include <limits>
 
 namespace gpuprobe {

@@ -9,13 +9,13 @@
 #include <vector>
 
 // Gives the names and types of a struct's fields to detail/fingerprint.hpp.
-#define GPUPROBE_MEMBERS(Type, ...)                           \
-  template <class Hash>                                       \
-  constexpr std::uint64_t hash_members(const Type*, Hash) {   \
-    struct Members : Type {                                   \
-      using Types = decltype(Hash::types_of(__VA_ARGS__));    \
-    };                                                        \
-    return Hash::of(#__VA_ARGS__, typename Members::Types{}); \
+#define GPUPROBE_MEMBERS(Type, ...)                                         \
+  template <class Hash>                                                     \
+  constexpr std::uint64_t hash_members(const Type*, Hash) {                 \
+    struct Members : Type {                                                 \
+      using Types [[maybe_unused]] = decltype(Hash::types_of(__VA_ARGS__)); \
+    };                                                                      \
+    return Hash::of(#__VA_ARGS__, typename Members::Types{});               \
   }
 
 // Lists a struct's fields, in the order of their declaration, for JSON, stored bodies, Protobuf and

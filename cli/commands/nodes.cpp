@@ -6,7 +6,6 @@
 #include "cli/records.hpp"
 #include "cli/render/table.hpp"
 #include "core/base/try.hpp"
-#include "service/store/store.hpp"
 
 namespace gpuprobe {
 

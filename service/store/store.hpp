@@ -70,9 +70,6 @@ struct SyncPlace {
   Count received = 0;
 };
 
-// Deleting this and a node's name, as if it were a published record's key, forgets the node.
-constexpr std::string_view kNodeKeyPrefix = "node/";
-
 // What a store adds to take part in a fleet. Thread-safe.
 class Replica {
  public:

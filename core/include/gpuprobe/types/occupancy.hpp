@@ -29,8 +29,10 @@ GPUPROBE_FIELDS(OccupancyResult, gpu, blocks_per_sm, warps_per_sm, max_warps_per
 struct OccupancyResponse {
   std::vector<OccupancyResult> results;
   std::string store;
+  // The build that a stored kernel was taken from.
+  std::optional<std::string> build;
 };
-GPUPROBE_FIELDS(OccupancyResponse, results, store)
+GPUPROBE_FIELDS(OccupancyResponse, results, store, build)
 
 // How many blocks share a multiprocessor, and what stops there being more?
 struct OccupancyRequest {
@@ -40,7 +42,9 @@ struct OccupancyRequest {
   std::vector<GpuRef> gpus;
   std::vector<Kernel> kernels;
   Launch launch;
+  // As in CheckRequest.
+  std::optional<std::string> build;
 };
-GPUPROBE_FIELDS(OccupancyRequest, gpus, kernels, launch)
+GPUPROBE_FIELDS(OccupancyRequest, gpus, kernels, launch, build)
 
 }  // namespace gpuprobe

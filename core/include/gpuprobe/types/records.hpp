@@ -15,8 +15,12 @@ struct SeenLaunch {
   Verdict verdict = Verdict::kUnknown;
   bool repaired = false;
   std::vector<Finding> findings;
+  // The program's build, as "app@1a2b3c4d5e6f", where its own file holds the kernel.
+  std::optional<std::string> build;
+  // Identifies the latest run. Storing a launch of another run adds to the stored count.
+  std::optional<std::string> run;
 };
-GPUPROBE_FIELDS(SeenLaunch, program, gpu, launch, count, verdict, repaired, findings)
+GPUPROBE_FIELDS(SeenLaunch, program, gpu, launch, count, verdict, repaired, findings, build, run)
 
 enum class RecordKind { kDevice, kKernel, kBinary, kSpec, kChoice, kLaunch };
 constexpr auto words_of(RecordKind) {
@@ -41,9 +45,48 @@ struct Record {
   std::optional<Spec> spec;
   std::optional<Choice> choice;
   std::optional<SeenLaunch> launch;
+  // Who wrote this version, and when. Unlike `updated_at`, these survive an export and an undo.
+  std::string author;
+  Count written_at = 0;
+  // The body's fields that this gpuprobe does not know, as JSON, by their JSON pointers.
+  std::map<std::string, std::string> unknown_fields;
 };
 GPUPROBE_FIELDS(Record, key, owner, origin, revision, deleted, updated_at, device, kernel, binary,
-                spec, choice, launch)
+                spec, choice, launch, author, written_at, unknown_fields)
+
+// A record that a change replaced or removed.
+struct ChangedRecord {
+  std::string key;
+  // As in "the pin L=2048 for hvm.evaluator on Tesla T4".
+  std::string before;
+  // Absent if it was removed.
+  std::optional<std::string> after;
+};
+GPUPROBE_FIELDS(ChangedRecord, key, before, after)
+
+enum class Action { kStore, kPin, kBan, kRemove, kImport, kUndo, kSync };
+constexpr auto words_of(Action) {
+  return std::array{"store", "pin", "ban", "remove", "import", "undo", "sync"};
+}
+
+// One write to the store, which Undo can take back.
+struct Change {
+  Count id = 0;
+  Action action = Action::kStore;
+  // The first record that it touched, in words.
+  std::string summary;
+  std::string author;
+  // Milliseconds since 1970.
+  Count time = 0;
+  Count added = 0;
+  Count replaced = 0;
+  Count removed = 0;
+  // The first 100 of those that were replaced or removed.
+  std::vector<ChangedRecord> records;
+  bool undone = false;
+};
+GPUPROBE_FIELDS(Change, id, action, summary, author, time, added, replaced, removed, records,
+                undone)
 
 struct PutResponse {
   // In the order of the request.
@@ -52,8 +95,12 @@ struct PutResponse {
   Count changed = 0;
   Count revision = 0;
   std::string store;
+  // Absent if there is nothing to undo.
+  std::optional<Change> change;
+  // What the writer should know, such as a stored value that no longer applies.
+  std::vector<std::string> notes;
 };
-GPUPROBE_FIELDS(PutResponse, keys, changed, revision, store)
+GPUPROBE_FIELDS(PutResponse, keys, changed, revision, store, change, notes)
 
 // Stores all of the records or none. Storing one again changes nothing.
 struct PutRequest {
@@ -61,8 +108,12 @@ struct PutRequest {
   static constexpr std::string_view kMethod = "Put";
 
   std::vector<Record> records;
+  // The keys of records to delete in the same change, unless `records` has them.
+  std::vector<std::string> remove;
+  // Who writes. A daemon that knows its caller's user takes that name instead.
+  std::string author;
 };
-GPUPROBE_FIELDS(PutRequest, records)
+GPUPROBE_FIELDS(PutRequest, records, remove, author)
 
 struct ListResponse {
   std::vector<Record> records;
@@ -97,8 +148,12 @@ struct DeleteResponse {
   Count deleted = 0;
   Count revision = 0;
   std::string store;
+  std::optional<Change> change;
 };
-GPUPROBE_FIELDS(DeleteResponse, deleted, revision, store)
+GPUPROBE_FIELDS(DeleteResponse, deleted, revision, store, change)
+
+// Deleting this and a node's name, as if it were a published record's key, forgets the node.
+constexpr std::string_view kNodeKeyPrefix = "node/";
 
 // Deletes the caller's own records.
 struct DeleteRequest {
@@ -106,8 +161,9 @@ struct DeleteRequest {
   static constexpr std::string_view kMethod = "Delete";
 
   std::vector<std::string> keys;
+  std::string author;
 };
-GPUPROBE_FIELDS(DeleteRequest, keys)
+GPUPROBE_FIELDS(DeleteRequest, keys, author)
 
 struct WatchResponse {
   // Deletions too.

@@ -51,6 +51,14 @@ struct OtherKernel {
 };
 GPUPROBE_FIELDS(OtherKernel, name, kernel, launch)
 
+// What a spec was read from. It is kept if the spec names a file, which a rebuild can change.
+struct SpecSource {
+  std::string toml;
+  // The absolute path that its file names are relative to, with a slash at the end.
+  std::string folder;
+};
+GPUPROBE_FIELDS(SpecSource, toml, folder)
+
 // A program's free parameters and what they cost.
 struct Spec {
   std::string name;
@@ -68,9 +76,10 @@ struct Spec {
   std::vector<Kernel> file_kernels;
   // What the program holds whatever the values are.
   std::optional<ProgramMemory> memory;
+  std::optional<SpecSource> source;
 };
 GPUPROBE_FIELDS(Spec, name, parameters, maximize, constraints, kernel, launch, lines, other_kernels,
-                file_kernels, memory)
+                file_kernels, memory, source)
 
 struct FitResult {
   std::string gpu;
@@ -110,7 +119,8 @@ struct FitResponse {
 };
 GPUPROBE_FIELDS(FitResponse, results, common, store)
 
-// Which values are safe on these GPUs? Set one of `spec` and `name`.
+// Which values are safe on these GPUs? With both `spec` and `name`, the spec stands in for the
+// stored one, and the stored values apply to it.
 struct FitRequest {
   using Response = FitResponse;
   static constexpr std::string_view kMethod = "Fit";

@@ -43,8 +43,10 @@ GPUPROBE_FIELDS(SuggestResult, gpu, grid, block, dynamic_shared, basis, opt_in, 
 struct SuggestResponse {
   std::vector<SuggestResult> results;
   std::string store;
+  // The build that a stored kernel was taken from.
+  std::optional<std::string> build;
 };
-GPUPROBE_FIELDS(SuggestResponse, results, store)
+GPUPROBE_FIELDS(SuggestResponse, results, store, build)
 
 // What should I launch?
 struct SuggestRequest {
@@ -56,8 +58,10 @@ struct SuggestRequest {
   // A name or id, among `kernels` or in the store.
   std::string kernel;
   Problem problem;
+  // As in CheckRequest.
+  std::optional<std::string> build;
 };
-GPUPROBE_FIELDS(SuggestRequest, gpus, kernels, kernel, problem)
+GPUPROBE_FIELDS(SuggestRequest, gpus, kernels, kernel, problem, build)
 
 struct BindResponse {
   std::vector<Choice> choices;
@@ -72,7 +76,9 @@ struct BindRequest {
 
   // The kernel's id.
   std::string kernel;
+  // Its name without its parameters, to find what was stored for its earlier builds.
+  std::string name;
 };
-GPUPROBE_FIELDS(BindRequest, kernel)
+GPUPROBE_FIELDS(BindRequest, kernel, name)
 
 }  // namespace gpuprobe

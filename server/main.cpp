@@ -1,5 +1,4 @@
 #include <absl/synchronization/mutex.h>
-#include <grpc/support/log.h>
 #include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -23,6 +22,10 @@
 namespace gpuprobe {
 namespace {
 
+// Over gRPC. A hub has one for each node.
+constexpr std::size_t kMostLongPolls = 4096;
+constexpr std::size_t kMostLongPollsOfAHub = 16384;
+
 // Called before any thread starts, so that only sigwait() sees these.
 sigset_t block_signals() {
   sigset_t signals;
@@ -41,18 +44,20 @@ void allow_many_connections() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-// Until the result is destroyed.
+// Serves --listen and --http until the result is destroyed.
 Result<std::vector<std::shared_ptr<void>>> serve_ports(const Settings& settings,
                                                        const Network& network,
                                                        const std::string& name,
-                                                       const std::shared_ptr<Service>& service) {
+                                                       const std::shared_ptr<Service>& service,
+                                                       CallThreads& threads) {
   std::vector<std::shared_ptr<void>> servers;
   if (settings.listen)
-    servers.push_back(GPUPROBE_TRY(serve_grpc_on_tcp(*settings.listen, network, service)));
+    servers.push_back(
+        GPUPROBE_TRY(GrpcServer::on_tcp(*settings.listen, network, *service, threads)));
   if (settings.serves_http())
     servers.push_back(
-        GPUPROBE_TRY(serve_http(settings.http, network, name, service,
-                                settings.shared ? settings.socket.value_or(socket_path()) : "")));
+        GPUPROBE_TRY(http::serve(settings.http, network, name, service,
+                                 settings.shared ? settings.socket.value_or(socket_path()) : "")));
   return servers;
 }
 
@@ -72,8 +77,9 @@ Result<> serve_node(const Settings& settings, const Network& network, const sigs
                           settings.labels_file, !settings.sync_to.empty()});
   const std::string name = cat("gpuprobed at unix:", path);
   const auto service = std::make_shared<Service>(name, store, prober);
-  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, name, service));
-  const SocketServer server(std::move(socket), service, !settings.no_administrators);
+  CallThreads threads(kMostLongPolls);
+  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, name, service, threads));
+  const SocketServer server(std::move(socket), *service, threads, !settings.no_administrators);
   std::optional<Syncer> syncer;
   if (!settings.sync_to.empty()) {
     syncer.emplace(*store, *prober, settings.sync_to,
@@ -100,7 +106,8 @@ Result<> serve_hub(const Settings& settings, const Network& network, const sigse
   if (const Result<Written> made = store->put({}, {}); !made) log_warning(made.error().message);
   const std::string name = cat("the hub on ", database.name);
   const auto service = std::make_shared<Service>(name, store, std::make_shared<NoGpus>());
-  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, name, service));
+  CallThreads threads(kMostLongPollsOfAHub);
+  const auto ports = GPUPROBE_TRY(serve_ports(settings, network, name, service, threads));
   log_info("gpuprobed ", kVersion, " serves a fleet from ", database.name);
   wait_for_stop(signals, [] {});
   store->stop_waiting();
@@ -113,8 +120,8 @@ Result<> serve(const Settings& settings) {
   allow_many_connections();
   // Debian builds Abseil with this on, and gRPC then spends a twentieth of its time in it.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  // Its lines would repeat each error in another form, and any stranger could cause them.
-  if (!environment("GRPC_VERBOSITY")) gpr_set_log_function([](gpr_log_func_args*) {});
+  // gRPC's own log would repeat each error in another form, and any stranger could fill it.
+  setenv("GRPC_VERBOSITY", "NONE", /*overwrite=*/0);
   return (settings.hub ? serve_hub : serve_node)(settings, network, signals);
 }
 

@@ -23,6 +23,8 @@ class LocalGpus {
  public:
   virtual ~LocalGpus() = default;
   virtual std::shared_ptr<const ProbeOutcome> latest() = 0;
+  // Whether latest() would return without waiting.
+  virtual bool is_probed() { return false; }
   // Someone is looking, so a new probe would be worth its cost.
   virtual void refresh_soon() {}
 };

@@ -1,52 +1,59 @@
 #include "server/grpc/grpc_server.hpp"
 
-#include <google/protobuf/descriptor.h>
+#include <gpuprobe/v1/service.grpc.pb.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <grpcpp/security/server_credentials.h>
-#include <grpcpp/server.h>
-#include <grpcpp/server_builder.h>
 #include <grpcpp/server_posix.h>
 
-#include <mutex>
-#include <protozero/pbf_reader.hpp>
+#include <thread>
 
 #include "core/base/try.hpp"
-#include "proto/descriptors.hpp"
+#include "io/threads.hpp"
 #include "proto/wire.hpp"
-#include "server/grpc/table_service.hpp"
+#include "proto_methods.hpp"
+#include "server/grpc/rpc.hpp"
 #include "server/log.hpp"
 
 namespace gpuprobe {
 namespace {
 
-void enable_health_and_reflection() {
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  // Reflection reads the pool that generated code would have filled.
-  const std::string_view set = proto_descriptors();
-  for (protozero::pbf_reader files(set.data(), set.size()); files.next(1);) {
-    const protozero::data_view file = files.get_view();
-    google::protobuf::DescriptorPool::InternalAddGeneratedFile(file.data(),
-                                                               static_cast<int>(file.size()));
-  }
-}
+// The generated service, with every method raw: its messages stay bytes, for proto/wire.hpp.
+// This expands to WithRawMethod_Check<WithRawMethod_Suggest<... Service>>.
+#define GPUPROBE_OPEN_RAW(Name) v1::GpuProbeService::WithRawMethod_##Name <
+#define GPUPROBE_CLOSE_RAW(Name) >
+using RawService = GPUPROBE_EACH_METHOD(GPUPROBE_OPEN_RAW) v1::GpuProbeService::Service
+    GPUPROBE_EACH_METHOD(GPUPROBE_CLOSE_RAW);
 
-class RunningServer : public CallerServer {
+// In the order of methods().
+#define GPUPROBE_REQUEST_RPC(Name) &RawService::Request##Name,
+constexpr decltype(&RawService::RequestCheck) kRequestRpc[] = {
+    GPUPROBE_EACH_METHOD(GPUPROBE_REQUEST_RPC)};
+
+class RunningServer : public GrpcServer {
  public:
-  RunningServer(std::shared_ptr<Service> service, Identify identify)
-      : table_(std::move(service), std::move(identify)) {
+  using Identify = std::function<Caller(const grpc::ServerContext&)>;
+
+  RunningServer(Identify identify, Service& service, CallThreads& threads)
+      : identify_(std::move(identify)), service_(service), threads_(threads) {
     static std::once_flag enabled;
-    std::call_once(enabled, enable_health_and_reflection);
+    std::call_once(enabled, [] {
+      grpc::EnableDefaultHealthCheckService(true);
+      grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+    });
   }
   ~RunningServer() override {
     constexpr std::chrono::seconds kGrace{2};
     if (server_) server_->Shutdown(std::chrono::system_clock::now() + kGrace);
+    // The calls that are still running need the queue to finish.
+    while (const int left = rpcs_) rpcs_.wait(left);
+    queue_->Shutdown();
+    poll();
   }
 
-  bool run(grpc::ServerBuilder& builder) {
-    constexpr int kMostPollers = 16;
+  bool start(grpc::ServerBuilder& builder) {
     constexpr int kClosestPingsMs = 100;
+    constexpr int kMostReflectionThreads = 16;
     builder.SetMaxReceiveMessageSize(kLargestMessage);
     // Otherwise a second daemon would share the port without a word.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -54,59 +61,100 @@ class RunningServer : public CallerServer {
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                                kClosestPingsMs);
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
-    // With the default of two, a thread is started and ended for nearly every call under load.
-    builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMostPollers);
-    server_ = builder.RegisterService(&table_).BuildAndStart();
-    if (server_) server_->GetHealthCheckService()->SetServingStatus(kGrpcService, true);
-    return server_ != nullptr;
+    builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMostReflectionThreads));
+    queue_ = builder.AddCompletionQueue();
+    server_ = builder.RegisterService(&generated_).BuildAndStart();
+    if (!server_) return false;
+    server_->GetHealthCheckService()->SetServingStatus(kGrpcService, true);
+    for (std::size_t method = 0; method < methods().size(); ++method) expect_rpc(method);
+    for (unsigned i = 0; i < usable_threads(); ++i) pollers_.emplace_back([this] { poll(); });
+    return true;
   }
 
   void adopt(Descriptor connection) override {
     grpc::AddInsecureChannelFromFd(server_.get(), connection.release());
   }
+  bool is_idle() const override { return rpcs_ == std::ssize(methods()); }
 
  private:
-  TableService table_;
+  void expect_rpc(std::size_t method) {
+    ++rpcs_;
+    auto* rpc = new Rpc{method};
+    (generated_.*kRequestRpc[method])(&rpc->context, &rpc->request_bytes, &rpc->responder,
+                                      queue_.get(), queue_.get(), rpc);
+  }
+
+  // Returns when the queue is shut down and empty.
+  void poll() {
+    void* tag = nullptr;
+    for (bool ok = false; queue_->Next(&tag, &ok);) {
+      auto* rpc = static_cast<Rpc*>(tag);
+      if (ok && !rpc->started) {
+        expect_rpc(rpc->method_index);
+        rpc->start(identify_(rpc->context), service_, threads_);
+      } else {
+        delete rpc;
+        if (--rpcs_ == 0) rpcs_.notify_all();
+      }
+    }
+  }
+
+  const Identify identify_;
+  Service& service_;
+  CallThreads& threads_;
+  RawService generated_;
+  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   std::unique_ptr<grpc::Server> server_;
+  // Those in flight, and the next one of each method.
+  std::atomic<int> rpcs_ = 0;
+  std::vector<std::jthread> pollers_;
 };
+
+Role role_in(const std::multimap<grpc::string_ref, grpc::string_ref>& metadata,
+             const Network& network) {
+  const auto header = metadata.find("authorization");
+  if (header == metadata.end()) return Role::kAnonymous;
+  return network.role_of({header->second.data(), header->second.size()});
+}
 
 }  // namespace
 
-std::unique_ptr<CallerServer> CallerServer::start(Caller caller, std::shared_ptr<Service> service) {
+std::unique_ptr<GrpcServer> GrpcServer::for_caller(Caller caller, Service& service,
+                                                   CallThreads& threads) {
   auto server =
-      std::make_unique<RunningServer>(std::move(service), [caller](const auto&) { return caller; });
+      std::make_unique<RunningServer>([caller](const auto&) { return caller; }, service, threads);
   grpc::ServerBuilder builder;
-  return server->run(builder) ? std::move(server) : nullptr;
+  return server->start(builder) ? std::move(server) : nullptr;
 }
 
-Result<std::shared_ptr<void>> serve_grpc_on_tcp(const std::string& address, const Network& network,
-                                                std::shared_ptr<Service> service) {
+Result<std::unique_ptr<GrpcServer>> GrpcServer::on_tcp(const std::string& address,
+                                                       const Network& network, Service& service,
+                                                       CallThreads& threads) {
   if (!network.read_token && !network.write_token) {
     return denied(
         "--listen needs --read-token-file or --write-token-file: any user can reach a port");
   }
-  auto server = std::make_shared<RunningServer>(
-      std::move(service), [network](const grpc::ServerContextBase& context) {
-        const auto header = context.client_metadata().find("authorization");
-        if (header == context.client_metadata().end()) return Caller{};
-        return Caller{network.role_of({header->second.data(), header->second.size()})};
-      });
+  const std::string host = address.substr(0, address.rfind(':'));
   auto credentials = grpc::InsecureServerCredentials();
   if (network.has_tls()) {
     grpc::SslServerCredentialsOptions tls;
     tls.pem_key_cert_pairs.push_back({network.private_key, network.certificate});
     credentials = grpc::SslServerCredentials(tls);
   }
+  auto server = std::make_unique<RunningServer>(
+      [network](const auto& context) {
+        return Caller{role_in(context.client_metadata(), network)};
+      },
+      service, threads);
   grpc::ServerBuilder builder;
   int port = 0;
   builder.AddListeningPort(address, credentials, &port);
-  if (!server->run(builder)) {
+  if (!server->start(builder)) {
     return unavailable("cannot listen on ", address,
                        ": the port is taken or privileged, or the address is not this machine's");
   }
-  log_info("gRPC is on ", address.substr(0, address.rfind(':') + 1), port,
-           network.has_tls() ? " with TLS" : "");
-  return std::shared_ptr<void>(std::move(server));
+  log_info("gRPC is on ", host, ':', port, network.has_tls() ? " with TLS" : "");
+  return std::unique_ptr<GrpcServer>(std::move(server));
 }
 
 }  // namespace gpuprobe

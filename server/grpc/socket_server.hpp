@@ -1,61 +1,39 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <deque>
-#include <thread>
 
 #include "server/grpc/grpc_server.hpp"
+#include "server/unix_socket.hpp"
 
 namespace gpuprobe {
 
-// A Unix socket that no other daemon has. Its file is removed with it.
-class ListeningSocket {
- public:
-  // A socket that is not `shared` admits only this user and root.
-  static Result<ListeningSocket> claim(const std::string& path, bool shared);
-  ListeningSocket(ListeningSocket&&) = default;
-  ~ListeningSocket();
-
-  int get() const { return socket_.get(); }
-  bool shared() const { return shared_; }
-
- private:
-  ListeningSocket() = default;
-
-  std::string path_;
-  bool shared_ = false;
-  Descriptor lock_;
-  Descriptor socket_;
-};
-
-// Accepts connections, and gives each user's to a gRPC server of their own. gRPC does not tell a
-// handler who is calling on a Unix socket; this way the kernel does, and no call can be confused.
+// Serves gRPC on the Unix socket. gRPC does not tell a handler which user is calling, so the
+// connections of each user go to a gRPC server of their own.
 class SocketServer {
  public:
-  // With `owners_publish`, what root and this user write is for everyone.
-  SocketServer(ListeningSocket socket, std::shared_ptr<Service> service, bool owners_publish);
-  ~SocketServer();
+  // With `administrators_publish`, what root and the daemon's user write is for everyone.
+  SocketServer(ListeningSocket socket, Service& service, CallThreads& threads,
+               bool administrators_publish);
 
  private:
   struct User {
-    std::unique_ptr<CallerServer> server;
-    // The descriptors that were handed over, oldest first, and the socket that each was then.
+    std::unique_ptr<GrpcServer> server;
+    // The descriptors given to gRPC, oldest first. Each has its socket's inode, since gRPC closes
+    // them without notice and the numbers are then reused.
     std::deque<std::pair<int, ino_t>> connections;
 
     std::size_t count_open();
     void make_room();
   };
 
-  void accept_all();
-  void admit(Descriptor connection);
+  void admit(Descriptor connection, UnixUser peer);
 
   ListeningSocket socket_;
-  std::shared_ptr<Service> service_;
-  bool owners_publish_;
+  Service& service_;
+  CallThreads& threads_;
+  bool administrators_publish_;
   std::map<uid_t, User> users_;
-  Descriptor stop_;
-  std::thread thread_;
+  UnixAcceptor acceptor_;
 };
 
 }  // namespace gpuprobe

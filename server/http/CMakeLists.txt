@@ -9,4 +9,4 @@ set_source_files_properties(assets.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUPROBE_WEB_BUNDLE="${GPUPROBE_WEB_BUNDLE}"
   OBJECT_DEPENDS "${GPUPROBE_WEB_FILES}")
 # The time goes to the service and the kernel, and Beast compiles faster so.
-set_source_files_properties(transport.cpp connection.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_compile_options(gpuprobe_http PRIVATE -O1)

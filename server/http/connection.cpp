@@ -1,7 +1,11 @@
 #include "server/http/connection.hpp"
 
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
+#include <boost/asio/append.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/beast/core/flat_static_buffer.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/write.hpp>
 
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
@@ -9,151 +13,99 @@
 namespace gpuprobe::http {
 namespace {
 
-namespace beast = boost::beast::http;
+using asio::use_awaitable;
+using Parser = beast::http::request_parser<beast::http::string_body>;
 
 constexpr Bytes kLargestHeader = 16 * kKiB;
+constexpr std::chrono::seconds kTimeForHandshake{10};
 constexpr std::chrono::seconds kTimeForHeader{20};
 constexpr std::chrono::seconds kTimeForBody{60};
 constexpr std::chrono::seconds kTimeToLeave{2};
 
-// The page may load nothing from another host, and no other site may frame it or read from it.
-constexpr std::string_view kFixedHeaders =
-    "Cache-Control: no-store\r\n"
-    "Content-Security-Policy: default-src 'self'; font-src data:; base-uri 'none'; "
-    "form-action 'none'; frame-ancestors 'none'\r\n"
-    "Cross-Origin-Resource-Policy: same-origin\r\n"
-    "Referrer-Policy: same-origin\r\n"
-    "X-Content-Type-Options: nosniff\r\n";
+using Buffer = beast::flat_static_buffer<2 * kLargestHeader>;
 
-std::string head_of(const Response& response, bool keep_alive) {
-  const auto code = static_cast<unsigned>(response.status);
-  return cat("HTTP/1.1 ", code, ' ', std::string(obsolete_reason(beast::int_to_status(code))),
-             "\r\nContent-Type: ", response.type, "\r\nContent-Length: ", response.body.size(),
-             "\r\nConnection: ", keep_alive ? "keep-alive\r\n" : "close\r\n", kFixedHeaders,
-             response.allow.empty() ? "" : cat("Allow: ", response.allow, "\r\n"),
-             response.status == Status::kUnauthorized ? "WWW-Authenticate: Bearer\r\n" : "",
-             "\r\n");
+// The site may reply on any thread. The connection then continues on the I/O thread.
+asio::awaitable<Response> answer_of(Site& site, Request& request, const Caller& caller) {
+  return asio::async_initiate<decltype(use_awaitable), void(Response)>(
+      [&]<class Resume>(Resume resume) {
+        site.answer(request, caller,
+                    [once = std::make_shared<Resume>(std::move(resume))](Response response) {
+                      asio::post(asio::append(std::move(*once), std::move(response)));
+                    });
+      },
+      use_awaitable);
 }
 
-// Feeds Beast's parser from a Stream, so that it is compiled once for plain sockets and TLS.
-class Connection : public std::enable_shared_from_this<Connection> {
- public:
-  Connection(std::shared_ptr<Stream> stream, Handler& handler)
-      : stream_(std::move(stream)), handler_(handler) {}
+// Reads one request. Its body is read only if the site admits its headers.
+template <class Stream>
+asio::awaitable<Response> read_and_answer(Stream& stream, Buffer& buffer, Parser& parser,
+                                          Connection& connection, Site& site) {
+  using beast::http::error;
+  Site::Admission admission;
+  try {
+    parser.header_limit(kLargestHeader);
+    parser.body_limit(kUnbounded);
+    connection.wait_at_most(kTimeForHeader);
+    co_await beast::http::async_read_header(stream, buffer, parser, use_awaitable);
+    admission = site.admit(parser.get());
+    if (admission.refusal) co_return *std::move(admission.refusal);
 
-  void next_request() {
-    parser_.emplace();
-    parser_->header_limit(kLargestHeader);
-    // The real limit depends on the caller.
-    parser_->body_limit(kUnbounded);
-    admission_.reset();
-    std::string().swap(response_.body);
-    stream_->wait_at_most(kTimeForHeader);
-    parse();
-  }
-
- private:
-  Stream::Done then(void (Connection::*step)()) {
-    return [self = shared_from_this(), step](std::size_t) { (*self.*step)(); };
-  }
-
-  void read() {
-    // Only a chunk's header can grow this far without the parser taking or refusing it.
-    if (std::ssize(unparsed_) > 2 * kLargestHeader) return refuse(beast::error::header_limit);
-    stream_->read_some(chunk_, [self = shared_from_this()](std::size_t size) {
-      self->unparsed_.append(self->chunk_.data(), size);
-      self->parse();
-    });
-  }
-
-  void parse() {
-    while (!parser_->is_done()) {
-      if (unparsed_.empty()) return read();
-      boost::system::error_code error;
-      unparsed_.erase(0, parser_->put(boost::asio::buffer(unparsed_), error));
-      if (error == beast::error::need_more) return read();
-      if (error) return refuse(error);
-      if (!admission_ && parser_->is_header_done()) return admit();
+    const auto largest = static_cast<std::uint64_t>(admission.largest_body);
+    if (parser.content_length().value_or(0) > largest) throw beast::system_error(error::body_limit);
+    parser.body_limit(largest);
+    connection.wait_at_most(kTimeForBody);
+    if (beast::iequals(parser.get()[Header::expect], "100-continue")) {
+      Response go_on(Status::continue_, parser.get().version());
+      co_await beast::http::async_write(stream, go_on, use_awaitable);
     }
-    answer();
-  }
-
-  void admit() {
-    const auto& message = parser_->get();
-    const std::string_view target = message.target();
-    request_ = {.method = is_head() ? "GET" : std::string(message.method_string()),
-                .path = std::string(target.substr(0, target.find('?'))),
-                .host = message.count(beast::field::host) == 1
-                            ? std::string(message[beast::field::host])
-                            : "",
-                .authorization = std::string(message[beast::field::authorization])};
-    if (message.count(beast::field::origin) > 0) request_.origin = message[beast::field::origin];
-    admission_ = handler_.admit(request_);
-    if (admission_->refused) return send(std::move(*admission_->refused));
-    const auto largest = static_cast<std::uint64_t>(admission_->largest_body);
-    if (parser_->content_length().value_or(0) > largest) return refuse(beast::error::body_limit);
-    parser_->body_limit(largest);
-    stream_->wait_at_most(kTimeForBody);
-    if (!boost::beast::iequals(message[beast::field::expect], "100-continue")) return parse();
-    stream_->write("HTTP/1.1 100 Continue\r\n\r\n", {}, then(&Connection::parse));
-  }
-
-  void answer() {
-    stream_->stop_waiting();
-    request_.body = std::move(parser_->get().body());
-    handler_.answer(std::move(request_), admission_->caller,
-                    [self = shared_from_this()](Response response) {
-                      self->stream_->post([self, response = std::move(response)]() mutable {
-                        self->send(std::move(response));
-                      });
-                    });
-  }
-
-  void refuse(boost::system::error_code error) {
-    if (error == beast::error::header_limit) {
-      send(refusal(Status::kHeadersTooLarge, cat("headers are over ", size_text(kLargestHeader))));
-    } else if (error == beast::error::body_limit && admission_) {
-      send(refusal(Status::kContentTooLarge,
-                   cat("the body is over ", size_text(admission_->largest_body))));
-    } else {
-      send(refusal(Status::kBadRequest, cat("not valid HTTP: ", error.message())));
+    co_await beast::http::async_read(stream, buffer, parser, use_awaitable);
+  } catch (const beast::system_error& failure) {
+    const beast::error_code code = failure.code();
+    const bool is_syntax = code.category() == make_error_code(error::bad_method).category();
+    if (!is_syntax || code == error::end_of_stream) throw;
+    if (code == error::header_limit || code == error::buffer_overflow) {
+      co_return refusal(Status::request_header_fields_too_large,
+                        cat("headers are over ", size_text(kLargestHeader)));
     }
+    if (code == error::body_limit) {
+      co_return refusal(Status::payload_too_large,
+                        cat("the body is over ", size_text(admission.largest_body)));
+    }
+    co_return refusal(Status::bad_request, cat("not valid HTTP: ", code.message()));
   }
+  connection.waiting_since = Connection::kNotWaiting;
+  co_return co_await answer_of(site, parser.get(), admission.caller);
+}
 
-  void send(Response response) {
-    const bool keep_alive = parser_->is_done() && parser_->keep_alive();
-    response_ = std::move(response);
-    head_ = head_of(response_, keep_alive);
-    stream_->wait_at_most(kTimeForBody);
-    stream_->write(head_, is_head() ? std::string_view() : response_.body,
-                   then(keep_alive ? &Connection::next_request : &Connection::leave));
+template <class Stream>
+asio::awaitable<void> serve_requests(Stream& stream, Connection& connection, Site& site) {
+  Buffer buffer;
+  for (bool keep_alive = true; keep_alive;) {
+    Parser parser;
+    Response response = co_await read_and_answer(stream, buffer, parser, connection, site);
+    keep_alive = parser.is_done() && parser.keep_alive();
+    response.set(Header::connection, keep_alive ? "keep-alive" : "close");
+    if (parser.get().method() == beast::http::verb::head) response.body().clear();
+    connection.wait_at_most(kTimeForBody);
+    co_await beast::http::async_write(stream, response, use_awaitable);
   }
-
   // Closing with input unread resets the connection, which can take the response with it.
-  void leave() {
-    stream_->end_writing();
-    stream_->wait_at_most(kTimeToLeave);
-    discard();
-  }
-  void discard() { stream_->read_some(chunk_, then(&Connection::discard)); }
-
-  bool is_head() const { return parser_->get().method() == beast::verb::head; }
-
-  std::shared_ptr<Stream> stream_;
-  Handler& handler_;
-  std::array<char, 16 * kKiB> chunk_;
-  std::string unparsed_;
-  std::optional<beast::request_parser<beast::string_body>> parser_;
-  Request request_;
-  std::optional<Admission> admission_;
-  std::string head_;
-  Response response_;
-};
+  connection.tcp.socket().shutdown(asio::ip::tcp::socket::shutdown_send);
+  connection.wait_at_most(kTimeToLeave);
+  buffer.clear();
+  for (;;) co_await connection.tcp.async_read_some(buffer.prepare(kLargestHeader), use_awaitable);
+}
 
 }  // namespace
 
-void converse(std::shared_ptr<Stream> stream, Handler& handler) {
-  std::make_shared<Connection>(std::move(stream), handler)->next_request();
+asio::awaitable<void> serve_connection(std::shared_ptr<Connection> connection,
+                                       asio::ssl::context* tls, Site& site) {
+  connection->tcp.socket().set_option(asio::ip::tcp::no_delay(true));
+  if (tls == nullptr) co_return co_await serve_requests(connection->tcp, *connection, site);
+  asio::ssl::stream<beast::tcp_stream&> stream(connection->tcp, *tls);
+  connection->wait_at_most(kTimeForHandshake);
+  co_await stream.async_handshake(asio::ssl::stream_base::server, use_awaitable);
+  co_await serve_requests(stream, *connection, site);
 }
 
 }  // namespace gpuprobe::http

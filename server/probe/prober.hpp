@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -26,6 +27,7 @@ class Prober : public LocalGpus {
 
   // Waits a little for the first probe, and for it to be stored.
   std::shared_ptr<const ProbeOutcome> latest() override;
+  bool is_probed() override { return settled_; }
   void refresh_soon() override;
   void probe_now();
   void stop();
@@ -42,7 +44,8 @@ class Prober : public LocalGpus {
   std::condition_variable changed_;
   std::shared_ptr<const ProbeOutcome> outcome_;
   Clock::time_point probed_at_ = Clock::now();
-  bool settled_ = false;
+  // The first probe has ended, and so has the attempt to store it.
+  std::atomic<bool> settled_ = false;
   bool wanted_ = false;
   bool stopping_ = false;
   std::thread thread_;

@@ -8,7 +8,7 @@
 
 #include "io/dashboard_link.hpp"
 #include "io/file.hpp"
-#include "server/http/transport.hpp"
+#include "server/http/serve.hpp"
 #include "tests/support/process.hpp"
 
 namespace gpuprobe::testing {

@@ -1,1 +1,1 @@
-gpuprobe_test(service LINK gpuprobe_remote gpuprobe_grpc_static DEPENDS gpuprobe_programs)
+gpuprobe_test(service LINK gpuprobe_remote gpuprobe_generated_service DEPENDS gpuprobe_programs)

@@ -8,7 +8,6 @@
 #include <random>
 
 #include "io/json.hpp"
-#include "proto/descriptors.hpp"
 #include "proto/field_numbers.hpp"
 #include "proto/wire.hpp"
 #include "service/api.hpp"
@@ -20,14 +19,7 @@ namespace {
 namespace pb = google::protobuf;
 
 const pb::ServiceDescriptor& proto_service() {
-  static pb::DescriptorPool pool;
-  static const pb::ServiceDescriptor* service = [] {
-    pb::FileDescriptorSet files;
-    files.ParseFromString(std::string(proto_descriptors()));
-    for (const pb::FileDescriptorProto& file : files.file()) pool.BuildFile(file);
-    return pool.FindServiceByName(kGrpcService);
-  }();
-  return *service;
+  return *pb::DescriptorPool::generated_pool()->FindServiceByName(kGrpcService);
 }
 
 std::string proto_type(const Shape& shape) {
@@ -46,7 +38,8 @@ std::string proto_type(const pb::FieldDescriptor& field) {
   return cat(field.is_repeated() ? "repeated "
              : optional          ? "optional "
                                  : "",
-             field.message_type() != nullptr ? field.message_type()->name() : field.type_name());
+             field.message_type() != nullptr ? std::string(field.message_type()->name())
+                                             : std::string(field.type_name()));
 }
 
 void expect_same(const Shape& shape, const pb::Descriptor& message) {

@@ -19,4 +19,8 @@ void log_warning(const Parts&... parts) {
   write_log(LogLevel::kWarning, cat(parts...));
 }
 
+// Logs a call that had no valid token. Anyone can send those, so at most one line is written every
+// ten seconds, with the count so far.
+void log_refused_token(std::string_view protocol);
+
 }  // namespace gpuprobe

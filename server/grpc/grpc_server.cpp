@@ -117,6 +117,23 @@ Role role_in(const std::multimap<grpc::string_ref, grpc::string_ref>& metadata,
   return network.role_of({header->second.data(), header->second.size()});
 }
 
+// gRPC runs this on a call's headers, so the body of a stranger's call is never read.
+class TokenCheck : public grpc::AuthMetadataProcessor {
+ public:
+  explicit TokenCheck(Network network) : network_(std::move(network)) {}
+
+  bool IsBlocking() const override { return false; }
+  grpc::Status Process(const InputMetadata& metadata, grpc::AuthContext*, OutputMetadata*,
+                       OutputMetadata*) override {
+    if (role_in(metadata, network_) != Role::kAnonymous) return grpc::Status::OK;
+    log_refused_token("gRPC");
+    return {grpc::UNAUTHENTICATED, "the daemon needs a valid credential: set GPUPROBE_TOKEN_FILE"};
+  }
+
+ private:
+  const Network network_;
+};
+
 }  // namespace
 
 std::unique_ptr<GrpcServer> GrpcServer::for_caller(Caller caller, Service& service,
@@ -135,12 +152,16 @@ Result<std::unique_ptr<GrpcServer>> GrpcServer::on_tcp(const std::string& addres
         "--listen needs --read-token-file or --write-token-file: any user can reach a port");
   }
   const std::string host = address.substr(0, address.rfind(':'));
-  auto credentials = grpc::InsecureServerCredentials();
+  // Local credentials are plain text too, but insecure ones cannot have a TokenCheck.
+  auto credentials = grpc::experimental::LocalServerCredentials(LOCAL_TCP);
   if (network.has_tls()) {
     grpc::SslServerCredentialsOptions tls;
     tls.pem_key_cert_pairs.push_back({network.private_key, network.certificate});
     credentials = grpc::SslServerCredentials(tls);
+  } else if (host.starts_with("127.") && host != "127.0.0.1") {
+    return invalid("without TLS, --listen takes 127.0.0.1, [::1] or localhost");
   }
+  credentials->SetAuthMetadataProcessor(std::make_shared<TokenCheck>(network));
   auto server = std::make_unique<RunningServer>(
       [network](const auto& context) {
         return Caller{role_in(context.client_metadata(), network)};

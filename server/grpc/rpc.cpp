@@ -56,11 +56,6 @@ bool needs_no_lookup(const CheckRequest& request, LocalGpus& local) {
 
 void Rpc::start(const Caller& caller, Service& service, CallThreads& threads) {
   started = true;
-  if (caller.role == Role::kAnonymous) {
-    return responder.FinishWithError(
-        {grpc::UNAUTHENTICATED, "the daemon needs a valid credential: set GPUPROBE_TOKEN_FILE"},
-        this);
-  }
   const Method& method = *methods()[method_index];
   // Handing a call to another thread costs more than a small check does.
   constexpr std::size_t kLargestQuickCheck = 4 * kKiB;

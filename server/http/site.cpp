@@ -97,6 +97,7 @@ std::optional<Response> Site::refusal_of(const Request& headers, const Caller& c
   }
   if (is_public || caller.role != Role::kAnonymous) return std::nullopt;
   if (!headers[Header::authorization].empty()) {
+    log_refused_token("HTTP");
     return refusal(Status::unauthorized, "the token is wrong, or from before a restart");
   }
   if (gate_.beyond_loopback()) return refusal(Status::unauthorized, "this daemon needs a token");

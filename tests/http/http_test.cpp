@@ -115,6 +115,7 @@ TEST_F(Http, WithoutTheTokenOnlyDevicesAreShown) {
   for (const std::string& token : {link_.token.substr(1), "uid:7." + link_.token}) {
     EXPECT_THAT(anyone("api/Status", {"-d", "{}", "-H", bearer(token)}), has_status(401));
   }
+  EXPECT_THAT(daemon_->err(), HasSubstr("refused a call over HTTP"));
 }
 
 TEST_F(Http, TheTokenIsInAPrivateFileAndNeverInTheLog) {

@@ -3,6 +3,7 @@
 
 #include <gpuprobe/detail/same_headers.hpp>
 #include <gpuprobe/kernel_ref.hpp>
+#include <gpuprobe/types/basic.hpp>
 #include <gpuprobe/types/verdict.hpp>
 
 namespace gpuprobe {

@@ -45,8 +45,11 @@ class [[nodiscard]] Result {
  private:
   template <class Other>
   void construct_from(Other&& other) {
-    if (ok_) new (&value_) T(std::forward<Other>(other).value_);
-    if (!ok_) new (&error_) Error(std::forward<Other>(other).error_);
+    if (ok_) {
+      new (&value_) T(std::forward<Other>(other).value_);
+    } else {
+      new (&error_) Error(std::forward<Other>(other).error_);
+    }
   }
   template <class Member>
   static Member* checked(bool is_held, Member* member) {

@@ -2,7 +2,7 @@
 
 // The headers of this folder take std::min and std::max from <vector>. Including <algorithm> would
 // add a tenth of a second to each file that nvcc compiles.
-#include <gpuprobe/types/basic.hpp>
+#include <gpuprobe/types/units.hpp>
 #include <limits>
 
 namespace gpuprobe {

@@ -3,7 +3,7 @@
 // compared.
 #pragma once
 
-#include <gpuprobe/types/basic.hpp>
+#include <gpuprobe/types/units.hpp>
 #include <type_traits>
 
 namespace gpuprobe::detail {
@@ -60,9 +60,10 @@ template <class T>
 struct Contents<std::vector<T>> {
   static constexpr Fingerprint kHash = mix(fingerprint<T>(), "vector");
 };
-template <class Key, class T>
-struct Contents<std::map<Key, T>> {
-  static constexpr Fingerprint kHash = fingerprint<Key, T>();
+template <class Map>
+struct Contents<Map, std::void_t<typename Map::mapped_type>> {
+  static constexpr Fingerprint kHash =
+      fingerprint<typename Map::key_type, typename Map::mapped_type>();
 };
 template <class T>
 struct Contents<T, decltype(void(words_of(std::declval<T>())))> {

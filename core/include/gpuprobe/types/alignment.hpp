@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gpuprobe/types/basic.hpp>
+#include <gpuprobe/types/units.hpp>
 
 namespace gpuprobe {
 

@@ -1,0 +1,1 @@
+gpuprobe_pytest(IncludesFollowTheArchitecturesTable test_includes.py)

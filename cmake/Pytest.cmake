@@ -10,13 +10,19 @@ if(NOT GPUPROBE_TEST_PYTHON)
   endforeach()
 endif()
 
+# Stands in for tests that cannot be built here, so that CTest reports them as skipped and CI fails.
+function(gpuprobe_skipped_test name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "SKIPPED ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+endfunction()
+
 # gpuprobe_pytest(NAME FILE...) runs these files of this folder as one test. They use the programs
 # as they ship, so a sanitized build leaves them out.
 function(gpuprobe_pytest name)
   if(GPUPROBE_SANITIZE)
     return()
   elseif(NOT GPUPROBE_TEST_PYTHON)
-    message(WARNING "pytest was not found, so ${name} is not tested")
+    gpuprobe_skipped_test(${name} "pytest was not found")
     return()
   endif()
   add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}

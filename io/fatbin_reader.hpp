@@ -21,12 +21,12 @@ class FatbinReader {
 
   // Every image of the container's kernels.
   Result<std::vector<Kernel>> read(const Fatbin& fatbin);
+  // The first `size` bytes of one image, which last until the next call.
+  Result<std::string_view> unpack(const FatbinEntry& entry, Offset size);
 
  private:
   // Writes `size` bytes, the whole image or its start. Returns another number if it cannot.
   Offset decode(Codec codec, std::string_view packed, Offset size, bool whole);
-  // The first `size` bytes, which last until the next call.
-  Result<std::string_view> unpack(const FatbinEntry& entry, Offset size);
   bool lacks_named_kernel(const FatbinEntry& entry);
   Result<> read_entry(const FatbinEntry& entry, std::vector<Kernel>& kernels);
 

@@ -1,5 +1,7 @@
 #include "core/kernel/cubin_info.hpp"
 
+#include <algorithm>
+
 #include "core/base/numbers.hpp"
 
 namespace gpuprobe {
@@ -10,12 +12,15 @@ enum Attribute : std::uint8_t {
   kArchitectureSpecific = 0x09,
   kRequiredThreads = 0x10,
   kMinimumStack = 0x12,
+  kParameter = 0x17,
   kParameterBytes = 0x19,
   kRegisterCount = 0x2f,
   kToolkit = 0x37,
   kClusterDimensions = 0x3d,
   kExplicitCluster = 0x3e,
   kMaxClusterRank = 0x3f,
+  // Used in place of kParameter where the parameters take more than 4 KiB.
+  kLargeParameter = 0x45,
   kVirtualResources = 0x4a,
   kBarriers = 0x4c,
   kBlocksAreClusters = 0x5b,
@@ -74,6 +79,19 @@ Result<> read_kernel_info(std::string_view section, Kernel& kernel) {
       kernel.max_blocks_per_sm = kVirtualResourcesPerSm / load<std::uint8_t>(value);
     if (attribute == kToolkit) kernel.toolkit = word(value) / 10 * 1000 + word(value) % 10 * 10;
   });
+}
+
+Result<std::vector<ParameterPlace>> read_parameter_places(std::string_view section) {
+  std::vector<ParameterPlace> places;
+  GPUPROBE_TRY(for_each_record(section, [&](Attribute attribute, std::string_view value) {
+    if (attribute != kParameter && attribute != kLargeParameter) return;
+    const std::size_t position = load<std::uint16_t>(value, 4);
+    places.resize(std::max(places.size(), position + 1));
+    places[position] = {
+        .offset = load<std::uint16_t>(value, 6),
+        .size = attribute == kParameter ? word(value, 2) >> 18 : load<std::uint16_t>(value, 8)};
+  }));
+  return places;
 }
 
 Result<bool> is_architecture_specific(std::string_view section) {

@@ -21,6 +21,15 @@ Result<> read_module_info(std::string_view section, std::span<FunctionInfo> func
 // Reads a kernel's own .nv.info.NAME.
 Result<> read_kernel_info(std::string_view section, Kernel& kernel);
 
+// Where one of a kernel's parameters lies in the buffer that holds them all.
+struct ParameterPlace {
+  Bytes offset = 0;
+  Bytes size = 0;
+};
+
+// From the same section, in the order that the kernel declares them.
+Result<std::vector<ParameterPlace>> read_parameter_places(std::string_view section);
+
 // Whether .nv.compat marks a target such as sm_90a.
 Result<bool> is_architecture_specific(std::string_view section);
 

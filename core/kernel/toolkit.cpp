@@ -60,6 +60,13 @@ Count cuda_for_ptx(Count ptx_version) {
   return (std::min<Count>(ptx_version, 9999) / 10 + 4) * 1000 + ptx_version % 10 * 10;
 }
 
+Count first_driver(Count cuda) {
+  for (const Release& release : kReleases) {
+    if (release.cuda >= cuda) return release.driver;
+  }
+  return std::rbegin(kReleases)->driver;
+}
+
 std::string driver_text(Count cuda) {
   for (const Release& release : kReleases) {
     if (release.cuda != cuda) continue;

@@ -9,6 +9,9 @@ namespace gpuprobe {
 // The first CUDA whose driver compiles this PTX version (84 for 8.4).
 Count cuda_for_ptx(Count ptx_version);
 
+// The first driver branch that runs this CUDA, or the newest that is known: 550 for 12.4.
+Count first_driver(Count cuda);
+
 // "driver 550 or newer (CUDA 12.4)".
 std::string driver_text(Count cuda);
 

@@ -17,15 +17,15 @@ class Command {
   virtual ~Command() = default;
   // --json and --help are added to these.
   virtual void declare(Options& options) = 0;
-  // The exit status. An error is printed as one line, with status 2.
+  // Gives the exit status. An error is printed as one line, and the status is then 2.
   virtual Result<int> run(Session& session) = 0;
 };
 
 struct CommandInfo {
   // "devices", or "params pin".
   const char* name;
-  // Its place in the help: GPUs 10s, binaries and launches 20s, parameters 30s, tuning 40s,
-  // failures 50s, the rest 60s.
+  // Commands are listed in the help by this number. Those about GPUs start at 10, binaries and
+  // launches at 20, parameters at 30, tuning at 40, failures at 50, and the rest at 60.
   int order;
   const char* summary;
   // Command lines, one on each line.
@@ -37,7 +37,8 @@ struct CommandInfo {
 std::span<const CommandInfo> commands();
 bool add_command(const CommandInfo& info);
 
-// Each file in commands/ ends with `const bool kItsRegistered = register_command<Its>({...})`.
+// Each file in commands/ registers its command at start-up, as in
+// `const bool kShowRegistered = register_command<ShowCommand>({...})`.
 template <class Concrete>
 bool register_command(CommandInfo info) {
   info.make = []() -> std::unique_ptr<Command> { return std::make_unique<Concrete>(); };

@@ -11,7 +11,7 @@ namespace gpuprobe {
 // drivers, a line for each.
 std::vector<std::string> fleet_warnings(std::span<const Node> nodes, std::span<const Profile> gpus);
 
-// Tells them, where the GPUs are in other machines.
+// Prints those warnings, if any of the GPUs is in another machine.
 Result<> warn_of_fleet(Session& session, std::span<const Profile> gpus);
 
 }  // namespace gpuprobe

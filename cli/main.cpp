@@ -18,7 +18,7 @@ namespace {
 
 using Arguments = std::span<const std::string>;
 
-// Of the commands whose names start with `prefix`.
+// The help that lists the commands whose names start with `prefix`.
 std::string overview(std::string_view prefix) {
   Table table;
   const Usage usage = program_usage();
@@ -80,7 +80,8 @@ Result<int> dispatch(Session& session, std::vector<std::string> arguments) {
                  nearest.empty() ? "; see gpuprobe --help" : nearest);
 }
 
-// An exception could not leave a reader's thread, and unwinding may itself need memory.
+// This exits in place of throwing std::bad_alloc, which a reader's thread could not pass on, and
+// whose unwinding may itself need memory.
 [[noreturn]] void out_of_memory() {
   constexpr std::string_view kLine =
       "gpuprobe: out of memory; raise this process's limit, or give it less at once\n";
@@ -95,7 +96,7 @@ Result<int> dispatch(Session& session, std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
   using namespace gpuprobe;
-  // gRPC would otherwise add its own lines to our one.
+  // An error is one line, and gRPC would otherwise log lines of its own.
   setenv("GRPC_VERBOSITY", "NONE", 0);
   std::set_new_handler(out_of_memory);
   Session session;

@@ -138,8 +138,9 @@ Result<> Binding::fit_to_context(const Planner& planner, const Problem& problem,
   if (!problem.cooperative) return {};
   const Count resident = driver.blocks_per_sm.value_or(plan.blocks_per_sm);
   if (planner.fit_grid(problem, resident, plan) != Obstacle::kNone ||
-      (driver.clusters && volume(plan.grid) * volume(grid_step(kernel_)) >
-                              *driver.clusters * volume(*kernel_.cluster))) {
+      (driver.clusters && kernel_.cluster &&
+       volume(plan.grid) * volume(grid_step(kernel_)) >
+           *driver.clusters * volume(*kernel_.cluster))) {
     return invalid(describe(Obstacle::kNotResident));
   }
   return {};

@@ -59,9 +59,10 @@ void Binding::judge_plain_launches() {
 }
 
 Count Binding::plain_blocks_per_sm(const Proposal& launch) const {
-  if (launch.shared != 0 || launch.cluster || launch.cooperative || plain_blocks_per_sm_[1] == 0 ||
-      !fits_within({}, launch.grid) || !fits_within(launch.grid, *gpu_.max_grid) ||
-      !fits_within({}, launch.block) || !fits_within(launch.block, *gpu_.max_block)) {
+  if (launch.shared != 0 || launch.cluster || launch.cooperative || !gpu_.max_grid ||
+      !gpu_.max_block || !fits_within({}, launch.grid) ||
+      !fits_within(launch.grid, *gpu_.max_grid) || !fits_within({}, launch.block) ||
+      !fits_within(launch.block, *gpu_.max_block)) {
     return 0;
   }
   const Threads threads = volume(launch.block);

@@ -16,12 +16,12 @@ struct ConnectOptions {
   bool own_database = false;
 };
 
-// Chooses the store, once. Connects to nothing until the first call.
+// Chooses the store, but connects to nothing until the first call.
 //
-// In gpuprobe::gpuprobe (remote/connect.cpp): the daemon in GPUPROBE_ADDRESS; else the user's own
-// daemon, if it runs; else the machine's, if there is one; else this process, on the user's
-// database. In gpuprobe::offline (offline/connect.cpp): the exported file in GPUPROBE_PARAMS, if
-// any.
+// gpuprobe::gpuprobe (remote/connect.cpp) takes the first of these: the daemon in GPUPROBE_ADDRESS,
+// the user's own daemon, the machine's daemon, and the user's database, opened in this process.
+// gpuprobe::offline (offline/connect.cpp) reads the exported file in GPUPROBE_PARAMS, if that is
+// set.
 std::shared_ptr<Api> connect(const ConnectOptions& options = {});
 
 }  // namespace gpuprobe

@@ -12,14 +12,14 @@ struct DashboardLink {
   std::string url;
   std::string address;
   std::string token;
-  // The daemon's, and its name as every answer gives it.
+  // The daemon's process id, and the name that it gives in every answer.
   Count pid = 0;
   std::string store;
 };
 GPUPROBE_FIELDS(DashboardLink, url, address, token, pid, store)
 
-// The link of the daemon's own user, who alone can read it. The daemon holds a lock on the file, so
-// one that is not locked is left from a daemon that was killed.
+// The file that holds the link for the daemon's own user. Nobody else can read it. The daemon keeps
+// it locked, so a file that is not locked was left by a daemon that was killed.
 inline std::string dashboard_link_path() { return runtime_path("dashboard.json"); }
 
 // Beside a shared daemon's socket. Whoever connects is sent a link to their own records.

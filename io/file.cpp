@@ -27,10 +27,10 @@ bool append_within(std::string& content, std::string_view more, Bytes limit) {
   const Bytes needed = std::ssize(content) + std::ssize(more);
   if (needed > limit) return false;
   if (content.size() + more.size() > content.capacity()) {
-    // Doubling could end at twice the limit, beside the copy that it came from.
-    Bytes room = limit;
-    while (room / 4 >= needed) room /= 4;
-    content.reserve(room);
+    // A string that doubles by itself could reserve twice the limit. These steps end at the limit.
+    Bytes capacity = limit;
+    while (capacity / 4 >= needed) capacity /= 4;
+    content.reserve(capacity);
   }
   content += more;
   return true;
@@ -75,7 +75,7 @@ Result<std::string> as_text(std::string bytes) {
   const std::string_view first = take_line(rest);
   if (first.starts_with("```") && first.find_first_of("` ", 3) == first.npos &&
       rest.ends_with("\n```")) {
-    // The line breaks stay, and so the lines' numbers.
+    // The fence's line breaks are kept, so that errors give the file's own line numbers.
     bytes.resize(rest.data() + rest.size() - 3 - bytes.data());
     bytes.erase(first.data() - bytes.data(), first.size());
   }
@@ -97,7 +97,8 @@ Result<> write_all(int fd, std::string_view bytes) {
 }
 
 Result<> write_file(const std::string& path, std::string_view content) {
-  // The file behind a link is replaced. One in /dev or /proc stands for an open descriptor.
+  // A link is followed, so that its target is replaced. That is not done in /dev and /proc, where a
+  // link stands for an open descriptor.
   const bool follows =
       !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/") && !path.starts_with("/proc/");
   std::array<char, PATH_MAX> resolved;

@@ -25,20 +25,21 @@ class Descriptor {
   int fd_;
 };
 
-// "WHAT: " and the text of errno.
+// An error that reads "WHAT: " followed by the text of errno.
 Error system_error(std::string_view what);
 
-// False if that would pass the limit. For content whose size is not known beforehand.
+// Appends to content whose final size is not known. It returns false, and appends nothing, if the
+// content would grow past the limit.
 bool append_within(std::string& content, std::string_view more, Bytes limit);
 
 // Reads a file or pipe; "-" is standard input. Errors name the path.
 Result<std::string> read_file(const std::string& path, Bytes limit);
 
-// Without a byte-order mark or a Markdown fence around the whole. What is plainly not UTF-8 text is
-// refused by name.
+// Removes a byte-order mark, and a Markdown fence around the whole text. If the bytes are clearly
+// not UTF-8 text, the error says what they are.
 Result<std::string> as_text(std::string bytes);
 
-// read_file, then as_text.
+// Reads as read_file does, and cleans the text as as_text does.
 Result<std::string> read_text(const std::string& path, Bytes limit);
 
 Result<> write_all(int fd, std::string_view bytes);

@@ -17,11 +17,11 @@ namespace gpuprobe {
 // Result<Item>; `take` may return a Result too. The first error, in that order, ends the work.
 template <class Item, class Start, class Take>
 Result<> make_in_order(std::size_t count, unsigned threads, Start start, Take take) {
-  // Bounds what waits in memory behind one slow item.
+  // At most this many finished items wait in memory for a slower one before them.
   const std::size_t window = 16 * std::size_t{threads};
   std::vector<std::optional<Result<Item>>> ready(window);
   std::mutex mutex;
-  std::condition_variable room;
+  std::condition_variable window_moved;
   std::size_t begun = 0;
   std::size_t taken = 0;
   bool taking = false;
@@ -30,7 +30,7 @@ Result<> make_in_order(std::size_t count, unsigned threads, Start start, Take ta
     auto make = start();
     std::unique_lock lock(mutex);
     while (true) {
-      room.wait(lock, [&] { return !outcome || begun < taken + window; });
+      window_moved.wait(lock, [&] { return !outcome || begun < taken + window; });
       if (!outcome || begun == count) return;
       const std::size_t index = begun++;
       lock.unlock();
@@ -52,7 +52,7 @@ Result<> make_in_order(std::size_t count, unsigned threads, Start start, Take ta
         lock.lock();
         outcome = std::move(used);
         ++taken;
-        room.notify_all();
+        window_moved.notify_all();
       }
       taking = false;
     }

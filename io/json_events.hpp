@@ -11,7 +11,7 @@ namespace gpuprobe {
 // Names the line and column of `offset`, and shows the text there.
 Error json_syntax_error(std::string_view text, std::size_t offset, rapidjson::ParseErrorCode code);
 
-// Gives RapidJSON the names that it calls.
+// Adapts a handler to the method names that RapidJSON calls.
 template <class Handler>
 struct JsonEvents : rapidjson::BaseReaderHandler<> {
   using Size = rapidjson::SizeType;
@@ -28,8 +28,8 @@ struct JsonEvents : rapidjson::BaseReaderHandler<> {
   bool EndArray(Size) { return to.end_array(); }
 };
 
-// False if the handler stopped it, by returning false. The parser recurses, so the handler must
-// bound the nesting. Numbers come as text.
+// Gives true once the whole text is read, and false if the handler stopped it by returning false.
+// The parser recurses, so the handler must limit the nesting. Numbers are passed as text.
 template <class Handler>
 Result<bool> parse_json(std::string_view text, Handler& handler) {
   using namespace rapidjson;
@@ -41,7 +41,7 @@ Result<bool> parse_json(std::string_view text, Handler& handler) {
   const ParseResult parsed = rapidjson::Reader().Parse<kParseNumbersAsStringsFlag>(in, events);
   if (parsed.Code() == kParseErrorTermination) return false;
   if (!parsed) return json_syntax_error(text, parsed.Offset(), parsed.Code());
-  // It takes a zero byte for the end.
+  // RapidJSON stops at a zero byte, so some text may be left.
   if (in.Tell() == text.size()) return true;
   return json_syntax_error(text, in.Tell(), kParseErrorDocumentRootNotSingular);
 }

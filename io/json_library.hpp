@@ -1,6 +1,6 @@
 #pragma once
 
-// RapidJSON ties both to NDEBUG, and reads at half the speed without them.
+// Without NDEBUG, RapidJSON turns inlining off and its assertions on, and reads at half the speed.
 #define RAPIDJSON_FORCEINLINE __attribute__((always_inline))
 #define RAPIDJSON_ASSERT(condition) static_cast<void>(sizeof(condition))
 
@@ -12,7 +12,7 @@
 
 namespace gpuprobe {
 
-// Whether `test` holds for any byte. It sees blocks of fixed length, which become vector code.
+// Whether `test` holds for any byte. Blocks of a fixed length let the compiler vectorise it.
 template <class Test>
 bool any_byte(std::string_view text, Test test) {
   constexpr std::size_t kStep = 16;
@@ -24,7 +24,7 @@ bool any_byte(std::string_view text, Test test) {
   return found != 0;
 }
 
-// The length of the longest start of `text` that is UTF-8.
+// How many bytes at the start of `text` are valid UTF-8.
 inline std::size_t utf8_length(std::string_view text) {
   rapidjson::MemoryStream in(text.data(), text.size());
   std::size_t length = 0;

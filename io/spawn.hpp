@@ -10,24 +10,26 @@
 
 #include "core/base/try.hpp"
 
-// All in the header, since it needs glibc 2.34 and the libraries, which start nothing, must not.
+// This is all in the header because it needs glibc 2.34. The client libraries start no programs,
+// and so keep working with older versions.
 namespace gpuprobe {
 
 struct Spawn {
   static constexpr int kInherited = -1;
   static constexpr int kNothing = -2;
 
-  // The first is looked up in PATH, unless it has a slash or `program` is set.
+  // The program and its arguments. The program is looked up in PATH unless it has a slash.
   std::vector<std::string> command;
+  // If set, this file is run instead, with the same arguments.
   std::string program;
-  // Empty for this process's own.
+  // The working folder. Empty means this process's own.
   std::string folder;
   // "NAME=value", on top of this process's environment.
   std::vector<std::string> variables;
   // The descriptors that become its standard input, output and error.
   std::array<int, 3> streams{kInherited, kInherited, kInherited};
   bool closes_other_descriptors = false;
-  // What it leads: POSIX_SPAWN_SETPGROUP, POSIX_SPAWN_SETSID, or 0 for neither.
+  // POSIX_SPAWN_SETPGROUP makes it lead a new process group, and POSIX_SPAWN_SETSID a new session.
   int leads = 0;
 };
 

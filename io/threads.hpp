@@ -6,7 +6,7 @@
 
 namespace gpuprobe {
 
-// How many threads a large input is worth.
+// How many threads to read a large input with.
 inline unsigned usable_threads() {
   // Each thread holds a part of the input, and more of them gain little.
   constexpr int kMostThreads = 8;

@@ -4,7 +4,7 @@
 // toml_library.cpp
 #define TOML_HEADER_ONLY 0
 #define TOML_ENABLE_FORMATTERS 0
-// Each level may have a dotted key, whose every part takes a frame of the stack.
+// Kept low to bound the stack: each level may have a dotted key, and each part of it takes a frame.
 #define TOML_MAX_NESTED_VALUES 16
 
 // toml++ 3.3 asserts on some malformed keys that it goes on to report properly, and marks the test

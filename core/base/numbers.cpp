@@ -26,7 +26,7 @@ Result<Count> scaled(std::string digits, Count unit, std::string_view typed) {
       digits.resize(mark);
     }
     if (const std::size_t point = digits.find('.'); point != std::string::npos) {
-      // "1.024" is a thousand and more in much of the world.
+      // A bare "1.024" is refused, since in many countries it means 1,024.
       if (unit == 1 && exponent == 0) return malformed();
       exponent -= static_cast<int>(digits.size() - point - 1);
       digits.erase(point, 1);
@@ -67,7 +67,7 @@ Result<Bytes> parse_size(std::string_view text) {
 }
 
 Result<Dim3> parse_dim3(std::string_view text) {
-  // As Python and logs print them.
+  // Python and logs print dimensions in brackets.
   if ((text.starts_with('(') && text.ends_with(')')) ||
       (text.starts_with('[') && text.ends_with(']')))
     text = text.substr(1, text.size() - 2);

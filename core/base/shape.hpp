@@ -19,7 +19,8 @@ struct Field {
   const void* in(const void* owner) const { return locate(const_cast<void*>(owner)); }
 };
 
-// A type's layout as data. Each encoding is one small interpreter of shapes, compiled once.
+// Describes a type at run time. JSON and Protobuf each read and write any value by walking its
+// shape, so their code is compiled once and not for every struct.
 struct Shape {
   enum Kind { kBool, kInteger, kReal, kText, kWord, kDim3, kOptional, kList, kMap, kStruct };
   using Visitor = void (*)(void* context, std::string_view key, const void* element);
@@ -53,7 +54,7 @@ struct Shape {
 };
 
 // Two bytes of input can ask for a struct of kilobytes, so decoders count what they allocate.
-// The most is enough for a Put of 300,000 records, and no short message gets near it.
+// The largest limit is enough for a Put of 300,000 records. A short message gets a lower one.
 constexpr Bytes kLargestDecoded = kGiB;
 constexpr Bytes decoding_limit(std::size_t input, Bytes most = kLargestDecoded) {
   const Bytes by_size = 16 * kMiB + 128 * static_cast<Bytes>(input);

@@ -8,9 +8,10 @@
 namespace gpuprobe {
 namespace {
 
-// Takes its steps from `steps`. Gives npos when too few are left.
+// The Levenshtein distance. Its cost is taken from the budget in `steps`, and it gives npos if that
+// is not enough.
 std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t& steps) {
-  // Templates' names differ in few places.
+  // The names of a template's instances are long and alike, so their common ends are dropped first.
   while (!a.empty() && b.starts_with(a.front())) a.remove_prefix(1), b.remove_prefix(1);
   while (!a.empty() && b.ends_with(a.back())) a.remove_suffix(1), b.remove_suffix(1);
   if (a.size() * b.size() > steps) return std::string_view::npos;

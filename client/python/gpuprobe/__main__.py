@@ -9,7 +9,7 @@ from ._service import PREFIX
 
 
 def main(name: str = "gpuprobe") -> NoReturn:
-    # Python ignores these, and the program would inherit that.
+    # Python ignores these signals, and the program would otherwise ignore them too.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     program = str(PREFIX / "bin" / name)

@@ -19,7 +19,7 @@ def ensure_context() -> None:
     """Gives a thread without a context the one that its first launch would get."""
     if _native.context():
         return
-    # PyTorch alone can have chosen a device without making its context current.
+    # Only PyTorch can select a device without making its context current.
     torch = sys.modules.get("torch")
     chosen = torch.cuda.current_device() if torch and torch.cuda.is_initialized() else 0
     device, context = ctypes.c_int(), ctypes.c_void_p()

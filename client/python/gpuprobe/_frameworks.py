@@ -22,11 +22,11 @@ class Loaded(NamedTuple):
     shared: int = 0
     # Triton launches each program as a cluster of this many blocks.
     blocks_per_program: int = 1
-    # For a framework that keeps its own note of the opt-in.
+    # Set for a framework that remembers the opt-in itself, and so must be told of a new one.
     note_opt_in: Callable[[int], None] | None = None
 
 
-# Only these are trusted, since the driver crashes on an address that is no kernel's.
+# Only these types are taken as handles, since the driver crashes on any other address.
 _HANDLES = {("cuda", "CUfunction"), ("cuda", "CUkernel")}
 _HANDLE_ATTRIBUTES = {("cupy", "Function"): "ptr", ("cuda", "Kernel"): "handle"}
 _recording = threading.Lock()
@@ -39,7 +39,7 @@ def _address(handle: Any) -> int:
 def _cupy_image(kernel: Any) -> bytes | None:
     if kernel.file_path is not None:
         return Path(kernel.file_path).read_bytes()
-    # CuPy drops a cubin once it is loaded. This asks its cache again, and watches the loading.
+    # CuPy drops a cubin once it is loaded. So load it from CuPy's cache again, and keep the bytes.
     cupy = sys.modules["cupy"]
     state = kernel.__getstate__()
     with _recording:
@@ -94,7 +94,7 @@ def _from_numba(dispatcher: Any, args: Sequence[object] | None) -> Loaded:
 
 def _from_torch(kernel: Any) -> Loaded:
     def note_opt_in(shared: int) -> None:
-        # Its own setter would lower the driver's opt-in as readily as raise it.
+        # The framework's own setter is avoided, since it could also lower the driver's opt-in.
         kernel._max_shared_mem_bytes = max(shared, getattr(kernel, "_max_shared_mem_bytes", 0))
 
     return Loaded(_address(kernel.func), kernel, note_opt_in=note_opt_in)

@@ -1,4 +1,5 @@
-// The module's way to the store. gRPC, Protobuf and SQLite stay in another process.
+// The module reaches the store through a Python function that runs the gpuprobe command. So gRPC,
+// Protobuf and SQLite are never loaded into the Python process.
 #include "client/connect.hpp"
 
 #include <utility>

@@ -13,7 +13,8 @@ using Arguments = PyObject* const*;
 
 PyObject* error_type = nullptr;
 
-// Sets the exception if not. One that the store's function raised, such as Ctrl-C, comes first.
+// Raises gpuprobe.Error for a failed status, unless Python already has an exception, as after
+// Ctrl-C.
 bool succeeded(int status) {
   if (PyErr_Occurred() != nullptr) return false;
   if (status != 0) PyErr_Format(error_type, "%s", gpuprobe_last_error());

@@ -9,7 +9,7 @@ namespace gpuprobe::python {
 struct Release {
   void operator()(PyObject* object) const { Py_DECREF(object); }
 };
-// One reference; null when an exception is set.
+// Owns one reference. It is null when the call that made it raised an exception.
 using Object = std::unique_ptr<PyObject, Release>;
 
 // While it exists, this thread's questions for the service go to a Python function:

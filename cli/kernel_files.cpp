@@ -2,15 +2,13 @@
 
 #include "cli/command.hpp"
 #include "cli/render/progress.hpp"
-#include "io/locations.hpp"
 
 namespace gpuprobe {
 
 Result<std::vector<std::string>> scan_files(const std::string& path, const ReadOptions& options,
                                             bool show_progress, decltype(ScanSink::take) take) {
   ProgressBar bar("reading");
-  // Closing any descriptor of an SQLite file drops the locks that this process holds on it.
-  ScanSink sink{.take = std::move(take), .except = {database_path(), database_path() + "-journal"}};
+  ScanSink sink{.take = std::move(take)};
   if (show_progress) sink.progress = [&](double fraction) { bar.show(fraction); };
   std::vector<std::string> messages;
   for (Error& error : GPUPROBE_TRY(scan_path(path, options, sink))) {

@@ -6,7 +6,7 @@
 
 namespace gpuprobe {
 
-// As scan_path, with a progress bar if asked, and never opening gpuprobe's own database.
+// As scan_path, with a progress bar if asked.
 // The errors of unreadable parts come back as their messages.
 Result<std::vector<std::string>> scan_files(const std::string& path, const ReadOptions& options,
                                             bool show_progress, decltype(ScanSink::take) take);

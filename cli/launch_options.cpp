@@ -58,6 +58,12 @@ void KernelOptions::declare(Options& options) {
   options.count("--launch-bounds", launch_bounds_, "With no file: its __launch_bounds__");
 }
 
+Kernel KernelOptions::as_given() const {
+  Kernel given = kernel();
+  given.static_shared = static_shared_;
+  return given;
+}
+
 Kernel KernelOptions::kernel(std::string name) const {
   return {.name = name,
           .demangled = name,

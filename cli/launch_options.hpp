@@ -26,6 +26,8 @@ class KernelOptions {
   bool given() const { return registers_ || static_shared_ || stack_ || launch_bounds_; }
   // Registers that are not given are unknown; static shared memory and the stack are 0.
   Kernel kernel(std::string name = "kernel") const;
+  // The same, with static shared memory absent unless it was given.
+  Kernel as_given() const;
 
  private:
   std::optional<Registers> registers_;

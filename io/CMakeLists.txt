@@ -1,5 +1,5 @@
 # libarchive.so loads libxml2 and ICU, which would cost every command milliseconds at start. The
-# static library gives just the ar and zip readers, and nothing to programs that call neither.
+# static library gives just the readers that archive.cpp names, and nothing to other programs.
 set(archive_libraries)
 foreach(name archive bz2 lzma nettle z)
   find_library(GPUPROBE_STATIC_${name} lib${name}.a)

@@ -31,10 +31,26 @@ bool is_windows_program(std::string_view start) {
          load<std::uint32_t>(start, load<std::uint32_t>(start, kHeaderPointer)) == kSignature;
 }
 
+// A COFF object for x64 or Arm64, or the longer header of /bigobj and /GL.
+bool is_windows_object(std::string_view start) {
+  constexpr Offset kOptionalHeaderSize = 16;
+  const auto machine = load<std::uint16_t>(start);
+  return load<std::uint32_t>(start) == 0xFFFF0000 ||
+         ((machine == 0x8664 || machine == 0xAA64) &&
+          load<std::uint16_t>(start, kOptionalHeaderSize) == 0);
+}
+
+// Host code whose sections are not read. All of it is searched for fatbins.
+bool is_other_host_code(std::string_view start) {
+  const bool mach_o = start.starts_with("\xCF\xFA\xED\xFE");
+  const bool other_elf = Elf::recognises(start) && start.size() >= sizeof(Elf32_Ehdr) &&
+                         !Elf::is_cubin(start) &&
+                         (start[EI_CLASS] != ELFCLASS64 || start[EI_DATA] != ELFDATA2LSB);
+  return is_windows_program(start) || is_windows_object(start) || mach_o || other_elf;
+}
+
 Error unrecognised(std::string_view start) {
   if (start.empty()) return not_found("the file is empty");
-  if (start.starts_with("!<thin>"))
-    return not_found("a thin archive holds no code; name its objects");
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
     return not_found("the file is UTF-16; save it as UTF-8");
   }
@@ -147,7 +163,11 @@ Result<> read_device_code(const ByteSource& source, const DeviceCode& code, bool
     if (!any([](const Fatbin& fatbin) { return fatbin.has_lto; })) {
       return not_found("it holds no CUDA device code");
     }
-    return not_found("it holds only link-time IR (-dlto); read the program that it is linked into");
+    // A program links its own IR for whichever GPU it finds, but an object's is yet to be built.
+    Error error =
+        invalid("it holds only link-time IR (-dlto); read the program that it is linked into");
+    if (linked) error.kind = ErrorKind::kNotFound;
+    return error;
   }
   GPUPROBE_TRY(options.allowance->unpack(unpacked_size(code)));
   Relocatables relocatables;
@@ -185,7 +205,7 @@ Result<std::string_view> read_start(const ByteSource& source, std::string& buffe
 }
 
 bool is_binary(std::string_view start) {
-  return Elf::recognises(start) || is_fatbin(start) || is_windows_program(start) || is_ptx(start);
+  return Elf::recognises(start) || is_fatbin(start) || is_other_host_code(start) || is_ptx(start);
 }
 
 Result<> read_modules(const ByteSource& source, const ReadOptions& options,
@@ -208,7 +228,7 @@ Result<> read_modules(const ByteSource& source, const ReadOptions& options,
     if (!kernels.empty()) sink.take(std::move(kernels));
     return {};
   }
-  if (!Elf::recognises(start)) {
+  if (is_fatbin(start) || is_other_host_code(start)) {
     const auto read = is_fatbin(start) ? read_fatbins : find_fatbins;
     const DeviceCode code{.loaded = GPUPROBE_TRY(read(source, 0, source.size()))};
     return read_device_code(source, code, false, options, sink);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <set>
 
@@ -29,7 +30,45 @@ Result<std::vector<std::string>> names_in(const std::string& folder) {
   return names;
 }
 
+namespace fs = std::filesystem;
+
+bool starts_with_path(const fs::path& path, const fs::path& start) {
+  const fs::path rest = path.lexically_relative(start);
+  return !rest.empty() && *rest.begin() != "..";
+}
+
+enum class Link {
+  // It stays in the folder, or leaves it by a relative path.
+  kFollow,
+  // What it means is listed under its own name, or holds no code.
+  kSkip,
+  kOut,
+};
+
+Link classify_link(const fs::path& root, const fs::path& link) {
+  std::error_code ignored;
+  const fs::path real_root = fs::canonical(root, ignored);
+  const fs::path real = fs::canonical(link, ignored);
+  if (starts_with_path(real, real_root)) return Link::kFollow;
+  for (const char* system : {"/proc", "/sys", "/dev", "/run"}) {
+    if (starts_with_path(real, system)) return Link::kSkip;
+  }
+  const fs::path target = fs::read_symlink(link, ignored);
+  // An absolute link in the root of an image means a path in that root.
+  const fs::path meant =
+      (target.is_absolute() ? real_root / target.relative_path()
+                            : fs::canonical(link.parent_path(), ignored) / target)
+          .lexically_normal();
+  if (!starts_with_path(meant, real_root)) return Link::kFollow;
+  return fs::exists(fs::symlink_status(meant, ignored)) ? Link::kSkip : Link::kOut;
+}
+
 }  // namespace
+
+bool lies_in(const std::string& folder, const std::string& path) {
+  std::error_code ignored;
+  return starts_with_path(fs::canonical(path, ignored), fs::canonical(folder, ignored));
+}
 
 bool is_folder(const std::string& path) {
   struct stat status {};
@@ -59,11 +98,22 @@ Result<FolderListing> list_folder(const std::string& path, std::span<const std::
       std::string child = cat(folder, folder.ends_with('/') ? "" : "/", name);
       if (lstat(child.c_str(), &status) != 0) {
         if (errno != ENOENT) listing.errors.push_back(system_error(child));
-      } else if (S_ISDIR(status.st_mode)) {
+        continue;
+      }
+      if (S_ISDIR(status.st_mode)) {
         folders.push_back(std::move(child));
-      } else if ((!S_ISLNK(status.st_mode) || stat(child.c_str(), &status) == 0) &&
-                 S_ISREG(status.st_mode) && seen.emplace(status.st_dev, status.st_ino).second) {
-        listing.files.push_back({std::move(child), status.st_size});
+        continue;
+      }
+      const bool is_link = S_ISLNK(status.st_mode);
+      if (is_link && stat(child.c_str(), &status) != 0) continue;
+      const Link link = is_link ? classify_link(path, child) : Link::kFollow;
+      if (link == Link::kSkip) continue;
+      if (S_ISDIR(status.st_mode) && !lies_in(path, child)) {
+        listing.errors.push_back(invalid(child, ": a link to a folder outside ", path,
+                                         ", which was not read; check it by its own name"));
+      } else if (S_ISREG(status.st_mode) && seen.emplace(status.st_dev, status.st_ino).second) {
+        link == Link::kOut ? listing.links_out.push_back(std::move(child))
+                           : listing.files.push_back({std::move(child), status.st_size});
       }
     }
   }

@@ -13,11 +13,16 @@ struct FolderListing {
   };
   // Sorted by path within each folder.
   std::vector<File> files;
-  // The folders that could not be listed.
+  // Links that lead out of the folder to a file, other than by a plain relative path. In the root
+  // of a container image, they would lead into the host.
+  std::vector<std::string> links_out;
+  // The folders that could not be listed, or that a link leads out to.
   std::vector<Error> errors;
 };
 
 bool is_folder(const std::string& path);
+// Whether `path` exists in `folder` at any depth, once every link in both is followed.
+bool lies_in(const std::string& folder, const std::string& path);
 
 // The regular files at any depth, each once however many links lead to it, and none of those in
 // `except`. It opens no file, and follows no link to a folder, which could lead anywhere.

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "core/kernel/elf.hpp"
 #include "core/kernel/ptx.hpp"
 #include "io/archive.hpp"
 #include "io/file_source.hpp"
 #include "io/folder.hpp"
+#include "io/locations.hpp"
 #include "io/threads.hpp"
 #include "io/triton.hpp"
 
@@ -16,8 +18,8 @@ namespace {
 
 using Kernels = std::vector<Kernel>;
 
-// A wheel may hold a static library, but nothing real nests deeper.
-constexpr int kDeepestArchive = 2;
+// An image, a layer, a conda package, its tar file and a static library make five.
+constexpr std::size_t kDeepestArchive = 8;
 
 // Reading a pipe that nobody named could wait for ever.
 bool is_file(const std::string& path) {
@@ -32,21 +34,21 @@ std::string with_extension(std::string_view path, std::string_view extension) {
 // Whether a file among others is read. One that is named like a binary is read whatever it holds,
 // so that its damage is reported.
 bool is_wanted(std::string_view name, std::string_view start) {
-  if (is_binary(start) || start.starts_with("!<arch>\n")) return true;
-  const auto named = [&](std::initializer_list<std::string_view> extensions) {
-    return std::any_of(extensions.begin(), extensions.end(),
-                       [&](auto e) { return name.ends_with(e); });
-  };
   const std::string_view base = name.substr(name.rfind('/') + 1);
-  // macOS keeps a file's attributes in a second file with this prefix.
-  if (base.starts_with("._")) return false;
-  if (named({".cubin", ".fatbin", ".ptx", ".whl"})) return true;
+  // macOS keeps a file's attributes in a second file, and an image's layer marks a deleted one.
+  if (base.starts_with("._") || base.starts_with(".wh.")) return is_binary(start);
+  if (is_binary(start) || is_archive(name, start) || is_thin_archive(start)) return true;
+  if (unsupported_archive(start)) return true;
+  const auto named = [&](std::initializer_list<std::string_view> extensions) {
+    return std::ranges::any_of(extensions, [&](auto one) { return name.ends_with(one); });
+  };
+  if (named({".cubin", ".fatbin", ".ptx", ".whl", ".conda", ".deb"})) return true;
   const auto holds = [&](std::string_view word) { return start.find(word) != start.npos; };
-  // Linker scripts, thin archives, LLVM bitcode and Mach-O rightly have a library's name.
-  const bool other_kind = holds("GROUP") || holds("INPUT") || start.starts_with("!<thin>") ||
-                          start.starts_with("BC\xC0\xDE") || start.starts_with("\xCF\xFA\xED\xFE");
-  const bool versioned = base.find(".so.") != base.npos && std::isdigit(base.back() & 0xff) != 0;
-  return !other_kind && (versioned || named({".so", ".a", ".o"}));
+  // Linker scripts and LLVM bitcode rightly have a library's name.
+  if (holds("GROUP") || holds("INPUT") || start.starts_with("BC\xC0\xDE")) return false;
+  const bool versioned = base.starts_with("lib") && base.find(".so.") != base.npos &&
+                         std::isdigit(base.back() & 0xff) != 0;
+  return versioned || named({".so", ".a", ".o"});
 }
 
 class Scanner {
@@ -54,78 +56,139 @@ class Scanner {
   Scanner(const ReadOptions& options, const ScanSink& sink) : options_(options), sink_(sink) {}
 
   Result<std::vector<Error>> scan(const std::string& path) && {
-    const bool folder = is_folder(path);
-    GPUPROBE_TRY(folder ? scan_folder(path) : scan_file(path, false));
+    if (is_folder(path)) folder_ = path;
+    GPUPROBE_TRY(folder_ ? scan_folder() : scan_file(path));
     if (modules_ > 0 || errors_.size() > 1) return std::move(errors_);
     if (!errors_.empty()) return errors_.front();
     return not_found(path, ": ",
-                     why_empty_.empty() || folder ? "it holds no CUDA kernels" : why_empty_);
+                     why_empty_.empty() || folder_ ? "it holds no CUDA kernels" : why_empty_);
   }
 
  private:
-  Result<> scan_folder(const std::string& path) {
-    FolderListing listing = GPUPROBE_TRY(list_folder(path, sink_.except));
+  Result<> scan_folder() {
+    // Closing any descriptor of an SQLite file drops the locks that this process holds on it.
+    const std::array database{database_path(), database_path() + "-journal"};
+    FolderListing listing = GPUPROBE_TRY(list_folder(*folder_, database));
     errors_ = std::move(listing.errors);
     double total = 1;
     for (const auto& file : listing.files) total += static_cast<double>(file.size);
     for (const auto& file : listing.files) {
       share_ = static_cast<double>(file.size) / total;
-      const Result<> read = scan_file(file.path, true);
-      if (!read) errors_.push_back(read.error());
+      keep_error(scan_file(file.path));
       done_ += share_;
       report(0);
     }
+    for (const std::string& link : listing.links_out) {
+      // Most hold no GPU code, as with a virtual environment's Python.
+      const ScanSink discard{.take = [](const Origin&, Kernels&&) {}};
+      Scanner outside({.pointers = false, .demangle = false}, discard);
+      outside.folder_ = folder_;
+      if (outside.scan_file(link) && outside.modules_ == 0 && outside.errors_.empty()) continue;
+      errors_.push_back(invalid(link, ": a link to a file outside ", *folder_,
+                                ", which was not checked; check it by its own name"));
+    }
     return {};
   }
 
-  Result<> scan_file(const std::string& path, bool among_others) {
+  Result<> scan_file(const std::string& path) {
     const std::unique_ptr<ByteSource> source = GPUPROBE_TRY(open_source(path));
     std::string buffer;
     const std::string_view start = GPUPROBE_TRY(at(path, read_start(*source, buffer)));
-    if (among_others && !is_wanted(path, start)) return {};
-    Origin origin{.file = path};
+    if (folder_ && !is_wanted(path, start)) return {};
+    if (is_thin_archive(start)) return scan_thin_archive(path, *source);
+    triton_.reset();
     const bool ptx = path.ends_with(".ptx");
     if ((ptx || path.ends_with(".cubin")) && is_file(with_extension(path, ".json"))) {
-      origin.launch = GPUPROBE_TRY(read_triton_launch(with_extension(path, ".json")));
+      triton_ = GPUPROBE_TRY(read_triton_launch(with_extension(path, ".json")));
     }
     // Triton loads the cubin, and keeps the PTX only as its source.
-    if (origin.launch && ptx && among_others && is_file(with_extension(path, ".cubin"))) return {};
+    if (triton_ && ptx && folder_ && is_file(with_extension(path, ".cubin"))) return {};
     options_.allowance = &allowance_.emplace(source->size());
-    scan_source(*source, start, origin, 0);
+    scan_source(*source, {path, {path}}, "");
     return {};
   }
 
-  void scan_source(const ByteSource& source, std::string_view start, const Origin& origin,
-                   int depth) {
-    const auto take = [&](Kernels&& kernels) {
-      if (origin.launch) add_triton_source(origin, kernels);
-      for (Kernel& kernel : kernels) kernel.module = modules_;
-      ++modules_;
-      sink_.take(origin, std::move(kernels));
-    };
+  Result<> scan_thin_archive(const std::string& path, const ByteSource& source) {
+    for (const std::string& name : GPUPROBE_TRY(at(path, thin_archive_members(source)))) {
+      const std::string object =
+          name.starts_with('/') ? name : path.substr(0, path.rfind('/') + 1) + name;
+      const Origin origin{cat(path, '(', name, ')'), {object}};
+      // The folder's own scan reads the objects that are in it.
+      if (folder_ && lies_in(*folder_, object)) continue;
+      if (folder_ || !is_file(object)) {
+        errors_.push_back(invalid(origin.file, ": the thin archive's object is ",
+                                  folder_ ? cat("not in ", *folder_) : "missing"));
+      } else if (const auto member = open_source(object)) {
+        options_.allowance = &allowance_.emplace((*member)->size());
+        scan_source(**member, origin, path);
+      } else {
+        errors_.push_back(member.error());
+      }
+    }
+    return {};
+  }
+
+  // `library` names the static library that holds the source, if one does.
+  void scan_source(const ByteSource& source, const Origin& origin, const std::string& library) {
+    std::string buffer;
+    const Result<std::string_view> start = read_start(source, buffer);
+    if (!start) return keep_error(at(origin.file, start));
     const auto progress = [&](double fraction) {
-      if (depth == 0) report(fraction);
+      if (origin.parts.size() == 1) report(fraction);
     };
-    const Result<> read = is_archive(start)
-                              ? scan_archive(source, origin.file, depth, progress)
-                              : read_modules(source, options_, {take, progress, threads_});
-    if (read) return;
-    if (read.error().kind == ErrorKind::kNotFound && is_binary(start)) {
+    if (!is_binary(*start)) {
+      if (is_archive(origin.parts.back(), *start))
+        return keep_error(at(origin.file, scan_archive(source, *start, origin, progress)));
+      const auto kind = is_thin_archive(*start) ? "a thin archive" : unsupported_archive(*start);
+      if (kind) {
+        return errors_.push_back(
+            invalid(origin.file, ": ", *kind, " was not read; unpack it, and check the folder"));
+      }
+    }
+    // A bare cubin or PTX has one target, so its alternatives are other files beside it.
+    const std::string scope =
+        Elf::is_cubin(*start) || is_ptx(*start)
+            ? join(std::span(origin.parts).first(origin.parts.size() - 1), "\n")
+        : library.empty() ? origin.file
+                          : library;
+    const auto take = [&](Kernels&& kernels) { take_module(origin, scope, std::move(kernels)); };
+    const Result<> read = read_modules(source, options_, {take, progress, threads_});
+    if (!read && read.error().kind == ErrorKind::kNotFound && is_binary(*start)) {
       why_empty_ = read.error().message;
     } else {
-      errors_.push_back(at(origin.file, read).error());
+      keep_error(at(origin.file, read));
     }
   }
 
-  Result<> scan_archive(const ByteSource& source, const std::string& file, int depth,
+  Result<> scan_archive(const ByteSource& source, std::string_view start, const Origin& archive,
                         const std::function<void(double)>& progress) {
-    if (depth == kDeepestArchive) return too_large("archives nest more than ", depth, " deep");
+    if (archive.parts.size() > kDeepestArchive)
+      return too_large("archives nest more than ", kDeepestArchive, " deep");
+    const std::string library = start.starts_with("!<arch>") ? archive.file : "";
     const auto take = [&](std::string_view name, const ByteSource& member) {
-      std::string buffer;
-      const Result<std::string_view> start = read_start(member, buffer);
-      scan_source(member, start ? *start : "", {.file = cat(file, '(', name, ')')}, depth + 1);
+      Origin origin{cat(archive.file, '(', name, ')'), archive.parts};
+      origin.parts.emplace_back(name);
+      scan_source(member, origin, library);
     };
-    return read_archive(source, {is_wanted, take, progress}, *allowance_);
+    return read_archive(archive.parts.back(), source, {is_wanted, take, progress}, *allowance_);
+  }
+
+  // Modules with the same scope and the same kernels are one family.
+  void take_module(const Origin& origin, const std::string& scope, Kernels&& kernels) {
+    if (triton_) add_triton_source(origin, kernels);
+    std::vector<std::size_t> names;
+    for (const Kernel& kernel : kernels) names.push_back(std::hash<std::string>{}(kernel.name));
+    std::ranges::sort(names);
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    const Count family =
+        families_.try_emplace({scope, std::move(names)}, std::ssize(families_)).first->second;
+    for (Kernel& kernel : kernels) {
+      kernel.module = modules_;
+      kernel.module_family = family;
+      kernel.triton = triton_;
+    }
+    ++modules_;
+    sink_.take(origin, std::move(kernels));
   }
 
   void add_triton_source(const Origin& origin, Kernels& kernels) const {
@@ -135,16 +198,24 @@ class Scanner {
     if (source) add_ptx_facts(source->kernels, kernels);
   }
 
+  template <class T>
+  void keep_error(const Result<T>& result) {
+    if (!result) errors_.push_back(result.error());
+  }
+
   void report(double fraction) const {
     if (sink_.progress) sink_.progress(done_ + share_ * fraction);
   }
 
   ReadOptions options_;
-  // Of the current file.
-  std::optional<Allowance> allowance_;
   const ScanSink& sink_;
   unsigned threads_ = usable_threads();
+  std::optional<std::string> folder_;
+  // Of the current file.
+  std::optional<Allowance> allowance_;
+  std::optional<TritonLaunch> triton_;
   Count modules_ = 0;
+  std::map<std::pair<std::string, std::vector<std::size_t>>, Count> families_;
   std::vector<Error> errors_;
   std::string why_empty_;
   // Of the whole scan: what is behind, and what the current file is worth.
@@ -157,6 +228,16 @@ class Scanner {
 Result<std::vector<Error>> scan_path(const std::string& path, const ReadOptions& options,
                                      const ScanSink& sink) {
   return Scanner(options, sink).scan(path);
+}
+
+Result<std::vector<Kernel>> read_kernels(const std::string& path, const ReadOptions& options) {
+  Kernels all;
+  const auto take = [&](const Origin&, Kernels&& kernels) {
+    std::ranges::move(kernels, std::back_inserter(all));
+  };
+  const std::vector<Error> errors = GPUPROBE_TRY(scan_path(path, options, {take}));
+  if (!errors.empty()) return errors.front();
+  return all;
 }
 
 }  // namespace gpuprobe

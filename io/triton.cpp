@@ -8,9 +8,7 @@
 namespace gpuprobe {
 namespace {
 
-constexpr Bytes kSharedWithoutOptIn = 48 * kKiB;
-
-Result<std::optional<Launch>> parse(std::string_view text) {
+Result<std::optional<TritonLaunch>> parse(std::string_view text) {
   std::optional<std::string> warps, shared;
   std::string blocks = "1";
   std::vector<std::string> dimensions;
@@ -21,23 +19,18 @@ Result<std::optional<Launch>> parse(std::string_view text) {
     if (path == "/num_ctas") blocks = *value;
     if (path == "/cluster_dims") dimensions.emplace_back(*value);
   }));
-  if (!warps) return std::optional<Launch>();
+  if (!warps) return std::optional<TritonLaunch>();
   if (!shared) return invalid("Triton's metadata has no \"shared\"");
-  Launch launch;
-  launch.block =
-      Dim3{saturating_multiply(GPUPROBE_TRY(at("num_warps", parse_count(*warps))), kWarpSize)};
-  launch.dynamic_shared = GPUPROBE_TRY(at("shared", parse_count(*shared)));
-  if (launch.dynamic_shared > kSharedWithoutOptIn) launch.opt_in = launch.dynamic_shared;
-  const Dim3 cluster =
-      GPUPROBE_TRY(at("cluster", parse_dim3(dimensions.empty() ? blocks : join(dimensions, ","))));
-  if (volume(cluster) > 1) launch.cluster = cluster;
-  launch.non_portable_cluster = volume(cluster) > kPortableClusterSize;
-  return std::optional(launch);
+  return std::optional(TritonLaunch{
+      saturating_multiply(GPUPROBE_TRY(at("num_warps", parse_count(*warps))), kWarpSize),
+      GPUPROBE_TRY(at("shared", parse_count(*shared))),
+      GPUPROBE_TRY(
+          at("cluster", parse_dim3(dimensions.empty() ? blocks : join(dimensions, ","))))});
 }
 
 }  // namespace
 
-Result<std::optional<Launch>> read_triton_launch(const std::string& path) {
+Result<std::optional<TritonLaunch>> read_triton_launch(const std::string& path) {
   return at(path, parse(GPUPROBE_TRY(read_text(path, 16 * kMiB))));
 }
 

@@ -21,7 +21,7 @@ struct Group {
   Labels labels;
   // By the GPU's position, since a missing image has another fix for each.
   std::map<std::size_t, std::string> fixes;
-  // The number of the last question that it held for.
+  // The number of the last item that it held for.
   Count last = 0;
 };
 
@@ -34,21 +34,21 @@ class TextReport final : public CheckReport {
         everything_(everything),
         table_(gpus, everything) {}
 
-  void add(const Question& question, std::span<const Answer> answers) override {
+  void add(const CheckItem& item, std::span<const GpuResult> results) override {
     const std::function<std::string()> label = [&] {
-      const std::string name = label_of(question, answers.front().result);
-      return question.line > 0 ? cat(name, " (line ", question.line, ')') : name;
+      const std::string name = label_of(item, results.front().result);
+      return item.line > 0 ? cat(name, " (line ", item.line, ')') : name;
     };
-    table_.add(label, answers, question.launch.block.has_value());
-    ++questions_;
-    launches_ |= question.launch.block.has_value();
-    for (std::size_t gpu = 0; gpu < answers.size(); ++gpu) {
-      const CheckResult& result = answers[gpu].result;
-      for (const Finding& finding : result.findings) group(label, answers[gpu], gpu, finding);
+    table_.add(label, results, item.launch.block.has_value());
+    ++items_;
+    launches_ |= item.launch.block.has_value();
+    for (std::size_t gpu = 0; gpu < results.size(); ++gpu) {
+      const CheckResult& result = results[gpu].result;
+      for (const Finding& finding : result.findings) group(label, results[gpu], gpu, finding);
       for (const std::string& what : result.unchecked) {
         unchecked_[what] |= result.verdict == Verdict::kUnknown;
       }
-      if (result.fixed && questions_ == 1) {
+      if (result.fixed && items_ == 1) {
         passing_ +=
             printable(cat("passes on ", result.gpu, " with ", launch_text(*result.fixed))) + '\n';
       }
@@ -57,7 +57,7 @@ class TextReport final : public CheckReport {
 
   void finish(const CheckSummary& summary) override {
     print_findings();
-    if (questions_ == 1 && !passing_.empty()) session_.print(passing_ + '\n');
+    if (items_ == 1 && !passing_.empty()) session_.print(passing_ + '\n');
     session_.print(table_.text() + '\n');
     print_unchecked();
     std::string line =
@@ -70,20 +70,20 @@ class TextReport final : public CheckReport {
   }
 
  private:
-  void group(const std::function<std::string()>& label, const Answer& answer, std::size_t gpu,
+  void group(const std::function<std::string()>& label, const GpuResult& one, std::size_t gpu,
              const Finding& finding) {
     // The table shows these, and a library has thousands.
-    if (is_largest_block(finding) && questions_ > 1 && !everything_) return;
+    if (is_largest_block(finding) && items_ > 1 && !everything_) return;
     const std::string key = cat(finding.code, finding.message, finding.why,
                                 finding.requested.value_or(-1), ' ', finding.limit.value_or(-1));
     const auto [position, added] = positions_.try_emplace(key, groups_.size());
     if (added) groups_.push_back({finding});
     Group& group = groups_[position->second];
     const auto label_in_file = [&] {
-      const std::string_view file = answer.file_of(finding);
+      const std::string_view file = one.file_of(finding);
       return file.empty() || file == path_ ? label() : cat(label(), " in ", file);
     };
-    if (std::exchange(group.last, questions_) != questions_)
+    if (std::exchange(group.last, items_) != items_)
       group.labels.add(std::ref(label_in_file), everything_);
     group.fixes.try_emplace(gpu, finding.fix);
   }
@@ -110,7 +110,7 @@ class TextReport final : public CheckReport {
   }
 
   void print_findings() {
-    if (questions_ > 1 && !everything_) {
+    if (items_ > 1 && !everything_) {
       std::erase_if(groups_, [](const Group& one) { return is_largest_block(one.finding); });
     }
     std::stable_sort(groups_.begin(), groups_.end(), [](const Group& a, const Group& b) {
@@ -119,11 +119,11 @@ class TextReport final : public CheckReport {
     });
     std::map<std::string, std::size_t> seen;
     for (Group& group : groups_) {
-      if (++seen[group.finding.code] > kMostOfACode && questions_ > 1 && !everything_) continue;
+      if (++seen[group.finding.code] > kMostOfACode && items_ > 1 && !everything_) continue;
       print_group(group);
     }
     for (const auto& [code, count] : seen) {
-      if (count <= kMostOfACode || questions_ == 1 || everything_) continue;
+      if (count <= kMostOfACode || items_ == 1 || everything_) continue;
       session_.print(
           cat("and ", count - kMostOfACode, " more of ", code, "; --all lists every one\n\n"));
     }
@@ -155,24 +155,21 @@ class TextReport final : public CheckReport {
   std::span<const Profile> gpus_;
   bool everything_;
   VerdictTable table_;
-  Count questions_ = 0;
+  Count items_ = 0;
   bool launches_ = false;
   std::vector<Group> groups_;
   std::unordered_map<std::string, std::size_t> positions_;
   // Whether each came with a verdict of unknown.
   std::map<std::string, bool> unchecked_;
-  // The first question's repaired launches.
+  // The first item's repaired launches.
   std::string passing_;
 };
 
 }  // namespace
 
-std::string label_of(const Question& question, const CheckResult& result) {
-  constexpr std::size_t kLongest = 48;
-  const Kernel unnamed{.demangled = question.images.empty() ? demangle(result.kernel) : ""};
-  const std::string_view name =
-      short_name(question.images.empty() ? unnamed : *question.images.front());
-  return name.size() <= kLongest ? std::string(name) : cat(name.substr(0, kLongest - 3), "...");
+std::string label_of(const CheckItem& item, const CheckResult& result) {
+  return kernel_label(item.images.empty() ? Kernel{.demangled = demangle(result.kernel)}
+                                          : *item.images.front());
 }
 
 std::unique_ptr<CheckReport> text_report(Session& session, std::string path,

@@ -12,17 +12,21 @@ namespace {
 constexpr std::size_t kMostRows = 20;
 constexpr std::size_t kFew = Labels::kFew;
 
-std::string cell_of(const Answer& answer, bool launched) {
-  const CheckResult& result = answer.result;
+std::string cell_of(const GpuResult& one, bool launched) {
+  const CheckResult& result = one.result;
   const bool ok = result.verdict == Verdict::kOk;
   const bool ptx = result.arch && result.arch->starts_with("compute_");
+  // With no launch, all that is known is that the kernel loads.
+  const char* word = ok && !launched ? "loads" : name_of(result.verdict);
   // Registers may limit the block, and those of PTX are not known.
-  std::string cell = ok && ptx && !launched ? "ok <=?" : name_of(result.verdict);
-  for (const auto* findings : {&result.findings, &answer.accepted}) {
+  std::string cell = cat(word, ok && ptx && !launched ? " <=?" : "");
+  for (const auto* findings : {&result.findings, &one.accepted}) {
     for (const Finding& finding : *findings) {
-      if (is(finding, FindingKind::kNoKernelImage)) return "no image";
-      if (is(finding, FindingKind::kDriverTooOld)) return "old driver";
-      if (ok && is_largest_block(finding)) cell = cat("ok <=", *finding.limit);
+      const bool error = finding.severity == Severity::kError;
+      if (error && is(finding, FindingKind::kNoKernelImage)) return "no image";
+      if (error && is(finding, FindingKind::kDriverTooOld)) return "old driver";
+      if (ok && is(finding, FindingCode::kEmptyKernel)) return "empty";
+      if (ok && is_largest_block(finding)) cell = cat(word, " <=", *finding.limit);
     }
   }
   if (ok && result.blocks_per_sm) cell += cat(", ", *result.blocks_per_sm, "/SM");
@@ -65,16 +69,16 @@ std::string some_of(std::span<const std::string> names, std::size_t most) {
 
 std::string Labels::some(std::size_t most) const { return first_of(kept_, size_, most); }
 
-void VerdictTable::add(const std::function<std::string()>& label, std::span<const Answer> answers,
-                       bool launched) {
+void VerdictTable::add(const std::function<std::string()>& label,
+                       std::span<const GpuResult> results, bool launched) {
   std::string cells;
-  for (const Answer& answer : answers) cells.append(cell_of(answer, launched)).push_back('\n');
+  for (const GpuResult& one : results) cells.append(cell_of(one, launched)).push_back('\n');
   const auto [position, added] = positions_.try_emplace(std::move(cells), rows_.size());
   if (added) {
     Row& row = rows_.emplace_back();
-    for (const Answer& answer : answers) {
-      row.cells.push_back(cell_of(answer, launched));
-      row.badness = std::max(row.badness, badness(answer.result.verdict));
+    for (const GpuResult& one : results) {
+      row.cells.push_back(cell_of(one, launched));
+      row.badness = std::max(row.badness, badness(one.result.verdict));
     }
   }
   rows_[position->second].labels.add(label, everything_);

@@ -3,7 +3,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "cli/check/question.hpp"
+#include "cli/check/gpu_result.hpp"
 
 namespace gpuprobe {
 
@@ -28,15 +28,15 @@ class Labels {
   std::size_t size_ = 0;
 };
 
-// Kernels by GPU, where kernels with equal answers share a row and such GPUs share a column.
+// Kernels by GPU, where kernels with equal results share a row and such GPUs share a column.
 class VerdictTable {
  public:
   // With `everything`, each kernel has a line; else the rows are limited.
   VerdictTable(std::span<const Profile> gpus, bool everything)
       : gpus_(gpus), everything_(everything) {}
 
-  // `launched` says that the question had a block.
-  void add(const std::function<std::string()>& label, std::span<const Answer> answers,
+  // `launched` says that the item had a block.
+  void add(const std::function<std::string()>& label, std::span<const GpuResult> results,
            bool launched);
   // The worst rows first.
   std::string text() const;
@@ -48,7 +48,7 @@ class VerdictTable {
     int badness = 0;
   };
 
-  // Lists of GPUs whose answers are all the same.
+  // Lists of GPUs whose results are all the same.
   std::vector<std::vector<std::size_t>> columns() const;
 
   std::span<const Profile> gpus_;

@@ -1,7 +1,6 @@
 #include "core/rules/check.hpp"
 
-#include "cli/check/accepted.hpp"
-#include "cli/check/judge.hpp"
+#include "cli/check/batches.hpp"
 #include "cli/check/report.hpp"
 #include "cli/command.hpp"
 #include "cli/fleet.hpp"
@@ -15,7 +14,7 @@ class CheckCommand : public Command {
  public:
   void declare(Options& options) override {
     options.text("FILE", "", path_,
-                 "A program, library, object, archive, wheel, fatbin, cubin, PTX or folder");
+                 "A program, library, object, fatbin, cubin, PTX, archive, package or folder");
     options.text("KERNEL", "", pattern_,
                  "A mangled name, demangled name or glob; the default is all");
     gpus_.declare(options);
@@ -38,33 +37,31 @@ class CheckCommand : public Command {
 
   Result<int> run(Session& session) override {
     GPUPROBE_TRY(refuse_conflicts(session));
-    const Accepted accepted = GPUPROBE_TRY(read_accepted());
+    const Accepted accepted = GPUPROBE_TRY(Accepted::read(ignored_, baseline_));
     const std::vector<Profile> gpus = GPUPROBE_TRY(profiles(session));
     GPUPROBE_TRY(warn_of_fleet(session, gpus));
-    Questions questions;
-    GPUPROBE_TRY(gather(session, questions));
+    CheckInput input;
+    GPUPROBE_TRY(gather(input));
     const std::string path = path_.value_or("");
-    const std::unique_ptr<CheckReport> report = sarif_ ? sarif_report(session)
+    const std::unique_ptr<CheckReport> report = sarif_ ? sarif_report(session, path)
                                                 : session.json
                                                     ? json_report(session, path)
                                                     : text_report(session, path, gpus, everything_);
-    CheckSummary summary{.errors = questions.files().errors, .store = session.store()};
+    CheckSummary summary{.errors = input.files().errors, .path = path, .store = session.store()};
     bool clean = true;
-    GPUPROBE_TRY(
-        judge(session, questions, gpus, [&](const Question& question, std::span<Answer> answers) {
-          for (Answer& answer : answers) {
-            CheckResult& result = answer.result;
-            const bool unknown = result.verdict == Verdict::kUnknown;
-            ++(unknown                          ? summary.unknown
-               : result.verdict == Verdict::kOk ? summary.ok
-                                                : summary.fails);
-            answer.accepted = accepted.remove_from(result);
-            summary.accepted += std::ssize(answer.accepted);
-            clean &=
-                !has_error(result) && !(strict_ && unknown && !accepted.accepts_unknown(result));
-          }
-          report->add(question, answers);
-        }));
+    const auto take = [&](const CheckItem& item, std::span<GpuResult> results) {
+      for (GpuResult& one : results) {
+        summary.count(one.result.verdict);
+        one.accept(accepted, item, path);
+        summary.accepted += std::ssize(one.accepted);
+        clean &= !has_error(one.result);
+        if (strict_ && one.result.verdict == Verdict::kUnknown)
+          clean &=
+              accepted.contains(locate(unknown_as_finding({}), item, one.result, one.origin, path));
+      }
+      report->add(item, results);
+    };
+    GPUPROBE_TRY(check_in_batches(session, input, gpus, take));
     report->finish(summary);
     return status_after(session, summary.errors, clean ? kExitClean : kExitFindings);
   }
@@ -84,16 +81,6 @@ class CheckCommand : public Command {
     return {};
   }
 
-  Result<Accepted> read_accepted() const {
-    Accepted accepted;
-    for (const std::string& codes : ignored_) {
-      for (const std::string_view code : split(codes, ','))
-        GPUPROBE_TRY(at("--ignore", accepted.ignore(trim(code))));
-    }
-    if (baseline_) GPUPROBE_TRY(accepted.read_baseline(*baseline_));
-    return accepted;
-  }
-
   Result<std::vector<Profile>> profiles(Session& session) const {
     if (!driver_) return gpus_.profiles(session);
     const Count cuda = GPUPROBE_TRY(at("--driver", parse_driver(*driver_)));
@@ -102,20 +89,20 @@ class CheckCommand : public Command {
     return gpus;
   }
 
-  Result<> gather(Session& session, Questions& questions) const {
+  Result<> gather(CheckInput& input) const {
     const Launch launch = launch_.launch("");
     GPUPROBE_TRY(validate(launch));
     std::optional<LaunchSurvey> lines;
     if (launches_) lines = GPUPROBE_TRY(survey_launches(*launches_));
-    if (lines && lines->names.empty()) session.tell(cat(*launches_, " holds no launches"));
+    if (lines && lines->names.empty()) return invalid(*launches_, " holds no launches");
     const bool pointers = lines ? lines->pointers : !launch.pointers.empty();
     if (path_) {
-      GPUPROBE_TRY(questions.load(*path_, {.pointers = pointers}));
+      GPUPROBE_TRY(input.load(*path_, {.pointers = pointers}));
     } else if (kernel_.given() || (!launches_ && !stored_)) {
-      GPUPROBE_TRY(questions.describe(kernel_.kernel()));
+      GPUPROBE_TRY(input.describe(kernel_.as_given()));
     }
-    if (lines) return questions.ask_lines(*std::move(lines));
-    return questions.ask(stored_ ? stored_ : pattern_, launch);
+    if (lines) return input.ask_lines(*std::move(lines));
+    return input.ask(stored_ ? stored_ : pattern_, launch);
   }
 
   std::optional<std::string> path_, pattern_, stored_, launches_, driver_, baseline_;

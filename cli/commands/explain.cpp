@@ -6,8 +6,8 @@
 #include "cli/command.hpp"
 #include "core/base/try.hpp"
 #include "core/explain/log.hpp"
-#include "io/binary.hpp"
 #include "io/file.hpp"
+#include "io/scan.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -75,7 +75,7 @@ class ExplainCommand : public Command {
   Result<int> run(Session& session) override {
     ExplainRequest request{.log = GPUPROBE_TRY(log_excerpt())};
     for (const std::string& name : gpus_) request.gpus.push_back(GPUPROBE_TRY(gpu_reference(name)));
-    if (binary_) request.kernels = GPUPROBE_TRY(read_binary(*binary_, {.pointers = false})).kernels;
+    if (binary_) request.kernels = GPUPROBE_TRY(read_kernels(*binary_, {.pointers = false}));
     const ExplainResponse response = GPUPROBE_TRY(session.call(request));
     session.json ? session.print_json(response) : session.print(render(response));
     return kExitClean;

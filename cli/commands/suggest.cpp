@@ -13,14 +13,11 @@ namespace {
 
 // Every image of one kernel; with no name, of the file's only kernel.
 Result<std::vector<Kernel>> read_images(const std::string& path, const std::string& name) {
-  const KernelFiles files = GPUPROBE_TRY(load_kernel_files(path, {.pointers = false}));
-  // The part that could not be read may hold the image that the driver would choose.
-  if (!files.errors.empty()) return invalid(files.errors.front());
-  const KernelIndex index(files.kernels);
+  const std::vector<Kernel> kernels = GPUPROBE_TRY(read_kernels(path, {.pointers = false}));
+  const KernelIndex index(kernels);
   const KernelIndex::Group* group = GPUPROBE_TRY(at(path, index.find(name.empty() ? "*" : name)));
   // Decoding code is slow, so it is done for this kernel alone.
-  return GPUPROBE_TRY(load_kernel_files(path, {.name = group->front()->name, .traits = true}))
-      .kernels;
+  return read_kernels(path, {.name = group->front()->name, .traits = true});
 }
 
 std::string render(const std::vector<SuggestResult>& results) {

@@ -30,6 +30,24 @@ struct OwnSections {
   Offset shared = 0;
 };
 
+// Whether the code sets the stack pointer and exits, which is all that an empty kernel compiles to.
+// NVIDIA does not document the encodings; they were read off empty kernels for sm_52 to sm_120.
+bool only_exits(std::string_view code, int sm) {
+  if (sm >= 70) {
+    constexpr std::uint16_t kExit = 0x794d;
+    constexpr std::uint16_t kBranch = 0x7947;
+    return load<std::uint8_t>(code, 2) == 1 && load<std::uint16_t>(code, 16) == kExit &&
+           load<std::uint16_t>(code, 32) == kBranch;
+  }
+  constexpr std::uint64_t kNop = 0x50b0000000070f00;
+  constexpr std::uint64_t kExit = 0xe30000000007000f;
+  // Every fourth word holds scheduling bits, and the first instruction sets the stack pointer.
+  for (Offset at = 16; at < code.size(); at += at % 32 == 24 ? 16 : 8) {
+    if (load<std::uint64_t>(code, at) != kNop) return load<std::uint64_t>(code, at) == kExit;
+  }
+  return false;
+}
+
 class CubinReader {
  public:
   CubinReader(std::string_view bytes, const Elf& elf, const ReadOptions& options,
@@ -179,6 +197,7 @@ class CubinReader {
     if (target_.sm >= 90 && !kernel.unlinked && kernel.static_shared >= kReservedShared) {
       *kernel.static_shared -= kReservedShared;
     }
+    kernel.empty = only_exits(content(*code), target_.sm);
     kernel.parameter_bytes = 0;
     GPUPROBE_TRY(read_kernel_info(GPUPROBE_TRY(spend(own->second.info)), kernel));
     set_max_threads(kernel);

@@ -57,6 +57,12 @@ std::string_view short_name(const Kernel& kernel) {
   return name;
 }
 
+std::string kernel_label(const Kernel& kernel) {
+  constexpr std::size_t kLongest = 48;
+  const std::string_view name = short_name(kernel);
+  return name.size() <= kLongest ? std::string(name) : cat(name.substr(0, kLongest - 3), "...");
+}
+
 // A file of launches may ask for thousands of names, so no search may visit every kernel each time.
 struct KernelIndex::Searches {
   std::once_flag indexed;

@@ -38,5 +38,7 @@ class KernelIndex {
 
 // "ns::scale<float>" for "void ns::scale<float>(float*, int)".
 std::string_view short_name(const Kernel& kernel);
+// The same, cut to a length that suits a table.
+std::string kernel_label(const Kernel& kernel);
 
 }  // namespace gpuprobe

@@ -103,7 +103,8 @@ class PtxReader {
                   .image = ImageKind::kPtx,
                   .ptx_version = module_.version,
                   .unbounded_stack = reach.recursive,
-                  .dropped_code = !body.ends};
+                  .dropped_code = !body.ends,
+                  .empty = body.only_returns};
     if (options_.demangle) kernel.demangled = demangle(kernel.name);
     read_directives(function.directives, kernel);
     std::vector<Declaration> parameters;
@@ -208,6 +209,7 @@ void add_ptx_facts(std::span<const Kernel> sources, std::span<Kernel> kernels) {
     const Kernel& source = *(newer == named->second.begin() ? newer : std::prev(newer))->second;
     if (source.null_call) kernel.null_call = source.null_call;
     kernel.dropped_code |= source.dropped_code;
+    kernel.empty |= source.empty && sm_of(source) == sm;
     kernel.unbounded_stack |= source.unbounded_stack;
     kernel.pointers = source.pointers;
     for (PointerNeed& need : kernel.pointers) {

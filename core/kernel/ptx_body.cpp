@@ -66,6 +66,18 @@ std::string hash_of_code(std::string_view text) {
   return hash_of(plain);
 }
 
+// A -G build still loads the parameters and moves them about.
+bool only_returns(std::string_view text) {
+  while (const std::optional<Statement> statement = take_statement(text)) {
+    const std::string_view opcode = statement->opcode;
+    if (opcode == "ret") return statement->guard.empty();
+    const bool harmless = opcode.empty() || opcode.starts_with('.') || opcode.starts_with("mov.") ||
+                          opcode.starts_with("ld.param");
+    if (!harmless) break;
+  }
+  return false;
+}
+
 void drop_repeats(std::vector<std::uint32_t>& numbers) {
   std::sort(numbers.begin(), numbers.end());
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
@@ -83,7 +95,7 @@ Names::Names(const Module& module) {
 }
 
 Body read_body(std::string_view text, const Names& names) {
-  Body body{.hash = hash_of_code(text)};
+  Body body{.hash = hash_of_code(text), .only_returns = only_returns(text)};
   std::vector<std::string_view> indirect;
   constexpr std::size_t kTail = 64;
   body.ends = text.find("ret;", text.size() - std::min(kTail, text.size())) != text.npos;

@@ -28,6 +28,8 @@ struct Body {
   bool calls_null = false;
   // It has a return, exit, trap, branch or call.
   bool ends = false;
+  // It returns before it does anything.
+  bool only_returns = false;
 };
 
 Body read_body(std::string_view text, const Names& names);

@@ -87,6 +87,7 @@ constexpr const char* kUseRepair = "run it with `gpuprobe run --repair`";
   ROW(kNearWatchdog, "watchdog/near-limit", "A kernel nears the time limit of a GPU that drives a display") \
   ROW(kNullCall, "program-bug/null-call", "Device code calls address 0, as nvcc compiles a call to host-only code") \
   ROW(kDroppedCode, "program-bug/dropped-code", "The optimiser dropped the kernel's code, so that it never returns") \
+  ROW(kEmptyKernel, "program-bug/empty-kernel", "The kernel is empty for this GPU, though it has code for another") \
   ROW(kTooManyFindings, "program-bug/too-many-findings", "`run` only counts further findings") \
   ROW(kFault, "KIND/fault", "The GPU reported a fault during `run`") \
   ROW(kLaunchRefused, "KIND/launch-refused", "The driver refused a launch that no rule explains") \

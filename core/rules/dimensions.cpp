@@ -54,12 +54,24 @@ Dim3 fitted_block(const Subject& subject) {
                             kernel.max_threads.value_or(kUnbounded)});
   if (subject.sm && kernel.registers)
     limit = std::min(limit, safe_block_limit(*subject.sm, kernel));
-  Dim3 block = subject.launch.block.value_or(Dim3{});
-  // x is served first, since it decides how memory accesses coalesce.
-  for (int axis = 0; axis < 3; ++axis) {
-    if (subject.gpu.max_block) block[axis] = std::min(block[axis], (*subject.gpu.max_block)[axis]);
-    block[axis] = std::max<Count>(1, std::min(block[axis], limit));
-    limit /= block[axis];
+  const Dim3 asked = subject.launch.block.value_or(Dim3{});
+  const auto fit = [&](std::array<int, 3> axes) {
+    Dim3 block = asked;
+    Threads left = limit;
+    for (const int axis : axes) {
+      if (subject.gpu.max_block)
+        block[axis] = std::min(block[axis], (*subject.gpu.max_block)[axis]);
+      block[axis] = std::max<Count>(1, std::min(block[axis], left));
+      left /= block[axis];
+    }
+    return block;
+  };
+  // x is served first, since it decides how memory accesses coalesce. But the grid has the most
+  // room in x, so x gives way where the grid could not grow enough in y or z.
+  const Dim3 block = fit({0, 1, 2});
+  for (int axis = 1; subject.launch.grid && subject.gpu.max_grid && axis < 3; ++axis) {
+    const Count threads = saturating_multiply((*subject.launch.grid)[axis], asked[axis]);
+    if (divide_up(threads, block[axis]) > (*subject.gpu.max_grid)[axis]) return fit({2, 1, 0});
   }
   return block;
 }

@@ -8,11 +8,6 @@
 namespace gpuprobe {
 namespace {
 
-int rank_of(std::string_view arch, ComputeCapability gpu) {
-  const std::optional<Target> target = parse_target(arch);
-  return target ? rank_of(*target, gpu) : 0;
-}
-
 std::string how_to_add(ComputeCapability gpu, std::optional<Count> toolkit) {
   const int sm = gpu.sm();
   std::string fix = cat("add -gencode arch=compute_", sm == 21 ? 20 : sm, ",code=sm_", sm,
@@ -106,8 +101,8 @@ void check_ptx(const Profile& gpu, const Kernel& image, Judgement& judgement) {
 
 // Adds the module's images of highest rank to `chosen`. Several tie if they come from several
 // builds.
-bool choose_in_module(const Profile& gpu, Images images, std::vector<const Kernel*>& chosen,
-                      Judgement& judgement) {
+bool add_best_images(const Profile& gpu, Images images, std::vector<const Kernel*>& chosen,
+                     Judgement& judgement) {
   const ComputeCapability capability = *gpu.compute_capability;
   const std::size_t before = chosen.size();
   int best = 0;
@@ -127,11 +122,28 @@ bool choose_in_module(const Profile& gpu, Images images, std::vector<const Kerne
         Stage::kSymbol,
         {.code = code_text(FindingCode::kLeftOut),
          .message = cat("the ", other, " image, which this GPU loads, lacks the kernel"),
-         .fix = "test __CUDA_ARCH__ inside the kernel's body, not around the kernel"});
+         .fix = cat("compile the kernel for ", other,
+                    " too, with code that works there, or do not launch it on this GPU")});
     return false;
   }
   if (best == 0) judgement.refuse(Stage::kImage, no_image(capability, images));
   return best > 0;
+}
+
+// A body under `#if __CUDA_ARCH__ >= 800` leaves a kernel that launches and does nothing.
+void check_not_empty(const Kernel& image, Images module, Judgement& judgement) {
+  if (!image.empty) return;
+  std::vector<std::string> working;
+  for (const Kernel* other : module) {
+    if (!other->empty && other->arch != image.arch) working.push_back(other->arch);
+  }
+  if (working.empty()) return;
+  sort_targets(working);
+  judgement.warn({.code = code_text(FindingCode::kEmptyKernel),
+                  .message = "the kernel is empty on this GPU: it launches, and does nothing",
+                  .fix = "give it code for this GPU, or have the host launch another kernel here",
+                  .why = cat("its ", image.arch, " image only returns; it has code for ",
+                             join(working, ", "))});
 }
 
 // Whether every launch that suits `a` suits `b`.
@@ -163,40 +175,40 @@ const Kernel& most_demanding(const std::vector<const Kernel*>& chosen, Judgement
 
 }  // namespace
 
-std::vector<Images> split_modules(Images images) {
-  std::vector<Images> modules;
-  while (!images.empty()) {
-    std::size_t length = 1;
-    while (length < images.size() && images[length]->module == images[0]->module) ++length;
-    modules.push_back(images.first(length));
-    images = images.subspan(length);
-  }
-  return modules;
-}
-
-const Kernel* choose_image(const Profile& gpu, Images images, Judgement& judgement) {
-  if (images.size() == 1 && images.front()->image == ImageKind::kDescribed) return images.front();
+const Kernel* choose_image_of_module(const Profile& gpu, Images module, Judgement& judgement) {
+  if (module.size() == 1 && module.front()->image == ImageKind::kDescribed) return module.front();
   std::vector<const Kernel*> chosen;
   std::vector<const Kernel*> compiled;
-  for (const Kernel* image : images) {
+  for (const Kernel* image : module) {
     (image->image == ImageKind::kDescribed ? chosen : compiled).push_back(image);
   }
   if (!compiled.empty() && !gpu.compute_capability) {
     judgement.doubt("kernel image: the GPU's compute capability is unknown");
     return nullptr;
   }
-  for (const Images module : split_modules(compiled)) {
-    if (!choose_in_module(gpu, module, chosen, judgement)) return nullptr;
-  }
+  if (!compiled.empty() && !add_best_images(gpu, compiled, chosen, judgement)) return nullptr;
   for (const Kernel* image : chosen) {
     if (image->image == ImageKind::kDescribed) continue;
     if (fit_of(*parse_target(image->arch), *gpu.compute_capability) == Fit::kRuns) continue;
     judgement.doubt(cat("kernel image: NVIDIA does not guarantee that ", image->arch,
                         " code runs on compute capability ", to_text(*gpu.compute_capability)));
   }
+  if (!is_one_module(module))
+    judgement.skip("kernel image: the program is taken to load the module that suits the GPU");
   const Kernel& worst = most_demanding(chosen, judgement);
   if (worst.image == ImageKind::kPtx) check_ptx(gpu, worst, judgement);
+  check_not_empty(worst, module, judgement);
   return &worst;
+}
+
+const Kernel* choose_image(const Profile& gpu, Images images, Judgement& judgement) {
+  if (is_one_module(images)) return choose_image_of_module(gpu, images, judgement);
+  std::vector<const Kernel*> chosen;
+  for (const auto& module : modules_for(gpu, images)) {
+    chosen.push_back(choose_image_of_module(gpu, module, judgement));
+    if (chosen.back() == nullptr) return nullptr;
+  }
+  return &most_demanding(chosen, judgement);
 }
 
 }  // namespace gpuprobe

@@ -30,7 +30,10 @@ Fit fit_of(const Target& target, ComputeCapability gpu) {
   return tegra ? Fit::kNone : find_architecture(gpu) != nullptr ? Fit::kRuns : Fit::kUnpromised;
 }
 
-int rank_of(const Target& target, ComputeCapability gpu) {
+int rank_of(std::string_view arch, ComputeCapability gpu) {
+  const std::optional<Target> parsed = parse_target(arch);
+  if (!parsed) return 0;
+  const Target& target = *parsed;
   const Fit fit = fit_of(target, gpu);
   if (fit == Fit::kNone) return 0;
   const int tier = (fit == Fit::kRuns ? 2 : 0) + (target.kind == ImageKind::kCubin ? 1 : 0);

@@ -12,6 +12,6 @@ Fit fit_of(const Target& target, ComputeCapability gpu);
 
 // The driver loads the image of highest rank: a cubin before any PTX, then the newest and most
 // specific. 0 for one that does not run.
-int rank_of(const Target& target, ComputeCapability gpu);
+int rank_of(std::string_view arch, ComputeCapability gpu);
 
 }  // namespace gpuprobe

@@ -62,6 +62,8 @@ class Judgement {
   void skip(std::string what);
 
   bool refused() const { return first_refusal_.has_value(); }
+  // Nothing has been refused or doubted so far.
+  bool passed() const { return !first_refusal_ && !first_doubt_; }
 
   // `runtime_version` decides the error names; absent means the newest.
   CheckResult conclude(std::optional<Count> runtime_version) &&;

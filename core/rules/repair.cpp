@@ -1,6 +1,7 @@
 #include "core/rules/repair.hpp"
 
 #include <gpuprobe/detail/coverage.hpp>
+#include <tuple>
 #include <utility>
 
 #include "core/base/numbers.hpp"
@@ -39,36 +40,28 @@ Dim3 repair_cluster(const Subject& subject, Launch& launch) {
 
 }  // namespace
 
-Launch repair(const Subject& subject) {
+std::optional<Launch> repair(const Subject& subject) {
   Launch launch = subject.launch;
   const Dim3 block = fitted_block(subject);
   const Dim3 old_block = std::exchange(*launch.block, block);
   repair_shared_memory(subject, launch);
   const Dim3 cluster = repair_cluster(subject, launch);
-  if (!launch.grid || volume(block) == 0) return launch;
-
-  Dim3& grid = *launch.grid;
-  const Dim3 unit = subject.kernel.grid_counts_clusters ? Dim3{} : cluster;
-  for (int axis = 0; axis < 3; ++axis) {
-    const Count blocks = divide_up(saturating_multiply(grid[axis], old_block[axis]), block[axis]);
-    grid[axis] = round_up(std::max<Count>(1, blocks), unit[axis]);
-    if (subject.gpu.max_grid) {
-      grid[axis] = std::min(
-          grid[axis],
-          round_down(sure_max_grid(*subject.gpu.max_grid, subject.kernel)[axis], unit[axis]));
+  if (launch.grid && volume(block) > 0) {
+    // A block of one thread stands for the kernel's required block.
+    const bool stood_for = subject.kernel.required_block && old_block == Dim3{};
+    const Dim3 unit = subject.kernel.grid_counts_clusters ? Dim3{} : cluster;
+    for (int axis = 0; axis < 3; ++axis) {
+      Count& blocks = (*launch.grid)[axis];
+      if (!stood_for && old_block[axis] > 0)
+        blocks = divide_up(saturating_multiply(blocks, old_block[axis]), block[axis]);
+      blocks = round_up(std::max<Count>(1, blocks), unit[axis]);
     }
   }
-  if (launch.cooperative) {
-    const bool same = block == old_block && launch.dynamic_shared == subject.launch.dynamic_shared;
-    const Count resident = blocks_per_sm({subject.gpu, subject.sm, subject.kernel, launch,
-                                          same ? subject.driver : Residency{}})
-                               .value_or(1);
-    const Count multiprocessors = subject.gpu.multiprocessors.value_or(1);
-    const bool clustered = launch.cluster || subject.kernel.cluster;
-    const Count room = clustered ? sure_clustered_blocks(resident, multiprocessors, volume(cluster))
-                                 : resident * multiprocessors;
-    grid = shrunk(grid, room / volume(grid_step(subject.kernel)), unit);
-  }
+  const auto values = [](const Launch& of) {
+    return std::tie(of.grid, of.block, of.dynamic_shared, of.opt_in, of.cluster,
+                    of.non_portable_cluster);
+  };
+  if (values(launch) == values(subject.launch)) return std::nullopt;
   return launch;
 }
 

@@ -23,26 +23,23 @@ bool further(const Finding& a, const Finding& b) {
 
 }  // namespace
 
+void keep_worse(std::vector<Finding>& findings, Finding finding) {
+  const auto same = std::ranges::find(findings, finding.code, &Finding::code);
+  if (same == findings.end()) return findings.push_back(std::move(finding));
+  const bool worse = finding.severity == same->severity ? further(finding, *same)
+                                                        : finding.severity < same->severity;
+  if (worse) *same = std::move(finding);
+}
+
 bool keep_worse(CheckResult& result, CheckResult other) {
   const bool swapped = rank(other) > rank(result);
   if (swapped) std::swap(result, other);
-  for (Finding& finding : other.findings) {
-    const auto same = std::find_if(result.findings.begin(), result.findings.end(),
-                                   [&](const Finding& kept) { return kept.code == finding.code; });
-    if (same == result.findings.end()) {
-      result.findings.push_back(std::move(finding));
-    } else if (std::pair(same->severity, further(finding, *same)) >
-               std::pair(finding.severity, false)) {
-      *same = std::move(finding);
-    }
-  }
+  for (Finding& finding : other.findings) keep_worse(result.findings, std::move(finding));
   for (std::string& what : other.unchecked) {
     if (std::count(result.unchecked.begin(), result.unchecked.end(), what) == 0) {
       result.unchecked.push_back(std::move(what));
     }
   }
-  // A launch that was repaired for one of them is not known to suit the other.
-  result.fixed.reset();
   return swapped;
 }
 

@@ -19,6 +19,8 @@ make_binary(linked kernels/caller.cu -rdc=true -G -arch=sm_80
             ${CMAKE_CURRENT_SOURCE_DIR}/kernels/host_call.cu)
 make_binary(release.ptx kernels/host_call.cu -ptx -arch=sm_90)
 make_binary(pointers.ptx kernels/pointers.cu -ptx -arch=sm_90)
+make_binary(guarded.fatbin kernels/guarded.cu -fatbin ${sm_80}
+            -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_75,code=compute_75)
 make_binary(h100.cubin ../fixtures/h100/kernels.cu -cubin -arch=sm_90)
 
 add_custom_command(OUTPUT ${out}/app ${out}/separate ${out}/libapp.a ${out}/app.whl

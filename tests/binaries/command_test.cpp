@@ -146,13 +146,74 @@ TEST_F(Commands, AFolderWithABadFileIsCheckedButNeverClean) {
   EXPECT_THAT(values(outcome, "/errors"), ElementsAre(HasSubstr("bad.cubin: truncated")));
 }
 
-TEST_F(Commands, ATritonKernelIsJudgedWithItsSharedMemory) {
-  home_.write("k.cubin", sample_bytes("app.cubin"));
-  home_.write("k.json", R"({"num_warps": 4, "shared": 131072})");
-  const Outcome outcome = run("check ~ tiled --gpu sm_90 --gpu sm_86 --json");
-  EXPECT_THAT(values(outcome, "/results/verdict"), ElementsAre("ok", "fails"));
-  EXPECT_THAT(values(outcome, "/results/findings/code"),
-              ElementsAre("no-kernel-image/not-built", "shared-memory/too-large"));
+TEST_F(Commands, ATritonKernelIsJudgedOnlyOnTheArchitectureThatItWasCompiledFor) {
+  const auto verdicts = [&] {
+    return values(run("check ~ --gpu sm_90 --gpu sm_86 --gpu sm_75 --json"), "/results/verdict");
+  };
+  const auto cache = [&](int sm, Bytes shared) {
+    home_.write(cat(sm, ".ptx"), cat(".version 8.0\n.target sm_", sm, "\n.entry k() { exit; }"));
+    home_.write(cat(sm, ".json"), cat(R"({"num_warps": 4, "shared": )", shared, '}'));
+  };
+  cache(90, 131072);
+  EXPECT_THAT(verdicts(), ElementsAre("ok", "unknown", "unknown"));
+  cache(86, 98304);
+  cache(75, 65536);
+  EXPECT_THAT(verdicts(), ElementsAre("ok", "ok", "ok"));
+  cache(86, 131072);
+  EXPECT_THAT(verdicts(), ElementsAre("ok", "fails", "ok"));
+}
+
+TEST_F(Commands, ABaselineAcceptsAFindingOnlyInTheBinaryThatHadIt) {
+  const std::string failing = sample_bytes("specific.fatbin");
+  for (const char* format : {"--json", "--sarif"}) {
+    SCOPED_TRACE(format);
+    const Scratch build;
+    const auto check = [&](std::string_view file, std::string_view rest) {
+      return run(cat("check ", build.path(file), " tiled --gpu sm_80 ", rest));
+    };
+    build.write("old.fatbin", failing);
+    build.write("older.fatbin", failing);
+    home_.write("one", check("old.fatbin", format).out);
+    home_.write("both", check("", format).out);
+    EXPECT_EQ(check("", "--baseline ~both").status, 0);
+    EXPECT_EQ(check("older.fatbin", "--baseline ~both").status, 0);
+    EXPECT_EQ(check("older.fatbin", "--baseline ~one").status, 1);
+    build.write("prod.fatbin", failing);
+    const Outcome outcome = check("", "--baseline ~both");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.out, HasSubstr("prod.fatbin on sm_80"));
+  }
+}
+
+TEST_F(Commands, AKernelThatIsEmptyOnOneArchitectureGetsAWarningThere) {
+  const Outcome outcome = run("check @guarded.fatbin --gpu t4 --gpu sm_86 --gpu sm_90 --json");
+  EXPECT_EQ(outcome.status, 0);
+  // 9.0 compiles the PTX of 7.5, which is empty too.
+  EXPECT_THAT(values(outcome, "/results/findings/why"),
+              ElementsAre("its sm_75 image only returns; it has code for sm_80",
+                          "its compute_75 image only returns; it has code for sm_80"));
+}
+
+TEST_F(Commands, StaticSharedMemoryThatWasTakenAsZeroIsSaid) {
+  const std::string line = "check --shared 101120 --opt-in --block 256 --gpu 3090";
+  EXPECT_THAT(run(line).out, HasSubstr("static shared memory: it was taken as 0"));
+  EXPECT_THAT(run(line + " --static-shared 0").out, Not(HasSubstr("taken as 0")));
+}
+
+TEST_F(Commands, SarifHasTitlesAFileForEveryResultAndNoMoreResultsThanGitHubTakes) {
+  const Outcome described = run("check --registers 78 --block 1024 --gpu sm_90 --sarif");
+  EXPECT_THAT(values(described, "/runs/tool/driver/rules/shortDescription/text"),
+              ElementsAre("The block's registers do not fit in a multiprocessor"));
+  EXPECT_THAT(values(described, "/runs/results/locations/physicalLocation/artifactLocation/uri"),
+              ElementsAre("command-line"));
+  std::string text = ".version 8.0\n.target sm_80\n";
+  for (int i = 0; i < 25'000; ++i) text += cat(".entry k", i, "() .maxntid 64 { ret; }\n");
+  home_.write("many.ptx", text + ".entry last(.param .b8 p[40000]) { ret; }");
+  const Outcome many = run("check ~many.ptx --gpu sm_90 --sarif");
+  const std::vector<std::string> levels = values(many, "/runs/results/level");
+  ASSERT_EQ(levels.size(), 25'000);
+  EXPECT_EQ(levels[0], "error");
+  EXPECT_THAT(many.err, HasSubstr("1 finding did not fit"));
 }
 
 TEST_F(Commands, FortyThousandKernelsFitOnTwoScreens) {
@@ -167,12 +228,14 @@ TEST_F(Commands, FortyThousandKernelsFitOnTwoScreens) {
 
 TEST_F(Commands, BadInputGetsOneLineAndStatusTwo) {
   home_.write("other.json", "{}");
+  home_.write("empty.jsonl", "\n");
   const std::pair<const char*, const char*> cases[] = {
       {"check --gpu sm_90", "nothing to check"},
       {"check ~missing --gpu sm_90", "No such file"},
       {"check ~other.json --gpu sm_90", "not a CUDA binary"},
       {"check @app tilde --gpu sm_90", "did you mean 'tiled'"},
       {"check @app --registers 32 --gpu sm_90", "only one of"},
+      {"check @app --launches ~empty.jsonl --gpu sm_75", "holds no launches"},
       {"check @app --driver new --gpu sm_90", "--driver"},
       {"check @app --ignore stak --gpu sm_90", "did you mean 'stack'"},
       {"check @app --baseline ~other.json --gpu sm_90", "not the output of"},

@@ -125,6 +125,26 @@ TEST(Images, OneModuleNeverHidesAWorseOneOfTheSameName) {
   EXPECT_NE(check(any_gpu("8.0"), images, launch).verdict, Verdict::kOk);
 }
 
+TEST(Images, ModulesThatDifferOnlyByArchitectureAreAlternatives) {
+  std::vector<Kernel> images = built("sm_75 sm_90 sm_86");
+  for (Kernel& image : images) image.module = &image - images.data();
+  EXPECT_EQ(check(any_gpu("9.0"), images).verdict, Verdict::kFails);
+  for (Kernel& image : images) image.module_family = 7;
+  EXPECT_EQ(check(any_gpu("9.0"), images).verdict, Verdict::kOk);
+  EXPECT_EQ(check(any_gpu("8.9"), images).arch, "sm_86");
+  EXPECT_THAT(check(any_gpu("12.0"), images).findings.at(0).why, HasSubstr("sm_75, sm_86, sm_90"));
+  images[0].arch = "sm_90";
+  images[0].launch_bounds = 128;
+  EXPECT_EQ(check(any_gpu("9.0"), images, {.block = Dim3{256}}).verdict, Verdict::kFails);
+}
+
+TEST(Images, TheToolkitThatBuiltAKernelNamesItsErrors) {
+  const Launch tall{.grid = Dim3{1, 70000}, .block = Dim3{}};
+  EXPECT_EQ(check(any_gpu("8.0"), built("sm_80", 12040), tall).cuda_error,
+            "cudaErrorInvalidConfiguration");
+  EXPECT_EQ(check(any_gpu("8.0"), built("sm_80", 13000), tall).cuda_error, "cudaErrorInvalidValue");
+}
+
 TEST(Images, WithoutALaunchTheLargestBlockIsNoted) {
   std::vector<Kernel> images = built("sm_90");
   EXPECT_THAT(codes(check(any_gpu("9.0"), images)), ElementsAre());

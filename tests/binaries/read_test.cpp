@@ -9,6 +9,7 @@
 #include "core/kernel/demangle.hpp"
 #include "core/kernel/ptx.hpp"
 #include "io/in_order.hpp"
+#include "io/locations.hpp"
 #include "io/scan.hpp"
 #include "tests/binaries/samples.hpp"
 #include "tests/support/process.hpp"
@@ -61,17 +62,17 @@ std::string ptx(std::string_view rest) { return cat(".version 8.0\n.target sm_80
 struct Scanned {
   std::vector<std::string> files;
   std::vector<std::string> errors;
-  std::optional<Launch> launch;
+  std::optional<TritonLaunch> launch;
 };
 
 // Paths are given without `path`.
-Scanned scan(const std::string& path, std::vector<std::string> except = {}) {
+Scanned scan(const std::string& path) {
   Scanned scanned;
-  const auto take = [&](const Origin& origin, std::vector<Kernel>&&) {
+  const auto take = [&](const Origin& origin, std::vector<Kernel>&& kernels) {
     scanned.files.push_back(origin.file.substr(path.size()));
-    scanned.launch = origin.launch;
+    scanned.launch = kernels[0].triton;
   };
-  const auto errors = scan_path(path, {}, {.take = take, .except = std::move(except)});
+  const auto errors = scan_path(path, {}, {.take = take});
   for (const Error& error : errors ? *errors : std::vector{errors.error()}) {
     scanned.errors.push_back(error.message.substr(path.size()));
   }
@@ -327,12 +328,14 @@ TEST(Scan, ABadFileInAFolderIsReportedAndHidesNoOther) {
   scratch.write("c.bin", cubin);
   scratch.write("libc.so", "GROUP ( libc.so.6 )");
   scratch.write("notes.txt", "nothing here");
-  const std::string database = scratch.write("store.bin", cubin);
+  setenv("GPUPROBE_HOME", scratch.path().c_str(), 1);
+  must(write_file(database_path(), cubin));
   ASSERT_EQ(symlink("c.bin", scratch.path("d.link").c_str()), 0);
-  ASSERT_EQ(symlink("store.bin", scratch.path("e.link").c_str()), 0);
+  ASSERT_EQ(symlink(database_path().c_str(), scratch.path("e.link").c_str()), 0);
   ASSERT_EQ(symlink(".", scratch.path("loop").c_str()), 0);
   ASSERT_EQ(mkfifo(scratch.path("pipe.cubin").c_str(), 0600), 0);
-  const Scanned scanned = scan(scratch.path(), {database});
+  const Scanned scanned = scan(scratch.path());
+  unsetenv("GPUPROBE_HOME");
   EXPECT_THAT(scanned.files, ElementsAre("/c.bin"));
   EXPECT_THAT(scanned.errors,
               ElementsAre(HasSubstr("/a.cubin: truncated"), "/b.so: the file is empty"));
@@ -348,9 +351,9 @@ TEST(Scan, TritonsMetadataGivesTheLaunch) {
   const Scanned scanned = scan(scratch.path());
   EXPECT_THAT(scanned.files, ElementsAre("/k.cubin"));
   ASSERT_TRUE(scanned.launch);
-  EXPECT_EQ(scanned.launch->block, Dim3{256});
+  EXPECT_EQ(scanned.launch->threads, 256);
   EXPECT_EQ(scanned.launch->cluster, Dim3{2});
-  EXPECT_EQ(scanned.launch->opt_in, 98304);
+  EXPECT_EQ(scanned.launch->dynamic_shared, 98304);
   scratch.write("k.json", R"({"num_warps": 8, "sha)");
   EXPECT_THAT(scan(scratch.path()).errors,
               ::testing::Contains(HasSubstr("/k.json: not valid JSON")));

@@ -331,7 +331,7 @@ TEST_F(UncountedResource, ACooperativeGridIsHeldToTheDriversOccupancy) {
   EXPECT_TRUE(kernel.check({.grid = 132, .block = 32, .cooperative = true}));
   const LaunchVerdict refused = kernel.check({.grid = 133, .block = 32, .cooperative = true});
   EXPECT_THAT(codes(refused), ElementsAre("cooperative/grid-too-large"));
-  EXPECT_EQ(refused.fixed.value().grid, Dim3{132});
+  EXPECT_EQ(refused.findings.at(0).limit, 132);
 }
 
 TEST_F(ClientLibrary, AMigInstanceHasTheUuidThatNvidiaSmiGivesIt) {

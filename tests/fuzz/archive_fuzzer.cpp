@@ -8,6 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const auto take = [&](std::string_view, const ByteSource& member) {
     (void)read_modules(member, {.allowance = &allowance}, {.take = [](std::vector<Kernel>&&) {}});
   };
-  (void)read_archive(MemorySource({data, size}), {wants, take}, allowance);
+  (void)thin_archive_members(MemorySource({data, size}));
+  (void)read_archive("fuzzed", MemorySource({data, size}), {wants, take}, allowance);
   return 0;
 }

@@ -25,12 +25,16 @@ TEST(RecordedH100, EveryLaunchGetsTheDriversAnswer) {
   }
 }
 
-TEST(RecordedH100, EveryRefusalHasAFixThatPasses) {
+TEST(RecordedH100, EveryRefusalHasAFixThatPassesUnlessItsGridIsTooLarge) {
   for (const RecordedLaunch& recorded : h100_launches()) {
     SCOPED_TRACE(to_json(recorded.launch, JsonStyle::kBrief));
     const Kernel kernel = h100_kernel(recorded.launch.kernel);
     const CheckResult result = check_launch(h100(), kernel, recorded.launch);
-    ASSERT_EQ(result.fixed.has_value(), result.verdict == Verdict::kFails);
+    // No launch covers the work of a grid that is too large, and a cooperative grid may not grow.
+    const auto too_large = [](const Finding& one) { return is(one, FindingCode::kGridTooLarge); };
+    if (!recorded.launch.cooperative && std::ranges::none_of(result.findings, too_large)) {
+      ASSERT_EQ(result.fixed.has_value(), result.verdict == Verdict::kFails);
+    }
     if (!result.fixed) continue;
     EXPECT_EQ(check_launch(h100(), kernel, *result.fixed).verdict, Verdict::kOk);
     for (const Finding& finding : result.findings) EXPECT_NE(finding.fix, "");

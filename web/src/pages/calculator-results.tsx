@@ -38,13 +38,14 @@ async function loadOutcomes(
   }));
 }
 
-function adopt({ grid, block, cluster, dynamic_shared, opt_in }: Launch) {
+function adopt({ grid, block, cluster, dynamic_shared, opt_in, non_portable_cluster }: Launch) {
   setParams({
     grid: grid ? dimensions(grid, ",") : "",
     block: block ? dimensions(block, ",") : "",
     cluster: cluster && dimensions(cluster, ","),
     shared: `${dynamic_shared}`,
     opt_in: opt_in === null ? null : `${opt_in}`,
+    non_portable: non_portable_cluster ? "1" : null,
   });
 }
 

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { useCall } from "../api/answer";
 import { bodies } from "../api/client";
 import { distinctKernels, readableName } from "../api/kernels";
-import { Combobox, Field, typed } from "../parts/controls";
+import { Combobox, Field, Toggle, typed } from "../parts/controls";
 import { ForGpus } from "../parts/gpu-picker";
 import { Card, Page } from "../parts/layout";
 import { link, param, setParams } from "../route";
@@ -29,6 +29,7 @@ function questionInUrl(): Question {
       dynamic_shared: value("shared"),
       opt_in: typed("opt_in"),
       cluster: typed("cluster"),
+      non_portable_cluster: param("non_portable") !== "",
     },
   };
 }
@@ -92,6 +93,7 @@ function Inputs() {
           <Field label="Opt-in" name="opt_in" placeholder="none" />
           <Field label="Cluster" name="cluster" placeholder="none" />
         </div>
+        <Toggle label="Allow more than 8 blocks to a cluster" name="non_portable" />
       </Card>
     </div>
   );

@@ -18,6 +18,14 @@ struct PointerNeed {
 };
 GPUPROBE_FIELDS(PointerNeed, parameter, alignment, offset)
 
+// How Triton launches a kernel of its cache.
+struct TritonLaunch {
+  Threads threads = 0;
+  Bytes dynamic_shared = 0;
+  Dim3 cluster;
+};
+GPUPROBE_FIELDS(TritonLaunch, threads, dynamic_shared, cluster)
+
 // One kernel as compiled for one target. An absent resource is unknown.
 struct Kernel {
   std::string name;
@@ -78,13 +86,19 @@ struct Kernel {
   bool calls_printf = false;
   // It can reach malloc, which takes the device heap.
   bool calls_malloc = false;
+  // Modules with the same number hold the same kernels, and come from one library or folder. Those
+  // of them that share no target are alternatives, of which a program loads the one that suits.
+  std::optional<Count> module_family;
+  std::optional<TritonLaunch> triton;
+  // Its code only returns.
+  bool empty = false;
 };
 GPUPROBE_FIELDS(Kernel, name, demangled, arch, registers, static_shared, stack, max_threads, id,
                 image, launch_bounds, required_block, cluster, explicit_cluster, max_cluster_size,
                 parameter_bytes, barriers, ptx_version, toolkit, unbounded_stack, null_call,
                 pointers, traits, unlinked, dropped_code, module, absent_from, grid_counts_clusters,
                 device_runtime, launches_graphs, max_blocks_per_sm, compression_cuda,
-                module_globals, calls_printf, calls_malloc)
+                module_globals, calls_printf, calls_malloc, module_family, triton, empty)
 
 // A file that holds kernels.
 struct Binary {

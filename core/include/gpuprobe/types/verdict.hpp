@@ -28,6 +28,22 @@ struct ProgramMemory {
 GPUPROBE_FIELDS(ProgramMemory, allocated, small_allocations, module_globals, stack, heap,
                 calls_printf, calls_malloc, reclaimable)
 
+// A sign that a program may choose its kernels or launches by the GPU that it finds.
+enum class Adaptation { kAskedArchitecture, kAskedLimits, kCompiledAtRunTime, kNvidiaLibrary };
+constexpr auto words_of(Adaptation) {
+  return std::array{"asked-architecture", "asked-limits", "compiled-at-run-time", "nvidia-library"};
+}
+
+// The GPU on which a running program made a launch.
+struct SeenOn {
+  // The name that the program was told.
+  std::string gpu;
+  // Of the GPU that really ran it.
+  std::optional<ComputeCapability> compute_capability;
+  std::vector<Adaptation> adapted;
+};
+GPUPROBE_FIELDS(SeenOn, gpu, compute_capability, adapted)
+
 // One launch. Without a block, only what the kernel alone decides is judged.
 struct Launch {
   // A mangled name, demangled name or id.
@@ -47,9 +63,11 @@ struct Launch {
   std::optional<Count> carveout;
   // What the program holds when it makes the launch. `global_memory` comes on top of it.
   std::optional<ProgramMemory> memory;
+  // For a launch that was recorded, and not made up.
+  std::optional<SeenOn> seen_on;
 };
 GPUPROBE_FIELDS(Launch, kernel, grid, block, dynamic_shared, opt_in, cluster, non_portable_cluster,
-                cooperative, global_memory, pointers, carveout, memory)
+                cooperative, global_memory, pointers, carveout, memory, seen_on)
 
 enum class Severity { kError, kWarning, kNote };
 constexpr auto words_of(Severity) { return std::array{"error", "warning", "note"}; }

@@ -9,74 +9,62 @@
 
 namespace gpuprobe {
 
-// One kernel or launch, which `check` answers once for each GPU.
-struct Question {
+// One kernel or launch, which gets a result for each GPU.
+struct CheckItem {
   Launch launch;
   // Of every module that has the name. Empty for a kernel that the service looks up in its store.
   Images images;
   // Where it was written, if in a file of launches.
   std::string_view launches_file;
   Count line = 0;
-  // The GPU whose resources stand in for the kernel's images.
-  std::optional<std::string> recorded_on;
   std::optional<Count> runtime_version;
+  // What the options left open and was filled in, to be listed as unchecked.
+  std::string_view assumption;
 };
 
-struct Answer {
-  CheckResult result;
-  // The file whose kernel decided it; empty if there is none.
-  std::string_view file;
-  // Where the name is in several modules: each one's findings, with its file.
-  std::vector<std::pair<Finding, std::string_view>> elsewhere;
-
-  // What --ignore or --baseline took out of the result.
-  std::vector<Finding> accepted;
-
-  // Takes in the result of another module that has the same name.
-  void join(CheckResult other, std::string_view other_file);
-  std::string_view file_of(const Finding& finding) const;
-};
-
-// Some questions in a row, with the recorded kernels that they point into.
-struct QuestionBatch {
-  std::vector<Question> questions;
+// Some items in a row, with the recorded kernels that they point into.
+struct CheckBatch {
+  std::vector<CheckItem> items;
   std::list<Kernel> recorded;
   std::list<const Kernel*> images;
 };
 
-// What `check` was asked. There may be millions of questions, so they are made a batch at a time.
-class Questions {
+// What `check` was asked. There may be millions of items, so they are made a batch at a time.
+class CheckInput {
  public:
-  Questions() = default;
-  Questions(const Questions&) = delete;
+  CheckInput() = default;
+  CheckInput(const CheckInput&) = delete;
 
   // Takes kernels from a file, archive or folder.
   Result<> load(const std::string& path, const ReadOptions& options);
   // Takes one kernel that the user described.
+  // With no static shared memory given, it is taken to have none.
   Result<> describe(Kernel kernel);
 
   // Asks about the kernels that `pattern` names, or all. Without kernels, it names a stored one.
   Result<> ask(const std::optional<std::string>& pattern, const Launch& launch);
   Result<> ask_lines(LaunchSurvey survey);
 
-  // Whether any question is about a stored kernel.
+  // Whether any item is about a stored kernel.
   bool need_store() const { return need_store_; }
-  // Returns how many batches there are, of at most `size` questions.
+  // Returns how many batches there are, of at most `size` items.
   std::size_t divide(Count size);
   // Thread-safe.
-  Result<QuestionBatch> batch(std::size_t index) const;
+  Result<CheckBatch> batch(std::size_t index) const;
 
   const KernelFiles& files() const { return files_; }
   // Null for a kernel that came from no file.
   const Origin* origin_of(const Kernel& kernel) const;
 
  private:
-  Question question_of(LaunchLine&& line, QuestionBatch& batch) const;
+  CheckItem item_of(Launch launch, Images images) const;
+  CheckItem item_of(LaunchLine&& line, CheckBatch& batch) const;
 
   std::string path_;
   KernelFiles files_;
   std::optional<KernelIndex> index_;
   Kernel described_;
+  bool static_shared_assumed_ = false;
   std::vector<const Kernel*> given_;
   bool need_store_ = false;
 

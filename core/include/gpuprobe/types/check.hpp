@@ -26,7 +26,10 @@ struct CheckRequest {
   std::optional<Count> runtime_version;
   // Judges every GPU as if its driver ran at most this CUDA.
   std::optional<Count> cuda_version;
+  // Stored kernels come from this build, or from the current build of the program of this name.
+  // Absent means the build that was stored last, of those that have the kernel.
+  std::optional<std::string> build;
 };
-GPUPROBE_FIELDS(CheckRequest, gpus, kernels, launches, runtime_version, cuda_version)
+GPUPROBE_FIELDS(CheckRequest, gpus, kernels, launches, runtime_version, cuda_version, build)
 
 }  // namespace gpuprobe

@@ -64,8 +64,10 @@ struct StoredValue {
   std::string origin;
   std::string author;
   Count written_at = 0;
+  std::map<std::string, std::string> unknown_fields;
 };
-GPUPROBE_FIELDS(StoredValue, key, name, choice, state, reason, owner, origin, author, written_at)
+GPUPROBE_FIELDS(StoredValue, key, name, choice, state, reason, owner, origin, author, written_at,
+                unknown_fields)
 
 struct ParametersResponse {
   // By name. Every page has them all.

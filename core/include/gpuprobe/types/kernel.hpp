@@ -100,7 +100,15 @@ GPUPROBE_FIELDS(Kernel, name, demangled, arch, registers, static_shared, stack, 
                 device_runtime, launches_graphs, max_blocks_per_sm, compression_cuda,
                 module_globals, calls_printf, calls_malloc, module_family, triton, empty)
 
-// A file that holds kernels.
+// Kernels that follow one another in a build, and that were read from the same image.
+struct BinaryPart {
+  Count kernels = 0;
+  // Only the fields that depend on the file, such as `arch`, `module` and `toolkit`.
+  Kernel place;
+};
+GPUPROBE_FIELDS(BinaryPart, kernels, place)
+
+// One build of a program: a file, archive or folder that holds kernels. `name` is the program's.
 struct Binary {
   // A hash of its device code.
   std::string id;
@@ -109,7 +117,9 @@ struct Binary {
   std::vector<std::string> images;
   // The ids of its kernels.
   std::vector<std::string> kernels;
+  // In the order of `kernels`.
+  std::vector<BinaryPart> parts;
 };
-GPUPROBE_FIELDS(Binary, id, name, images, kernels)
+GPUPROBE_FIELDS(Binary, id, name, images, kernels, parts)
 
 }  // namespace gpuprobe

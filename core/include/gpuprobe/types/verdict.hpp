@@ -105,8 +105,10 @@ struct CheckResult {
   std::optional<Launch> fixed;
   // The machine that the GPU is in, where it was probed.
   std::optional<std::string> node;
+  // The build that a stored kernel was taken from, as "app@1a2b3c4d5e6f".
+  std::optional<std::string> build;
 };
 GPUPROBE_FIELDS(CheckResult, gpu, kernel, verdict, cuda_error, blocks_per_sm, findings, unchecked,
-                arch, fixed, node)
+                arch, fixed, node, build)
 
 }  // namespace gpuprobe

@@ -1,5 +1,8 @@
 #include "cuda/devices.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "core/base/hash.hpp"
 #include "core/base/try.hpp"
 #include "core/device/architecture.hpp"
@@ -98,6 +101,10 @@ Result<std::vector<Profile>> probe_devices() {
     }
     profiles.push_back(std::move(profile));
   }
+  const bool sees_instance = std::ranges::any_of(
+      profiles, [](const Profile& gpu) { return gpu.uuid && gpu.uuid->starts_with("MIG-"); });
+  // Whoever sets CUDA_VISIBLE_DEVICES means only those devices.
+  if (sees_instance && std::getenv("CUDA_VISIBLE_DEVICES") == nullptr) add_mig_instances(profiles);
   add_nvml_facts(profiles);
   return profiles;
 }

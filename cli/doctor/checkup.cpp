@@ -11,6 +11,7 @@
 #include "core/base/text.hpp"
 #include "core/kernel/toolkit.hpp"
 #include "cuda/devices.hpp"
+#include "cuda/nvml.hpp"
 #include "io/file.hpp"
 #include "io/locations.hpp"
 #include "run/launcher/guarded_run.hpp"
@@ -113,13 +114,14 @@ HealthCheck check_guard(std::optional<Count> cuda) {
   const Result<std::string> guard = find_guard();
   if (!guard) return {"guard", kProblem, guard.error().message, "install gpuprobe again"};
   if (!cuda) return {"guard", kAbsent, "installed, and idle without a driver"};
-  for (const std::string& path : cupti_paths(*cuda)) {
+  const std::optional<ComputeCapability> oldest = oldest_gpu();
+  for (const std::string& path : cupti_paths(*cuda, oldest)) {
     if (dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr) continue;
     return {"guard", kOk, cat("ready, with ", path.substr(path.rfind('/') + 1))};
   }
   return {"guard", kAbsent,
           "no CUPTI library was found, so only programs that bring one are guarded",
-          cat("install CUPTI for CUDA ", *cuda / 1000, ", or name one in ", kCuptiVariable)};
+          cupti_advice(cupti_major(*cuda, oldest))};
 }
 
 // The service's own words may hold a path or an address, so only their last part is shown.

@@ -6,7 +6,8 @@
 // What is kept of a run.
 namespace gpuprobe {
 
-// Writes a line for each distinct launch. A run that was not guarded leaves the file as it is.
+// Writes a line for each distinct launch, and one for each peak of memory that those do not show.
+// A run that was not guarded leaves the file as it is.
 Result<> record_launches(const std::string& path, const GuardedRun& run);
 
 // Puts the launches that matter most, and their kernels, in the database.

@@ -6,20 +6,6 @@
 namespace gpuprobe {
 namespace {
 
-struct Slot {
-  std::size_t offset = 0;
-  std::size_t size = 0;
-};
-
-// Absent past the last parameter, and before CUDA 12.4.
-std::optional<Slot> slot_of(CUfunction function, Count parameter) {
-  using GetParamInfo = CUresult (*)(CUfunction, std::size_t, std::size_t*, std::size_t*);
-  static const GetParamInfo get = driver_function(GetParamInfo{}, "cuFuncGetParamInfo");
-  Slot slot;
-  if (get(function, parameter, &slot.offset, &slot.size) != CUDA_SUCCESS) return std::nullopt;
-  return slot;
-}
-
 std::string_view buffer_in(void** extra) {
   const char* buffer = nullptr;
   const std::size_t* size = nullptr;
@@ -32,31 +18,43 @@ std::string_view buffer_in(void** extra) {
 
 }  // namespace
 
-std::optional<std::uint64_t> Arguments::address(CUfunction function, Count parameter) const {
+std::vector<ParameterSlot> read_parameter_layout(CUfunction function) {
+  using GetParamInfo = CUresult (*)(CUfunction, std::size_t, std::size_t*, std::size_t*);
+  static const GetParamInfo get = driver_function(GetParamInfo{}, "cuFuncGetParamInfo");
+  std::vector<ParameterSlot> layout;
+  for (ParameterSlot slot;
+       get(function, layout.size(), &slot.offset, &slot.size) == CUDA_SUCCESS;) {
+    layout.push_back(slot);
+  }
+  return layout;
+}
+
+std::optional<std::uint64_t> Arguments::address(ParameterLayout layout, Count parameter) const {
   constexpr std::size_t kSize = sizeof(std::uint64_t);
   if (each != nullptr) {
     if (each[parameter] == nullptr) return std::nullopt;
     return load<std::uint64_t>({static_cast<const char*>(each[parameter]), kSize});
   }
-  const std::optional<Slot> slot = extra != nullptr ? slot_of(function, parameter) : std::nullopt;
-  if (!slot || slot->offset + kSize > buffer_in(extra).size()) return std::nullopt;
-  return load<std::uint64_t>(buffer_in(extra), slot->offset);
+  if (extra == nullptr || parameter >= std::ssize(layout)) return std::nullopt;
+  const std::size_t offset = layout[parameter].offset;
+  if (offset + kSize > buffer_in(extra).size()) return std::nullopt;
+  return load<std::uint64_t>(buffer_in(extra), offset);
 }
 
-std::optional<std::uint64_t> Arguments::misaligned(CUfunction function,
+std::optional<std::uint64_t> Arguments::misaligned(ParameterLayout layout,
                                                    const PointerNeed& need) const {
-  const std::uint64_t pointer = address(function, need.parameter).value_or(0);
+  const std::uint64_t pointer = address(layout, need.parameter).value_or(0);
   if (pointer == 0 || ((pointer + need.offset) & (need.alignment - 1)) == 0) return std::nullopt;
   return pointer;
 }
 
-std::optional<Count> Arguments::find_null(CUfunction function, const Kernel& kernel) const {
+std::optional<Count> Arguments::find_null(ParameterLayout layout, const Kernel& kernel) const {
   for (const PointerNeed& need : kernel.pointers) {
-    if (address(function, need.parameter) == 0) return need.parameter;
+    if (address(layout, need.parameter) == 0) return need.parameter;
   }
-  for (Count parameter = 0; const std::optional<Slot> slot = slot_of(function, parameter);
-       ++parameter) {
-    if (slot->size == sizeof(std::uint64_t) && address(function, parameter) == 0) return parameter;
+  for (Count parameter = 0; parameter < std::ssize(layout); ++parameter) {
+    if (layout[parameter].size == sizeof(std::uint64_t) && address(layout, parameter) == 0)
+      return parameter;
   }
   return std::nullopt;
 }

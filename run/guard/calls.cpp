@@ -7,26 +7,14 @@
 #include "run/guard/disguise.hpp"
 #include "run/guard/launch_calls.hpp"
 #include "run/guard/launches.hpp"
-#include "run/guard/memory.hpp"
+#include "run/guard/memory_calls.hpp"
+#include "run/guard/other_card.hpp"
+#include "run/ledger/libraries.hpp"
 
 namespace gpuprobe {
 namespace {
 
 using cupti::Call;
-
-// Makes a hook of a function that is called only after a success, with the call's first arguments.
-template <auto kFunction, class... Types>
-void with_arguments(Guard& guard, const Call& call, CallState&) {
-  if (!call.succeeded()) return;
-  std::apply([&](auto... values) { kFunction(guard, call, values...); },
-             call.arguments<Types...>());
-}
-template <auto kFunction, class... Types>
-constexpr Hooks hooks_of(void (*)(Guard&, const Call&, Types...)) {
-  return {with_arguments<kFunction, Types...>};
-}
-template <auto kFunction>
-constexpr Hooks kOnSuccess = hooks_of<kFunction>(kFunction);
 
 void loaded(Guard& guard, const Call&, void** handle, const void* image) {
   guard.code.load(*handle, image);
@@ -39,53 +27,46 @@ void derived(Guard& guard, const Call&, void** handle, void* parent) {
 }
 void kernel_found(Guard& guard, const Call& call, CallState& state) {
   const auto [handle, parent, name] = call.arguments<void**, void*, const char*>();
-  if (call.succeeded()) guard.code.derive(*handle, parent);
+  if (call.succeeded()) guard.code.derive(*handle, parent, name);
   if (*call.result != CUDA_ERROR_NO_BINARY_FOR_GPU) return;
   guard.code.derive(nullptr, parent);
   state.unloadable = name;
 }
 void unloaded(Guard& guard, const Call&, void* handle) {
   Repeats::forget_all();
-  guard.code.unload(handle);
-  for (const auto& [context, watched] : guard.contexts) {
-    if (watched) watched->context.forget_handles();
+  const ModuleCode* code = guard.code.find(handle);
+  guard.attributes.erase(code);
+  for (const auto& [address, context] : guard.contexts) {
+    if (!context) continue;
+    context->forget_handles();
+    if (code != nullptr) context->memory.remove_module(code);
   }
+  guard.code.unload(handle);
 }
 
+// `device` is given if the value is set on a CUkernel.
 void attribute_set(Guard& guard, const Call& call, CallState& state, void* handle, int attribute,
-                   int value) {
-  guard.attribute_changed();
-  if (*call.result == CUDA_ERROR_INVALID_VALUE && value > 0 &&
-      attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+                   int value, std::optional<CUdevice> device) {
+  if (call.succeeded()) {
+    // Libraries set the same value before every launch.
+    KernelAttributes* seen = guard.attributes_of(handle);
+    const bool changed =
+        seen == nullptr || (device ? seen->set_on_kernel(*device, attribute, value)
+                                   : seen->set_on_function(call.context_id, attribute, value));
+    // A repair may have changed the value unseen.
+    if (changed || guard.settings.repair) guard.attribute_changed();
+  } else if (*call.result == CUDA_ERROR_INVALID_VALUE && value > 0 &&
+             attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
     opt_in_refused(guard, call, state, handle, value);
   }
 }
 void function_attribute_set(Guard& guard, const Call& call, CallState& state) {
   const auto [handle, attribute, value] = call.arguments<void*, int, int>();
-  attribute_set(guard, call, state, handle, attribute, value);
+  attribute_set(guard, call, state, handle, attribute, value, std::nullopt);
 }
 void kernel_attribute_set(Guard& guard, const Call& call, CallState& state) {
-  const auto [attribute, value, handle] = call.arguments<int, int, void*>();
-  attribute_set(guard, call, state, handle, attribute, value);
-}
-void limit_set(Guard& guard, const Call& call, CUlimit limit) {
-  const auto& watched = guard.watch(call);
-  if (watched && limit == CU_LIMIT_STACK_SIZE) watched->context.stack_limit_set = true;
-}
-
-Bytes as_bytes(std::size_t size) {
-  return static_cast<Bytes>(std::min<std::size_t>(size, kUnbounded));
-}
-void allocated(Guard& guard, const Call& call, CallState& state) {
-  const auto [key, size] = call.arguments<std::uint64_t*, std::size_t>();
-  after_allocation(guard, call, state, as_bytes(size), call.succeeded() ? *key : 0);
-}
-void allocated_rows(Guard& guard, const Call& call, CallState& state) {
-  const auto [key, pitch, width, height] =
-      call.arguments<std::uint64_t*, std::size_t*, std::size_t, std::size_t>();
-  const Bytes bytes =
-      saturating_multiply(as_bytes(call.succeeded() ? *pitch : width), as_bytes(height));
-  after_allocation(guard, call, state, bytes, call.succeeded() ? *key : 0);
+  const auto [attribute, value, handle, device] = call.arguments<int, int, void*, CUdevice>();
+  attribute_set(guard, call, state, handle, attribute, value, device);
 }
 
 void capture_began(Guard& guard, const Call&) {
@@ -98,56 +79,70 @@ void capture_ended(Guard& guard, const Call& call, CallState&) {
     guard.captures = std::max<Count>(0, guard.captures - 1);
 }
 void graph_launched(Guard& guard, const Call& call, CUgraphExec, CUstream stream) {
-  if (const auto& watched = guard.watch(call))
-    watched->context.graph_launched(stream_meant(call, stream));
+  if (const auto& context = guard.context_of(call))
+    context->graph_launched(stream_meant(call, stream));
 }
 void stream_synchronised(Guard& guard, const Call& call, CUstream stream) {
-  const auto& watched = guard.watch(call);
-  if (!watched) return;
-  watched->context.synchronised(stream_meant(call, stream));
-  if (guard.captures == 0) watched->stopwatch.collect(guard.journal);
+  if (const auto& context = guard.context_of(call))
+    context->synchronised(stream_meant(call, stream));
+  if (guard.captures == 0) guard.timer.collect(guard.journal);
 }
 void copied_to_host(Guard& guard, const Call& call) { stream_synchronised(guard, call, nullptr); }
 void synchronised(Guard& guard, const Call& call) {
-  const auto& watched = guard.watch(call);
-  if (!watched) return;
-  watched->context.synchronised();
-  watched->stopwatch.collect(guard.journal);
+  if (const auto& context = guard.context_of(call)) context->synchronised();
+  guard.timer.collect(guard.journal);
 }
 
-void told_attribute(Guard& guard, const Call&, int* value, int attribute) {
-  disguise_attribute(*guard.settings.as, attribute, *value);
+// Triton compiles for the real GPU, and then refuses its own kernel if that needs more shared
+// memory than it is told of. It loads and launches nothing, so its question is all that the guard
+// sees.
+bool is_tritons_question(const CallState& state, int attribute) {
+  return attribute == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN &&
+         state.runtime_function == nullptr && !state.runtime_start.under_way() &&
+         !loaded_libraries("libtriton").empty() && !is_nvidia_library(calling_library());
 }
-void told_properties(Guard& guard, const Call&, void* properties, int device) {
-  disguise_properties(*guard.settings.as, device, properties);
+void told_attribute(Guard& guard, const Call& call, CallState& state) {
+  const auto [value, attribute, device] = call.arguments<int*, int, CUdevice>();
+  if (!call.succeeded()) return;
+  disguise_attribute(*guard.settings.as, attribute, *value);
+  if (!is_tritons_question(state, attribute)) return;
+  if (const Profile* real = guard.real_device(device)) {
+    report_undecided(guard, *real, Adaptation::kCompiledAtRunTime);
+  }
+}
+void told_properties(Guard& guard, const Call& call, void* properties, int device) {
+  if (const Profile* real = guard.real_device(device)) {
+    disguise_properties(*guard.settings.as, *real, call.function, properties);
+  }
 }
 void told_total_memory(Guard& guard, const Call&, std::size_t* total) {
-  disguise_memory(*guard.settings.as, 0, nullptr, total);
+  disguise_total_memory(*guard.settings.as, *total);
 }
 void told_memory(Guard& guard, const Call& call, std::size_t* free, std::size_t* total) {
-  const auto& watched = guard.watch(call);
-  disguise_memory(*guard.settings.as, watched ? watched->context.allocated : 0, free, total);
+  const auto& context = guard.context_of(call);
+  if (total != nullptr) disguise_total_memory(*guard.settings.as, *total);
+  if (free == nullptr) return;
+  disguise_free_memory(*guard.card_memory, context ? context->memory.held() : ProgramMemory{},
+                       *free);
 }
 void told_occupancy(Guard& guard, const Call& call, int* blocks, void* handle, int block,
                     std::size_t shared) {
-  const auto& watched = guard.watch(call);
-  if (!watched) return;
-  disguise_occupancy(*guard.function(watched->context, handle, nullptr).kernel, block,
-                     as_bytes(shared), *blocks);
+  const auto& context = guard.context_of(call);
+  if (!context) return;
+  disguise_occupancy(*guard.function(*context, handle, nullptr).kernel, block, as_bytes(shared),
+                     *blocks);
 }
 // The block suits any card. The grid that fills the GPU does not, and may be launched
 // cooperatively.
 void told_best_block(Guard& guard, const Call& call, int* grid, int* block, void* handle,
                      CUoccupancyB2DSize shared_of, std::size_t shared) {
-  const auto& watched = guard.watch(call);
-  if (!watched || *block <= 0) return;
-  disguise_full_grid(*guard.function(watched->context, handle, nullptr).kernel, *block,
+  const auto& context = guard.context_of(call);
+  if (!context || *block <= 0) return;
+  disguise_full_grid(*guard.function(*context, handle, nullptr).kernel, *block,
                      as_bytes(shared_of != nullptr ? shared_of(*block) : shared), *grid);
 }
 
-using Entry = std::pair<std::string_view, Hooks>;
-
-constexpr Entry kAlways[] = {
+constexpr NamedHooks kAlways[] = {
     {"cuModuleLoadData", kOnSuccess<loaded>},
     {"cuModuleLoadDataEx", kOnSuccess<loaded>},
     {"cuModuleLoadFatBinary", kOnSuccess<loaded>},
@@ -162,12 +157,7 @@ constexpr Entry kAlways[] = {
     {"cuLibraryUnload", kOnSuccess<unloaded>},
     {"cuFuncSetAttribute", {function_attribute_set}},
     {"cuKernelSetAttribute", {kernel_attribute_set}},
-    {"cuCtxSetLimit", kOnSuccess<limit_set>},
-    {"cuMemAlloc", {allocated}},
-    {"cuMemAllocAsync", {allocated}},
-    {"cuMemAllocFromPoolAsync", {allocated}},
-    {"cuMemCreate", {allocated}},
-    {"cuMemAllocPitch", {allocated_rows}},
+    {"cuModuleGetLoadingMode", {.starts_runtime = true}},
     {"cuStreamBeginCapture", kOnSuccess<capture_began>},
     {"cuStreamBeginCaptureToGraph", kOnSuccess<capture_began>},
     {"cuStreamEndCapture", {capture_ended}},
@@ -177,12 +167,9 @@ constexpr Entry kAlways[] = {
     {"cuCtxSynchronize", kOnSuccess<synchronised>},
 };
 
-constexpr Entry kAsAnotherCard[] = {
-    {"cuMemFree", kOnSuccess<after_free>},
-    {"cuMemFreeAsync", kOnSuccess<after_free>},
-    {"cuMemRelease", kOnSuccess<after_free>},
-    {"cuDeviceGetAttribute", kOnSuccess<told_attribute>},
-    {"cudaDeviceGetAttribute", kOnSuccess<told_attribute>},
+constexpr NamedHooks kAsAnotherCard[] = {
+    {"cuDeviceGetAttribute", {told_attribute}},
+    {"cudaDeviceGetAttribute", {told_attribute}},
     {"cudaGetDeviceProperties", kOnSuccess<told_properties>},
     {"cuDeviceTotalMem", kOnSuccess<told_total_memory>},
     {"cuMemGetInfo", kOnSuccess<told_memory>},
@@ -195,7 +182,8 @@ constexpr Entry kAsAnotherCard[] = {
 // Before CUDA 3.2 these took 32-bit sizes, and their present forms end in _v2.
 bool is_obsolete(std::string_view name) {
   return name == "cuMemAlloc" || name == "cuMemAllocPitch" || name == "cuMemFree" ||
-         name == "cuMemGetInfo" || name == "cuDeviceTotalMem" || name.starts_with("cu64");
+         name == "cuMemGetInfo" || name == "cuDeviceTotalMem" || name == "cuArrayCreate" ||
+         name == "cuArray3DCreate" || name.starts_with("cu64");
 }
 
 // Calls that only ask, where failing is an answer, or that return no error code. They are also the
@@ -211,20 +199,23 @@ bool only_asks(std::string_view name) {
   return false;
 }
 
-std::optional<Hooks> find(std::span<const Entry> table, std::string_view name) {
-  const auto found = std::ranges::find(table, name, &Entry::first);
+}  // namespace
+
+std::optional<Hooks> find_hooks(std::span<const NamedHooks> table, std::string_view name) {
+  const auto found = std::ranges::find(table, name, &NamedHooks::first);
   return found == table.end() ? std::nullopt : std::optional(found->second);
 }
-
-}  // namespace
 
 std::optional<Hooks> hooks_for(std::string_view name, const GuardSettings& settings) {
   if (is_obsolete(name)) return std::nullopt;
   const std::string_view plain = cupti::plain_name(name);
   std::optional<Hooks> hooks = launch_hooks(name);
-  if (!hooks) hooks = find(kAlways, plain);
-  if (!hooks && settings.as) hooks = find(kAsAnotherCard, plain);
-  if (!hooks && !only_asks(plain)) hooks.emplace();
+  if (!hooks) hooks = memory_hooks(plain);
+  if (!hooks) hooks = find_hooks(kAlways, plain);
+  if (!hooks && settings.as) hooks = find_hooks(kAsAnotherCard, plain);
+  const ReadQuery read_query = query_reader(plain);
+  if (!hooks && (read_query != nullptr || !only_asks(plain))) hooks.emplace();
+  if (hooks) hooks->read_query = read_query;
   return hooks;
 }
 

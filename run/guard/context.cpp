@@ -7,25 +7,19 @@
 #include "core/kernel/demangle.hpp"
 #include "core/kernel/index.hpp"
 #include "cuda/function.hpp"
+#include "io/file.hpp"
+#include "run/guard/driver_thread.hpp"
 #include "run/ledger/libraries.hpp"
 
 namespace gpuprobe {
 namespace {
-
-// These choose their kernels by the compute capability, which --as cannot change.
-bool chooses_by_architecture(std::string_view library) {
-  return std::ranges::any_of(
-      std::array{"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse",
-                 "libcutensor", "libnccl", "libnpp", "libnvinfer"},
-      [&](const char* name) { return library.starts_with(name); });
-}
 
 const Kernel* kernel_in(const ModuleCode::Image& image, const std::string& name) {
   const auto found = image.kernels.find(name);
   return found == image.kernels.end() ? nullptr : &found->second;
 }
 
-// A cubin tells all that the driver does and more. PTX adds to what the driver tells.
+// Adds what only the code shows to what the driver tells of a kernel.
 Kernel merged(Kernel loaded, const Kernel* source) {
   if (source == nullptr) return loaded;
   if (source->image == ImageKind::kCubin && source->registers == loaded.registers) return *source;
@@ -37,17 +31,38 @@ Kernel merged(Kernel loaded, const Kernel* source) {
   loaded.unbounded_stack = source->unbounded_stack;
   loaded.null_call = source->null_call;
   loaded.pointers = source->pointers;
+  loaded.module_globals = source->module_globals;
+  loaded.calls_printf = source->calls_printf;
+  loaded.calls_malloc = source->calls_malloc;
   return loaded;
 }
 
-Kernel read_kernel(CUfunction function, const char* name, ModuleCode* code, const Profile& gpu) {
-  Kernel kernel;
-  if (function != nullptr) {
-    if (Result<Kernel> read = read_function(function, gpu)) kernel = *std::move(read);
-  }
-  if (kernel.name.empty() && name != nullptr) kernel.name = name;
+// Whether the driver runs this very image, so that there is nothing to ask it.
+bool runs_as_it_is(const Kernel* image) {
+  static const bool ignores_cubins = environment("CUDA_FORCE_PTX_JIT").value_or("0") != "0" ||
+                                     environment("CUDA_FORCE_JIT").value_or("0") != "0";
+  return image != nullptr && image->image == ImageKind::kCubin && !image->unlinked &&
+         image->registers && image->stack && !ignores_cubins;
+}
+
+// The kernel has no registers if neither its image nor the driver can tell them.
+Kernel read_kernel(const Context& context, void* handle, std::string name, ModuleCode* code) {
+  const auto image_of = [&](const std::string& mangled) {
+    return code != nullptr ? kernel_in(code->image_for(context.gpu), mangled) : nullptr;
+  };
+  if (const Kernel* image = image_of(name); handle != nullptr && runs_as_it_is(image))
+    return *image;
+  const auto read = [handle, gpu = context.gpu] {
+    const Result<CUfunction> function = function_of(handle);
+    Result<Kernel> kernel = function ? read_function(*function, gpu) : function.error();
+    return kernel ? *std::move(kernel) : Kernel{};
+  };
+  Kernel kernel =
+      handle != nullptr ? ask_driver(context.handle, read).value_or(Kernel{}) : Kernel{};
+  if (kernel.name.empty()) kernel.name = std::move(name);
   kernel.demangled = demangle(kernel.name);
-  return merged(kernel, code != nullptr ? kernel_in(code->image_for(gpu), kernel.name) : nullptr);
+  const Kernel* image = image_of(kernel.name);
+  return merged(std::move(kernel), image);
 }
 
 }  // namespace
@@ -66,14 +81,14 @@ Report KnownKernel::report(Finding finding) const {
           .gpu = judged_on->name};
 }
 
-Context::Context(std::uint32_t id, Profile gpu, std::optional<Profile> as)
-    : id(id), gpu(std::move(gpu)), as(std::move(as)) {}
+Context::Context(CUcontext handle, std::uint32_t id, Profile gpu, std::optional<Profile> as)
+    : handle(handle), id(id), gpu(std::move(gpu)), as(std::move(as)) {}
 
 void Context::choose_judge(KnownKernel& known, ModuleCode* code,
                            std::vector<Report>& reports) const {
   known.judged_on = &gpu;
   known.judged = known.loaded;
-  if (!as || chooses_by_architecture(known.library)) return;
+  if (!as || is_nvidia_library(known.library)) return;
 
   known.judged_on = &*as;
   if (code == nullptr || code->library().empty()) return;
@@ -90,18 +105,18 @@ void Context::choose_judge(KnownKernel& known, ModuleCode* code,
 Function& Context::function(void* handle, const char* name, const ModuleIndex& index,
                             std::vector<Report>& reports) {
   Function& function = functions_[handle];
-  if (function.function != nullptr) return function;
+  if (function.handle != nullptr) return function;
   if (handle == nullptr && name != nullptr) {
     const auto named = kernels_.lower_bound(cat(name, ' '));
     if (named != kernels_.end() && named->second.loaded.name == name) {
       return function = {.kernel = &named->second};
     }
   }
-  const Result<CUfunction> resolved = function_of(handle);
-  function = {.function = resolved ? *resolved : nullptr};
-  if (resolved && *resolved != handle) function.owner = static_cast<CUkernel>(handle);
   ModuleCode* code = index.find(handle);
-  Kernel kernel = read_kernel(function.function, name, code, gpu);
+  const std::string_view indexed = handle != nullptr ? index.kernel_name(handle) : "";
+  Kernel kernel = read_kernel(
+      *this, handle, std::string(indexed.empty() && name != nullptr ? name : indexed), code);
+  function = {.handle = kernel.registers ? handle : nullptr, .code = code};
   // A kernel that could not be read sorts after one of its name that could.
   const std::string key = cat(kernel.name, ' ', kernel.registers ? cat(*kernel.registers) : "?",
                               ' ', kernel.static_shared.value_or(0), ' ', kernel.stack.value_or(0),
@@ -112,6 +127,8 @@ Function& Context::function(void* handle, const char* name, const ModuleIndex& i
   known.loaded = std::move(kernel);
 
   known.library = code != nullptr && !code->library().empty() ? code->library() : calling_library();
+  known.compiled_at_run_time =
+      code != nullptr && code->library().empty() && has_run_time_compiler();
   if (code != nullptr) known.no_image = code->image_for(gpu).missing;
   choose_judge(known, code, reports);
   return function;

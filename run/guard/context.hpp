@@ -5,7 +5,9 @@
 #include <atomic>
 #include <unordered_map>
 
+#include "run/guard/arguments.hpp"
 #include "run/ledger/launch_shape.hpp"
+#include "run/ledger/memory_ledger.hpp"
 #include "run/ledger/module_code.hpp"
 #include "run/report/events.hpp"
 
@@ -20,17 +22,23 @@ struct KnownShape {
   // The counters of its findings.
   std::vector<Count*> findings;
   bool unjudged = false;
+  // The rules say that it is refused.
   bool refused = false;
+  // The driver accepted it the first time.
+  bool made = false;
 };
 
 // A kernel that has been launched. It outlives its handles, which come and go with their modules.
 struct KnownKernel {
-  // As this GPU runs it, and as the launch is judged, which differ under --as.
+  // The image that this GPU runs, and the one that launches are judged by. They differ under --as.
   Kernel loaded;
   Kernel judged;
   const Profile* judged_on = nullptr;
   std::string library;
-  // Its module holds nothing that this GPU runs.
+  bool compiled_at_run_time = false;
+  // Read from the driver when a launch first needs it.
+  std::optional<std::vector<ParameterSlot>> parameters;
+  // Set if its module holds nothing that this GPU runs.
   std::optional<Finding> no_image;
   // 0 until the journal has it.
   Count number = 0;
@@ -57,11 +65,11 @@ struct KnownKernel {
 // A kernel handle, as one context resolves it.
 struct Function {
   KnownKernel* kernel = nullptr;
-  // Null when the driver cannot load it.
-  CUfunction function = nullptr;
-  // The handle, if it is not the function itself.
-  CUkernel owner = nullptr;
-  // Its attributes, as read when the process had set this many.
+  // A CUfunction or CUkernel. Null when the driver cannot load it.
+  void* handle = nullptr;
+  // Null when the guard did not see the module being loaded.
+  ModuleCode* code = nullptr;
+  // Its attributes as the driver last gave them, and the value of Guard::attributes_set then.
   Count attributes_set = -1;
   Bytes opt_in = -1;
   bool non_portable_cluster = false;
@@ -78,9 +86,10 @@ struct FailedAllocation {
 // What the guard knows of one CUDA context. Not thread-safe, except where it says so.
 class Context {
  public:
-  Context(std::uint32_t id, Profile gpu, std::optional<Profile> as);
+  Context(CUcontext handle, std::uint32_t id, Profile gpu, std::optional<Profile> as);
   Context(const Context&) = delete;
 
+  const CUcontext handle;
   const std::uint32_t id;
   const Profile gpu;
   const std::optional<Profile> as;
@@ -90,8 +99,8 @@ class Context {
                      std::vector<Report>& reports);
   void forget_handles() { functions_.clear(); }
 
-  // Thread-safe. Launches that race may share a tick or swap theirs, but all follow the last
-  // synchronisation.
+  // Thread-safe. Launches from several threads may get their ticks in any order, but each tick is
+  // later than the last synchronisation.
   void launched(KnownKernel& kernel, CUstream stream) {
     kernel.tick.store(next_tick(), std::memory_order_relaxed);
     kernel.stream.store(stream, std::memory_order_relaxed);
@@ -109,10 +118,11 @@ class Context {
   std::vector<const KnownKernel*> kernels_in_flight() const;
 
   std::optional<FailedAllocation> failed_allocation;
-  // Under --as: what the program holds, and the largest stack that it has launched.
-  std::unordered_map<std::uint64_t, Bytes> allocations;
-  Bytes allocated = 0;
-  Bytes largest_stack = 0;
+  MemoryLedger memory;
+  // Under --as: the worst that the card has made of that memory.
+  Verdict worst_memory_verdict = Verdict::kOk;
+  // It has allocated since the program asked how much memory there is.
+  bool allocated_after_asking = false;
   // The program, or --repair, has chosen the stack's size.
   bool stack_limit_set = false;
   // A kernel has faulted, and every later call fails for that reason.

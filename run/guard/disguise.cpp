@@ -5,7 +5,6 @@
 #include "core/device/facts.hpp"
 #include "core/rules/check.hpp"
 #include "core/rules/rules.hpp"
-#include "cuda/driver.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -23,6 +22,7 @@ struct Property {
 };
 constexpr std::size_t kTotalMemoryOffset = 288;
 constexpr Property kThreadsPerSm{CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 624, 604};
+constexpr Property kClusterLaunch{CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 772, 748};
 // Those that are size_t hold less than 2^31, so their low half is enough.
 constexpr Property kProperties[] = {
     {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 296, 296},
@@ -36,6 +36,7 @@ constexpr Property kProperties[] = {
     {CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 688, 668},
     {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 696, 672},
     {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 712, 688},
+    kClusterLaunch,
 };
 
 std::optional<Count> limit_of(const std::optional<Count>& fact, int axis) {
@@ -56,18 +57,26 @@ bool is_requirement(const Fact& fact) {
          fact.name == "integrated" || fact.name == "watchdog";
 }
 
-}  // namespace
-
-void disguise_attribute(const Profile& card, int attribute, int& value) {
+// Absent if the attribute is not a limit, or the profile does not know it.
+std::optional<Count> limit_for(const Profile& gpu, int attribute) {
   for (const Fact& fact : facts()) {
     const int axis = attribute - fact.attribute;
     if (fact.attribute == 0 || axis < 0 || axis > 2 || is_requirement(fact)) continue;
-    lower_to(value,
-             std::visit([&](auto member) { return limit_of(card.*member, axis); }, fact.member));
+    const std::optional<Count> limit =
+        std::visit([&](auto member) { return limit_of(gpu.*member, axis); }, fact.member);
+    if (limit) return limit;
   }
+  return std::nullopt;
 }
 
-void disguise_properties(const Profile& card, CUdevice device, void* properties) {
+}  // namespace
+
+void disguise_attribute(const Profile& card, int attribute, int& value) {
+  lower_to(value, limit_for(card, attribute));
+}
+
+void disguise_properties(const Profile& card, const Profile& real, std::string_view function,
+                         void* properties) {
   auto* bytes = static_cast<char*>(properties);
   const auto field = [&](std::size_t offset) -> int& {
     return *reinterpret_cast<int*>(bytes + offset);
@@ -76,20 +85,24 @@ void disguise_properties(const Profile& card, CUdevice device, void* properties)
   // ones have the number of copy engines.
   const bool from_13 = field(kThreadsPerSm.offset_from_13) >= kMaxThreadsPerBlock &&
                        field(kThreadsPerSm.offset_from_13) <= 4 * kMaxThreadsPerBlock;
+  // CUDA 12 made the struct longer, and gave the function a new name.
+  const bool from_12 = from_13 || function.ends_with("_v2");
   for (const auto& [attribute, until_12, later] : kProperties) {
+    if (attribute == kClusterLaunch.attribute && !from_12) continue;
     // CUDA 10's struct ends sooner, and a later one may move its fields again.
     int& value = field(from_13 ? later : until_12);
-    int real = 0;
-    GPUPROBE_CU(cuDeviceGetAttribute)(&real, static_cast<CUdevice_attribute>(attribute), device);
-    if (value == real) disguise_attribute(card, attribute, value);
+    if (value == limit_for(real, attribute)) disguise_attribute(card, attribute, value);
   }
-  lower_to(*reinterpret_cast<std::size_t*>(bytes + kTotalMemoryOffset), card.global_memory);
+  disguise_total_memory(card, *reinterpret_cast<std::size_t*>(bytes + kTotalMemoryOffset));
 }
 
-void disguise_memory(const Profile& card, Bytes allocated, std::size_t* free, std::size_t* total) {
-  if (total != nullptr) lower_to(*total, card.global_memory);
-  const std::optional<Bytes> available = available_memory(card);
-  if (free != nullptr && available) lower_to(*free, std::max<Bytes>(0, *available - allocated));
+void disguise_total_memory(const Profile& card, std::size_t& total) {
+  lower_to(total, card.global_memory);
+}
+
+void disguise_free_memory(const GpuMemory& card, const ProgramMemory& held, std::size_t& free) {
+  if (!card.available()) return;
+  lower_to(free, std::max<Bytes>(0, card.available()->low - card.needed(held).high));
 }
 
 void disguise_occupancy(const KnownKernel& kernel, Threads block, Bytes shared, int& blocks) {

@@ -3,6 +3,7 @@
 
 #include "core/base/try.hpp"
 #include "core/device/facts.hpp"
+#include "cuda/driver.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "run/guard/guard.h"
@@ -22,7 +23,7 @@ Result<GuardSettings> parse_settings(std::string_view json) {
 }
 
 // Under `gpuprobe run`, its settings win.
-Result<> start(const char* json) {
+Result<> start(const char* json, bool missed_calls) {
   static bool under_way = false;
   if (under_way || (GuardSession::current() != nullptr && GuardSession::current()->active()))
     return {};
@@ -35,9 +36,14 @@ Result<> start(const char* json) {
   GuardSession& session =
       sessions->emplace_back(GPUPROBE_TRY(parse_settings(text)), under_run ? folder : "");
   under_way = true;
-  Result<> started = session.start();
+  Result<> started = session.start(missed_calls);
   under_way = false;
   return started;
+}
+
+bool driver_has_started() {
+  int count = 0;
+  return GPUPROBE_CU(cuDeviceGetCount)(&count) == CUDA_SUCCESS;
 }
 
 const char* lasting(std::string text) {
@@ -53,7 +59,7 @@ using namespace gpuprobe;
 
 int InitializeInjection() try {
   const std::lock_guard lock(starting);
-  const Result<> started = start(nullptr);
+  const Result<> started = start(nullptr, false);
   if (!started && GuardSession::current() != nullptr) {
     GuardSession::current()->events().send({.unguarded = started.error().message});
   }
@@ -66,7 +72,8 @@ int InitializeInjection() try {
 const char* gpuprobe_guard_start(const char* settings, gpuprobe_guard_locate locate,
                                  void* context) try {
   const std::lock_guard lock(starting);
-  if (const Result<> started = start(settings); !started) return lasting(started.error().message);
+  if (const Result<> started = start(settings, driver_has_started()); !started)
+    return lasting(started.error().message);
   GuardSession::current()->events().set_locator(locate, context);
   return nullptr;
 } catch (const std::exception&) {

@@ -4,8 +4,10 @@
 
 #include "core/base/text.hpp"
 #include "core/explain/errors.hpp"
+#include "core/rules/codes.hpp"
 #include "cuda/driver.hpp"
 #include "run/guard/cupti/listener.hpp"
+#include "run/guard/driver_thread.hpp"
 #include "run/ledger/libraries.hpp"
 
 namespace gpuprobe {
@@ -21,8 +23,12 @@ bool is_expected(int error) {
 
 std::string error_name(int error) {
   if (const CudaError* known = find_cuda_error(error)) return std::string(known->name);
-  const char* name = nullptr;
-  GPUPROBE_CU(cuGetErrorName)(static_cast<CUresult>(error), &name);
+  const auto ask = [error] {
+    const char* name = nullptr;
+    GPUPROBE_CU(cuGetErrorName)(static_cast<CUresult>(error), &name);
+    return name;
+  };
+  const char* name = ask_driver(nullptr, ask).value_or(nullptr);
   return name != nullptr ? name : cat("CUDA error ", error);
 }
 
@@ -33,8 +39,8 @@ const Theory& likeliest(int error) {
   return *known->theories[0];
 }
 
-Finding finding_of(const Theory& theory, std::string_view detail, std::string message) {
-  return {.code = cat(theory.kind, '/', detail),
+Finding finding_of(const Theory& theory, FindingCode code, std::string message) {
+  return {.code = code_text(code, theory.kind),
           .message = std::move(message),
           .fix = std::string(theory.fix),
           .why = cat("most often, ", theory.message)};
@@ -58,42 +64,44 @@ std::pair<const KnownKernel*, Finding> diagnose(const Context& context, int erro
     const auto found = std::ranges::find_if(running, [&](auto* kernel) { return test(*kernel); });
     return found == running.end() ? nullptr : *found;
   };
-  const auto because = [&](const Theory& theory, std::string_view detail, std::string why) {
-    Finding finding = finding_of(theory, detail, faulted);
+  const auto because = [&](const Theory& theory, FindingCode code, std::string why) {
+    Finding finding = finding_of(theory, code, faulted);
     finding.why = std::move(why);
     return finding;
   };
   const KnownKernel* only = running.size() == 1 ? running[0] : nullptr;
   if (error == CUDA_ERROR_ASSERT || error == CUDA_ERROR_LAUNCH_TIMEOUT) {
-    return {only, finding_of(likeliest(error), "fault", faulted)};
+    return {only, finding_of(likeliest(error), FindingCode::kFault, faulted)};
   }
   if (const auto* kernel =
           first([&](auto& k) { return context.in_flight(k, k.misaligned_tick); })) {
-    return {kernel, because(theory::kMisaligned, "fault", "it was given a misaligned pointer")};
+    return {kernel,
+            because(theory::kMisaligned, FindingCode::kFault, "it was given a misaligned pointer")};
   }
   const std::optional<FailedAllocation>& failed = context.failed_allocation;
   const std::string allocation =
       failed ? cat(failed->call, " of ", failed->bytes, " bytes had failed") : "";
   if (const auto* kernel = first([&](auto& k) { return context.in_flight(k, k.null_tick); })) {
     return {kernel,
-            because(theory::kUncheckedAllocation, "unchecked-allocation",
+            because(theory::kUncheckedAllocation, FindingCode::kUncheckedAllocation,
                     cat(allocation, ", and parameter ", kernel->null_parameter, " was null"))};
   }
   if (const auto* kernel = first([](auto& k) { return k.loaded.null_call.has_value(); })) {
     return {kernel,
-            because(theory::kHostOnlyCall, "fault",
+            because(theory::kHostOnlyCall, FindingCode::kFault,
                     cat("it reaches ", *kernel->loaded.null_call, ", which calls address 0"))};
   }
   if (const auto* kernel = first([](auto& k) { return k.loaded.unbounded_stack; })) {
-    return {kernel, because(theory::kStackOverflow, "overflow",
+    return {kernel, because(theory::kStackOverflow, FindingCode::kStackOverflow,
                             "the compiler could not size its stack, so an overflow is likely")};
   }
   if (failed && !failed->made_up_for && error == CUDA_ERROR_ILLEGAL_ADDRESS) {
-    return {only, because(theory::kUncheckedAllocation, "unchecked-allocation",
+    return {only, because(theory::kUncheckedAllocation, FindingCode::kUncheckedAllocation,
                           cat(allocation, ", which is the likely cause"))};
   }
   const bool address = error == CUDA_ERROR_MISALIGNED_ADDRESS;
-  return {only, finding_of(address ? theory::kMisaligned : theory::kOutOfBounds, "fault", faulted)};
+  return {only, finding_of(address ? theory::kMisaligned : theory::kOutOfBounds,
+                           FindingCode::kFault, faulted)};
 }
 
 void report_fault(Guard& guard, Context& context, std::string_view call, int error) {
@@ -123,7 +131,7 @@ std::string_view called_name(const cupti::Call& call, const CallState& state) {
 }
 
 Finding refusal_finding(int error) {
-  return finding_of(likeliest(error), "launch-refused",
+  return finding_of(likeliest(error), FindingCode::kLaunchRefused,
                     cat("the launch was refused with ", error_name(error)));
 }
 
@@ -131,14 +139,14 @@ void after_failure(Guard& guard, cupti::Domain domain, const cupti::Call& call, 
   const int error = *call.result;
   const std::string_view name = called_name(call, state);
   if (is_fault(error)) {
-    if (const auto& watched = guard.watch(call)) report_fault(guard, watched->context, name, error);
+    if (const auto& context = guard.context_of(call)) report_fault(guard, *context, name, error);
     return;
   }
   // The runtime may yet recover from the driver's error, and is reported on if it does not.
   const bool in_runtime = domain == cupti::kDriver && state.runtime_function != nullptr;
   if (state.failure_reported || in_runtime || is_expected(error)) return;
-  Finding finding =
-      finding_of(likeliest(error), "failed-call", cat(name, " failed with ", error_name(error)));
+  Finding finding = finding_of(likeliest(error), FindingCode::kFailedCall,
+                               cat(name, " failed with ", error_name(error)));
   // Libraries try what may not work, so only the program can tell whether this matters.
   finding.severity = Severity::kWarning;
   guard.journal.report(

@@ -6,9 +6,13 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/rules/check.hpp"
+#include "core/rules/codes.hpp"
+#include "core/rules/rules.hpp"
 #include "cuda/function.hpp"
+#include "run/guard/driver_thread.hpp"
 #include "run/guard/failures.hpp"
 #include "run/guard/memory.hpp"
+#include "run/guard/other_card.hpp"
 #include "run/guard/repairs.hpp"
 
 namespace gpuprobe {
@@ -17,24 +21,77 @@ namespace {
 // So that one kernel with a changing grid leaves room to record the others.
 constexpr std::size_t kMostShapesOfKernel = 2'000;
 
-void add_attributes(Guard& guard, const Context& context, Function& function, LaunchShape& shape) {
+// Fills in the opt-ins from the calls that set them. Returns false if the driver should be asked:
+// when the guard has not seen every such call, or before it blames a launch for a missing one.
+bool add_seen_opt_ins(Guard& guard, const Context& context, const Function& function,
+                      LaunchShape& shape) {
+  const KernelAttributes* attributes = guard.attributes_of(function.handle);
+  if (attributes == nullptr) return false;
+  const auto value = [&](CUfunction_attribute attribute) {
+    return attributes->get(static_cast<CUdevice>(context.gpu.index.value_or(0)), context.id,
+                           attribute);
+  };
   const Kernel& kernel = function.kernel->loaded;
-  if (!function.kernel->depends_on_attributes(shape) || function.function == nullptr) return;
+  shape.opt_in = value(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES).value_or(-1);
+  shape.non_portable_cluster = value(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) > 0;
+  const Bytes allowed =
+      shape.opt_in >= 0 ? shape.opt_in : default_dynamic_shared(context.gpu, kernel).value_or(0);
+  const Count cluster = std::max(volume(shape.cluster), volume(kernel.cluster.value_or(Dim3{})));
+  return shape.dynamic_shared <= allowed &&
+         (cluster <= kPortableClusterSize || shape.non_portable_cluster);
+}
+
+void add_drivers_opt_ins(const Guard& guard, const Context& context, Function& function,
+                         LaunchShape& shape) {
   if (function.attributes_set != guard.attributes_set) {
-    Launch asks_for_both{.dynamic_shared = 1, .cluster = Dim3{kUnbounded}};
-    read_function_state(function.function, context.gpu, kernel, asks_for_both);
-    function.opt_in = asks_for_both.opt_in.value_or(-1);
-    function.non_portable_cluster = asks_for_both.non_portable_cluster;
+    const auto read = [handle = function.handle, gpu = context.gpu,
+                       kernel = function.kernel->loaded] {
+      Launch needs_both{.dynamic_shared = 1, .cluster = Dim3{kUnbounded}};
+      if (const auto loaded = function_of(handle))
+        read_function_state(*loaded, gpu, kernel, needs_both);
+      return needs_both;
+    };
+    const std::optional<Launch> state = ask_driver(context.handle, read);
+    if (!state) return;
+    function.opt_in = state->opt_in.value_or(-1);
+    function.non_portable_cluster = state->non_portable_cluster;
     function.attributes_set = guard.attributes_set;
   }
-  if (shape.dynamic_shared > 0) shape.opt_in = function.opt_in;
+  shape.opt_in = function.opt_in;
   shape.non_portable_cluster = function.non_portable_cluster;
 }
 
-CheckResult judge(const KnownKernel& kernel, const Profile& gpu, const LaunchShape& shape) {
-  CheckResult result = check_launch(gpu, kernel.judged, shape.launch(), {.describe = false});
+void add_opt_ins(Guard& guard, const Context& context, Function& function, LaunchShape& shape) {
+  if (!function.kernel->depends_on_attributes(shape) || function.handle == nullptr) return;
+  LaunchShape own = shape;
+  if (!add_seen_opt_ins(guard, context, function, own)) {
+    add_drivers_opt_ins(guard, context, function, own);
+  }
+  if (!shape.has_shared_mode && own.dynamic_shared > 0) shape.opt_in = own.opt_in;
+  if (!shape.has_cluster_mode) shape.non_portable_cluster = own.non_portable_cluster;
+}
+
+CheckResult judge_launch(const Profile& gpu, const Kernel& kernel, const Launch& launch) {
+  CheckResult result = check_launch(gpu, kernel, launch, {.describe = false});
   std::erase_if(result.findings, [](const Finding& f) { return f.severity == Severity::kNote; });
   return result;
+}
+
+bool foresees_refusal(const CheckResult& verdict) {
+  return verdict.verdict == Verdict::kFails && verdict.cuda_error != "cudaSuccess";
+}
+
+// The verdict for the GPU that the kernel is judged on, which under --as is the other card.
+CheckResult judge_new_shape(Guard& guard, const Context& context, const KnownKernel& kernel,
+                            const LaunchShape& shape) {
+  Launch launch = shape.launch();
+  if (kernel.judged_on != &context.gpu) {
+    launch.seen_on = seen_on(guard, context, kernel, shape);
+    for (const Adaptation evidence : launch.seen_on->adapted) {
+      report_undecided(guard, context.gpu, evidence);
+    }
+  }
+  return judge_launch(*kernel.judged_on, kernel.judged, launch);
 }
 
 // A program that gets through many launches after a failed allocation has coped with it.
@@ -48,12 +105,25 @@ bool has_watchdog(const Context& context) {
   return context.gpu.watchdog == true || (context.as && context.as->watchdog == true);
 }
 
-// Only a pointer that looks wrong is worth the time of the rules.
+ParameterLayout parameters_of(const Context& context, const Function& function) {
+  auto& known = function.kernel->parameters;
+  if (!known) {
+    known = ask_driver(context.handle, [handle = function.handle] {
+      const Result<CUfunction> loaded = function_of(handle);
+      return loaded ? read_parameter_layout(*loaded) : std::vector<ParameterSlot>{};
+    });
+  }
+  return known ? ParameterLayout(*known) : ParameterLayout{};
+}
+
+// The rules are applied only to a pointer that looks wrong, since they are slow beside a launch.
 void check_pointers(Guard& guard, const Context& context, const Function& function,
                     const LaunchCall& launch) {
   KnownKernel& kernel = *function.kernel;
   for (const PointerNeed& need : kernel.loaded.pointers) {
-    const auto address = launch.arguments.misaligned(function.function, need);
+    const ParameterLayout layout =
+        launch.arguments.each != nullptr ? ParameterLayout{} : parameters_of(context, function);
+    const auto address = launch.arguments.misaligned(layout, need);
     if (!address) continue;
     kernel.misaligned_tick = kernel.tick;
     const Pointer pointer{.name = cat("parameter ", need.parameter),
@@ -61,39 +131,49 @@ void check_pointers(Guard& guard, const Context& context, const Function& functi
                           .parameter = need.parameter};
     for (Finding& finding :
          check_launch(context.gpu, kernel.loaded, {.pointers = {pointer}}).findings) {
-      if (!finding.code.starts_with("alignment/")) continue;
+      if (!is(finding, FindingKind::kAlignment)) continue;
       Report report = kernel.report(std::move(finding));
       report.launch = launch.shape.launch();
       guard.journal.report(std::move(report));
     }
   }
   if (!expects_null(context)) return;
-  if (const auto parameter = launch.arguments.find_null(function.function, kernel.loaded)) {
+  if (const auto parameter =
+          launch.arguments.find_null(parameters_of(context, function), kernel.loaded)) {
     kernel.null_tick = kernel.tick;
     kernel.null_parameter = *parameter;
   }
 }
 
 // The first launch of a shape is timed, and then ever more rarely. Repeats lets those through.
-void time_if_due(Guard& guard, CallState& state, Count earlier_launches) {
+void time_if_due(Guard& guard, const cupti::Call& call, CallState& state, Count earlier_launches) {
   const bool due = std::has_single_bit(static_cast<std::uint64_t>(earlier_launches + 1));
-  if (!due || state.launch.graph_node || guard.captures > 0) return;
-  if (!has_watchdog(state.watched->context)) return;
-  state.watched->stopwatch.collect(guard.journal);
-  state.lap =
-      state.watched->stopwatch.start(*state.kernel, state.launch.shape, state.launch.stream);
+  if (!due || state.launch.graph_node || call.site != cupti::kEnter || guard.captures > 0) return;
+  if (!has_watchdog(*state.context)) return;
+  Report about = state.kernel->report({});
+  about.launch = state.launch.shape.launch();
+  state.timed = guard.timer.begin_launch(call.correlation, std::move(about));
+  // A program may wait in ways that the guard does not hear of, so that nothing was collected.
+  if (!state.timed) guard.timer.collect(guard.journal);
 }
 
-bool foresees_refusal(const CheckResult& verdict) {
-  return verdict.verdict == Verdict::kFails && verdict.cuda_error != "cudaSuccess";
+// A launch takes its module's variables, and raises the stack's reserve.
+void add_to_ledger(Guard& guard, const CallState& state) {
+  MemoryLedger& ledger = state.context->memory;
+  const ProgramMemory before = ledger.held();
+  const Kernel& kernel = state.kernel->judged;
+  ledger.add_module(state.code, kernel.module_globals);
+  ledger.launch(kernel);
+  if (covers(before, ledger.held())) return;
+  memory_grew(guard, *state.context, ledger.held(), state.kernel->title());
 }
 
-// Looks again, with the memory that is free now, at a launch that the rules had passed.
-CheckResult judge_refusal(const CallState& state, int error) {
+// Judges a launch that the driver refused on this GPU, with the memory that is free now.
+CheckResult judge_refusal(const Guard& guard, const CallState& state, int error) {
   const KnownKernel& kernel = *state.kernel;
-  Profile now = state.watched->context.gpu;
-  now.free_memory = free_memory();
-  CheckResult verdict = judge(kernel, now, state.launch.shape);
+  Profile now = state.context->gpu;
+  if (error == CUDA_ERROR_OUT_OF_MEMORY) now.free_memory = free_memory(guard, *state.context);
+  CheckResult verdict = judge_launch(now, kernel.loaded, state.launch.shape.launch());
   const bool no_image = error == CUDA_ERROR_NO_BINARY_FOR_GPU && kernel.no_image;
   if (!has_error(verdict))
     verdict.findings = {no_image ? *kernel.no_image : refusal_finding(error)};
@@ -101,25 +181,40 @@ CheckResult judge_refusal(const CallState& state, int error) {
   return verdict;
 }
 
-// Reports the verdict's findings, and keeps it for the next launch of this shape if that `lasts`.
-void settle(Guard& guard, CallState& state, CheckResult verdict, bool lasts) {
+bool has_room_for_shape(const Guard& guard, const KnownKernel& kernel, const CheckResult& verdict) {
+  const std::size_t room = kMostShapesOfKernel * (has_error(verdict) ? 2 : 1);
+  return guard.journal.has_room_for_launch() && kernel.shapes.size() < room;
+}
+
+struct LaunchOutcome {
+  // The findings also hold for later launches of this shape.
+  bool lasts = false;
+  // The driver accepted the launch.
+  bool made = false;
+};
+
+// Reports the verdict's findings, and records the launch.
+void settle(Guard& guard, CallState& state, CheckResult verdict, LaunchOutcome outcome) {
   KnownKernel& kernel = *state.kernel;
-  const Context& context = state.watched->context;
-  const Launch launch = state.launch.shape.launch();
+  const Context& context = *state.context;
+  Launch launch = state.launch.shape.launch();
   if (context.stack_limit_set) {
-    std::erase_if(verdict.findings, [](const Finding& f) { return f.code == "stack/unbounded"; });
+    std::erase_if(verdict.findings,
+                  [](const Finding& f) { return is(f, FindingCode::kStackUnbounded); });
   }
   KnownShape known{.unjudged = verdict.verdict == Verdict::kUnknown,
-                   .refused = lasts && foresees_refusal(verdict)};
-  guard.journal[kLaunchesUnjudged] += known.unjudged;
+                   .refused = outcome.lasts && foresees_refusal(verdict),
+                   .made = outcome.made};
+  add_to(guard.journal[kLaunchesUnjudged], known.unjudged);
   for (const Finding& finding : verdict.findings) {
     Report report = kernel.report(finding);
     report.launch = launch;
     Count& counter = guard.journal.report(std::move(report));
-    if (lasts) known.findings.push_back(&counter);
+    if (outcome.lasts) known.findings.push_back(&counter);
   }
-  const std::size_t room = kMostShapesOfKernel * (has_error(verdict) ? 2 : 1);
-  if (state.counted || !guard.journal.has_room_for_launch() || kernel.shapes.size() >= room) return;
+  if (state.counted || !has_room_for_shape(guard, kernel, verdict)) return;
+  launch.memory = context.memory.held();
+  launch.seen_on = seen_on(guard, context, kernel, state.launch.shape);
   if (kernel.number == 0) kernel.number = guard.journal.add_kernel(kernel.loaded);
   if (state.repair) verdict.findings.push_back(*state.repair);
   known.launches =
@@ -141,17 +236,20 @@ const char* name_of(const cupti::Call& call, const CallState& state, const Launc
   return unloadable ? state.unloadable.c_str() : call.symbol;
 }
 
-void count_again(Guard& guard, CallState& state, const LaunchCall& launch,
+void count_again(Guard& guard, const cupti::Call& call, CallState& state, const LaunchCall& launch,
                  const KnownShape& known) {
-  Context& context = state.watched->context;
-  time_if_due(guard, state, add_to(*known.launches));
-  guard.journal[kLaunchesUnjudged] += known.unjudged;
+  Context& context = *state.context;
+  time_if_due(guard, call, state, add_to(*known.launches));
+  Count& unjudged = guard.journal[kLaunchesUnjudged];
+  add_to(unjudged, known.unjudged);
   for (Count* finding : known.findings) ++*finding;
+  if (known.made) add_to_ledger(guard, state);
 
-  const bool plain =
-      known.findings.empty() && !known.unjudged && launch.handle != nullptr && !launch.graph_node;
+  const bool plain = known.findings.empty() && state.kernel->loaded.registers &&
+                     launch.handle != nullptr && !launch.graph_node;
   if (plain && guard.captures == 0 && !expects_null(context)) {
-    state.repeats.remember(launch, context, *state.kernel, *known.launches);
+    state.repeats.remember(launch, context, *state.kernel, *known.launches,
+                           known.unjudged ? &unjudged : nullptr);
   }
 }
 
@@ -160,39 +258,43 @@ void count_again(Guard& guard, CallState& state, const LaunchCall& launch,
 void before_launch(Guard& guard, const cupti::Call& call, CallState& state,
                    const LaunchCall& launch) {
   state.kernel = nullptr;
-  if (const auto& watched = guard.watch(call); watched != state.watched) state.watched = watched;
-  if (!state.watched || state.watched->context.faulted) return;
-  Context& context = state.watched->context;
+  if (const auto& context = guard.context_of(call); context != state.context)
+    state.context = context;
+  if (!state.context && call.context != nullptr) {
+    ++guard.journal[kLaunchesUnrecorded];
+    add_to(guard.journal[kLaunchesUnjudged]);
+  }
+  if (!state.context || state.context->faulted) return;
+  Context& context = *state.context;
   Function& function = guard.function(context, launch.handle, name_of(call, state, launch));
   KnownKernel& kernel = *function.kernel;
   state.kernel = &kernel;
+  state.code = function.code;
   state.launch = launch;
   LaunchShape& shape = state.launch.shape;
 
   state.earlier_tick = kernel.tick;
   context.launched(kernel, launch.stream);
   kernel.in_graph |= launch.graph_node || guard.captures > 0;
-  add_attributes(guard, context, function, shape);
-  state.repair =
-      guard.settings.repair ? repair_launch(guard, context, function, shape) : std::nullopt;
-  if (function.function != nullptr) check_pointers(guard, context, function, launch);
+  add_opt_ins(guard, context, function, shape);
+  state.repair = guard.settings.repair && !shape.has_shared_mode
+                     ? repair_launch(guard, context, function, shape)
+                     : std::nullopt;
+  if (function.handle != nullptr) check_pointers(guard, context, function, launch);
 
   const auto known = kernel.shapes.find(shape);
   state.counted = known != kernel.shapes.end();
-  if (state.counted) return count_again(guard, state, launch, known->second);
-  // Until it is recorded, so that the total holds even if the call never returns.
+  if (state.counted) return count_again(guard, call, state, launch, known->second);
+  // It counts as unrecorded for now, so that the total is right even if the call never returns.
   ++guard.journal[kLaunchesUnrecorded];
-  state.verdict = judge(kernel, *kernel.judged_on, shape);
-  context.largest_stack = std::max(context.largest_stack, kernel.judged.stack.value_or(0));
-  time_if_due(guard, state, 0);
+  state.verdict = judge_new_shape(guard, context, kernel, shape);
+  if (has_room_for_shape(guard, kernel, *state.verdict)) time_if_due(guard, call, state, 0);
 }
 
 void after_launch(Guard& guard, const cupti::Call& call, CallState& state) {
   if (state.kernel == nullptr) return;
   KnownKernel& kernel = *state.kernel;
-  if (const auto lap = std::exchange(state.lap, {})) {
-    state.watched->stopwatch.stop(*lap, state.launch.stream);
-  }
+  if (std::exchange(state.timed, false)) guard.timer.end_launch(call.correlation, call.succeeded());
   std::optional<CheckResult> verdict = std::exchange(state.verdict, {});
   const bool refused = !call.succeeded() && !is_fault(*call.result);
   const bool foreseen =
@@ -202,23 +304,26 @@ void after_launch(Guard& guard, const cupti::Call& call, CallState& state) {
     kernel.tick = state.earlier_tick;
   }
   // The driver has the last word on its own GPU.
-  if (refused && !foreseen) return settle(guard, state, judge_refusal(state, *call.result), false);
+  if (refused && !foreseen) {
+    return settle(guard, state, judge_refusal(guard, state, *call.result), {.lasts = false});
+  }
   if (!verdict) return;
-  if (call.succeeded() && foreseen && kernel.judged_on == &state.watched->context.gpu) {
+  if (call.succeeded() && foreseen && kernel.judged_on == &state.context->gpu) {
     verdict = CheckResult{.verdict = Verdict::kUnknown};
   }
-  settle(guard, state, *std::move(verdict), true);
+  if (!refused) add_to_ledger(guard, state);
+  settle(guard, state, *std::move(verdict), {.lasts = true, .made = !refused});
 }
 
 void opt_in_refused(Guard& guard, const cupti::Call& call, CallState& state, void* handle,
                     Bytes bytes) {
-  const auto& watched = guard.watch(call);
-  if (!watched) return;
-  const KnownKernel& kernel = *guard.function(watched->context, handle, nullptr).kernel;
+  const auto& context = guard.context_of(call);
+  if (!context) return;
+  const KnownKernel& kernel = *guard.function(*context, handle, nullptr).kernel;
   const Launch launch{.dynamic_shared = bytes, .opt_in = bytes};
   for (Finding& finding : check_launch(*kernel.judged_on, kernel.judged, launch).findings) {
-    if (finding.code != "shared-memory/too-large") continue;
-    finding.code = "shared-memory/opt-in-refused";
+    if (!is(finding, FindingCode::kSharedTooLarge)) continue;
+    finding.code = code_text(FindingCode::kOptInRefused);
     finding.severity = Severity::kWarning;
     finding.message = "the program opts into more shared memory than this GPU can give a block";
     guard.journal.report(kernel.report(std::move(finding)));

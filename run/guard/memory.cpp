@@ -1,26 +1,37 @@
 #include "run/guard/memory.hpp"
 
-#include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/rules/check.hpp"
+#include "core/rules/codes.hpp"
 #include "cuda/driver.hpp"
+#include "run/guard/driver_thread.hpp"
 #include "run/guard/failures.hpp"
+#include "run/guard/other_card.hpp"
 #include "run/ledger/libraries.hpp"
 
 namespace gpuprobe {
 namespace {
 
-void check_against_card(Guard& guard, const Context& context, std::string_view call, Bytes bytes) {
-  const Kernel kernel{.stack = context.largest_stack};
-  const Launch launch{.global_memory = context.allocated};
-  for (Finding& finding : check_launch(*context.as, kernel, launch, {.describe = false}).findings) {
-    if (finding.code != "global-memory/too-large") continue;
-    finding.message = cat("an allocation of ", bytes, " bytes would fail on this card");
-    finding.why += cat(", and the program already holds ", size_text(context.allocated - bytes));
+// As `check` words it. What the rules cannot decide is a warning here.
+void report_memory_of_card(Guard& guard, const Profile& card, const ProgramMemory& needed,
+                           std::string_view subject) {
+  Launch launch;
+  launch.memory = needed;
+  for (Finding& finding : check_launch(card, {}, launch, {.describe = false}).findings) {
+    if (!is(finding, FindingKind::kGlobalMemory)) continue;
+    if (finding.severity != Severity::kError) {
+      finding.severity = Severity::kWarning;
+      ProgramMemory least = needed;
+      least.reclaimable = 0;
+      if (guard.card_memory.value().fits(least) == Verdict::kOk) {
+        finding.fix = cat("a caching allocator or managed memory may get by with less; ",
+                          dry_run_advice(card));
+      }
+    }
     guard.journal.report({.finding = std::move(finding),
-                          .subject = std::string(call),
+                          .subject = std::string(subject),
                           .library = calling_library(),
-                          .gpu = context.as->name});
+                          .gpu = card.name});
   }
 }
 
@@ -29,11 +40,11 @@ void report_failure(Guard& guard, Context& context, std::string_view call, Bytes
   Repeats::forget_all();
   // A warning, since allocators free their caches and try again.
   guard.journal.report(
-      {.finding = {.code = "global-memory/allocation-failed",
+      {.finding = {.code = code_text(FindingCode::kAllocationFailed),
                    .severity = Severity::kWarning,
                    .message = cat("an allocation of ", size_text(bytes), " failed"),
                    .requested = bytes,
-                   .limit = guard.captures == 0 ? free_memory() : std::nullopt,
+                   .limit = free_memory(guard, context),
                    .fix = cat("allocate less, and check what ", call, " returns"),
                    .unit = "bytes"},
        .subject = std::string(call),
@@ -41,40 +52,65 @@ void report_failure(Guard& guard, Context& context, std::string_view call, Bytes
        .gpu = context.gpu.name});
 }
 
+Context* context_on(Guard& guard, CUdevice device) {
+  for (const auto& [handle, context] : guard.contexts) {
+    if (context && context->gpu.index == device) return context.get();
+  }
+  return nullptr;
+}
+
 }  // namespace
 
-std::optional<Bytes> free_memory() {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  if (GPUPROBE_CU(cuMemGetInfo)(&free, &total) != CUDA_SUCCESS) return std::nullopt;
-  return free;
+std::optional<Bytes> free_memory(const Guard& guard, const Context& context) {
+  if (guard.captures > 0) return std::nullopt;
+  const auto ask = []() -> std::optional<Bytes> {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    if (GPUPROBE_CU(cuMemGetInfo)(&free, &total) != CUDA_SUCCESS) return std::nullopt;
+    return free;
+  };
+  return ask_driver(context.handle, ask).value_or(std::nullopt);
 }
 
-void after_allocation(Guard& guard, const cupti::Call& call, CallState& state, Bytes bytes,
-                      std::uint64_t key) {
-  const auto& watched = guard.watch(call);
-  if (!watched) return;
-  Context& context = watched->context;
+void memory_grew(Guard& guard, Context& context, const ProgramMemory& needed,
+                 std::string_view subject) {
+  guard.journal.note_memory(needed);
+  if (!guard.card_memory || !guard.card_memory->available()) return;
+  // Only the step that crosses a line is reported, and not each one after it.
+  const Verdict verdict = guard.card_memory->fits(needed);
+  const Verdict worst = context.worst_memory_verdict;
+  if (verdict == Verdict::kOk || verdict == worst || worst == Verdict::kFails) return;
+  context.worst_memory_verdict = verdict;
+  report_memory_of_card(guard, *context.as, needed, subject);
+}
+
+void after_allocation(Guard& guard, const cupti::Call& call, CallState& state,
+                      const AllocationCall& allocation) {
+  Context* context = guard.context_of(call).get();
+  if (allocation.device && (context == nullptr || context->gpu.index != *allocation.device)) {
+    if (Context* owner = context_on(guard, *allocation.device)) context = owner;
+  }
+  if (context == nullptr) return;
+  const Bytes bytes = allocation.bytes;
   if (*call.result == CUDA_ERROR_OUT_OF_MEMORY) {
     state.failure_reported = true;
-    report_failure(guard, context, called_name(call, state), bytes);
+    report_failure(guard, *context, called_name(call, state), bytes);
   }
   if (!call.succeeded()) return;
-  if (context.failed_allocation && bytes >= context.failed_allocation->bytes) {
-    context.failed_allocation->made_up_for = true;
+  if (context->failed_allocation && bytes >= context->failed_allocation->bytes) {
+    context->failed_allocation->made_up_for = true;
   }
-  if (!context.as) return;
-  context.allocated += bytes - std::exchange(context.allocations[key], bytes);
-  check_against_card(guard, context, called_name(call, state), bytes);
-}
-
-void after_free(Guard& guard, const cupti::Call& call, std::uint64_t key) {
-  if (!guard.settings.as || !call.succeeded()) return;
-  for (const auto& [handle, watched] : guard.contexts) {
-    if (!watched) continue;
-    const auto freed = watched->context.allocations.extract(key);
-    if (freed) watched->context.allocated -= freed.mapped();
+  MemoryLedger& ledger = context->memory;
+  if (guard.asked.has(kMemoryTopic) && !std::exchange(context->allocated_after_asking, true)) {
+    const ProgramMemory& held = ledger.held();
+    guard.journal.add_event({.allocated_before_asking = held.allocated + held.small_allocations});
   }
+  const bool cached =
+      allocation.kind == AllocationKind::kPlain && caches_allocations(calling_library());
+  const AllocationKind kind = cached ? AllocationKind::kCached : allocation.kind;
+  const ProgramMemory needed = ledger.held_with(bytes, kind);
+  ledger.allocate(*allocation.key, bytes, kind);
+  memory_grew(guard, *context, cached ? needed : ledger.held(), called_name(call, state));
 }
 
 }  // namespace gpuprobe

@@ -6,7 +6,8 @@
 namespace gpuprobe {
 namespace {
 
-// The first is for launches that no attribute affects.
+// An entry is stale once its generation has moved on. The first is for launches that no function
+// attribute affects, and the second for the others.
 std::array<std::atomic<std::uint64_t>, 2> generations;
 
 }  // namespace
@@ -26,10 +27,11 @@ Repeats::Entry& Repeats::entry_for(const LaunchCall& launch) {
 }
 
 void Repeats::remember(const LaunchCall& launch, Context& context, KnownKernel& kernel,
-                       Count& counter) {
+                       Count& counter, Count* unjudged) {
   const bool uses_attributes = kernel.depends_on_attributes(launch.shape);
   entry_for(launch) = {launch.handle, context.id, uses_attributes, generations[uses_attributes],
-                       &context,      &kernel,    &counter,        launch.shape};
+                       &context,      &kernel,    &counter,        unjudged,
+                       launch.shape};
 }
 
 Count* Repeats::count(const LaunchCall& launch, std::uint32_t context_id) {
@@ -39,15 +41,16 @@ Count* Repeats::count(const LaunchCall& launch, std::uint32_t context_id) {
       launch.graph_node || launch.arguments.extra != nullptr) {
     return nullptr;
   }
-  // Where there is a watchdog, these are timed.
+  // Where there is a watchdog, the 2nd, 4th, 8th... launch is timed.
   if (std::has_single_bit(
           static_cast<std::uint64_t>(__atomic_load_n(entry.counter, __ATOMIC_RELAXED) + 1)))
     return nullptr;
   for (const PointerNeed& need : entry.kernel->loaded.pointers) {
-    if (launch.arguments.misaligned(nullptr, need)) return nullptr;
+    if (launch.arguments.misaligned({}, need)) return nullptr;
   }
   entry.context->launched(*entry.kernel, launch.stream);
   add_to(*entry.counter);
+  if (entry.unjudged != nullptr) add_to(*entry.unjudged);
   return entry.counter;
 }
 

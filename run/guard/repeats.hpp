@@ -15,6 +15,8 @@ struct LaunchCall {
   CUstream stream = nullptr;
   Arguments arguments;
   bool graph_node = false;
+  // The node, if the call changes one that exists.
+  const void* changed_node = nullptr;
   // The client library is only trying what the driver takes.
   bool trial = false;
 };
@@ -23,7 +25,9 @@ struct LaunchCall {
 // is then counted with no lock and no lookup, which is what keeps the guard cheap.
 class Repeats {
  public:
-  void remember(const LaunchCall& launch, Context& context, KnownKernel& kernel, Count& counter);
+  // A repeat adds to `counter`, and to `unjudged` unless that is null.
+  void remember(const LaunchCall& launch, Context& context, KnownKernel& kernel, Count& counter,
+                Count* unjudged);
 
   // Counts the launch and returns its counter, if it is a repeat and its pointers are aligned.
   Count* count(const LaunchCall& launch, std::uint32_t context_id);
@@ -42,6 +46,7 @@ class Repeats {
     Context* context = nullptr;
     KnownKernel* kernel = nullptr;
     Count* counter = nullptr;
+    Count* unjudged = nullptr;
     LaunchShape shape;
   };
 

@@ -8,6 +8,9 @@
 
 namespace gpuprobe {
 
+// The guard's own CUDA calls come back as callbacks. A thread of the guard's calls this first.
+void ignore_calls_of_this_thread();
+
 // One period of guarding a process. It takes CUPTI's callbacks from any thread to the Guard, one at
 // a time, and survives the Guard's faults. It is never destroyed, since callbacks go on during
 // exit.
@@ -18,19 +21,26 @@ class GuardSession {
   // The one that was started last, or null.
   static GuardSession* current();
 
-  Result<> start();
+  // `missed_calls` says that the program was using CUDA before.
+  Result<> start(bool missed_calls);
   // `why` is reported, unless it is empty.
   void stop(const std::string& why);
+
+  // Sends the kernels' times, and leaves CUPTI's activity records to others.
+  void stop_timing();
 
   bool active() const { return active_; }
   EventWriter& events() { return events_; }
 
  private:
   static void on_call(void*, cupti::Domain domain, std::uint32_t id, const cupti::Call* call);
+  void enter_query(const Hooks& hooks, cupti::Domain domain, const cupti::Call& call,
+                   CallState& state);
   void enter_launch(const Hooks& hooks, const cupti::Call& call, CallState& state);
   void leave(const Hooks& hooks, cupti::Domain domain, const cupti::Call& call, CallState& state);
-  // Runs `work` under the lock and the shield, and then sends what it found.
-  void exclusively(const cupti::Call& call, const std::function<void()>& work);
+  // Runs `work` under the lock, catches its faults, and then sends what it found. `function` is
+  // the one to name if it faults.
+  void exclusively(const char* function, const std::function<void()>& work);
 
   EventWriter events_;
   std::atomic<bool> active_ = false;

@@ -15,6 +15,10 @@ struct LaunchShape {
   Bytes opt_in = -1;
   bool non_portable_cluster = false;
   bool cooperative = false;
+  // A launch attribute has decided `opt_in` or `non_portable_cluster`, whatever the function's own
+  // attributes say.
+  bool has_shared_mode = false;
+  bool has_cluster_mode = false;
 
   bool operator==(const LaunchShape&) const = default;
   Launch launch() const;

@@ -3,6 +3,7 @@
 #include <link.h>
 #include <unwind.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <span>
 
@@ -18,6 +19,10 @@ void each_object(Visit visit) {
 }
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
+}
 
 }  // namespace
 
@@ -48,7 +53,7 @@ std::string calling_library() {
   std::string caller;
   const auto visit = [](_Unwind_Context* frame, void* data) {
     std::string name = library_at(reinterpret_cast<void*>(_Unwind_GetIP(frame)));
-    for (const char* own : {"libgpuprobe_guard", "libcupti", "libcuda.", "libcudart", "libgcc_s"}) {
+    for (const char* own : {"libgpuprobe_", "libcupti", "libcuda.", "libcudart", "libgcc_s"}) {
       if (name.empty() || name.starts_with(own)) return _URC_NO_REASON;
     }
     *static_cast<std::string*>(data) = std::move(name);
@@ -56,6 +61,30 @@ std::string calling_library() {
   };
   _Unwind_Backtrace(visit, &caller);
   return caller;
+}
+
+bool is_nvidia_library(std::string_view library) {
+  return starts_with_any(
+      library, {"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse",
+                "libcutensor", "libnccl", "libnpp", "libnvinfer", "libnvjpeg", "libnvshmem"});
+}
+
+bool caches_allocations(std::string_view library) {
+  // CuPy, Numba and PyCUDA allocate from Python's extension modules or through ctypes.
+  return library.find(".cpython-") != library.npos || library.find(".abi3.") != library.npos ||
+         starts_with_any(library, {"libc10_cuda", "libtorch", "libtensorflow", "_pywrap_tensorflow",
+                                   "xla_cuda_plugin", "librmm", "libonnxruntime", "libpaddle",
+                                   "libphi", "libmxnet", "libafcuda", "libffi"});
+}
+
+bool has_run_time_compiler() {
+  bool found = false;
+  each_object([&](const dl_phdr_info& object) {
+    return found = starts_with_any(
+               file_name(object.dlpi_name),
+               {"libnvrtc", "libnvvm", "libnvJitLink", "libtriton", "xla_cuda_plugin"});
+  });
+  return found;
 }
 
 }  // namespace gpuprobe

@@ -18,12 +18,29 @@ constexpr std::size_t kMostCopied = 256 * kMiB;
 // Following more PTX than this would hold up a first launch for seconds.
 constexpr Offset kLargestPtx = 32 * kMiB;
 
-// The driver takes an image by its start alone; each format tells its own size.
-std::string_view bytes_of(const void* image) {
+// Code that cannot be read is only unknown: the driver's own figures still judge the launch.
+ModuleCode::Image read_image(std::string_view bytes, const Profile& gpu) {
+  ModuleCode::Image image;
+  std::vector<Kernel> kernels;
+  const MemorySource source(bytes);
+  if (!is_fatbin(bytes)) {
+    if (Result<BinaryFile> file = read_binary_bytes(bytes)) kernels = std::move(file->kernels);
+  } else if (auto fatbins = read_fatbins(source, 0, bytes.size()); fatbins && !fatbins->empty()) {
+    image.missing = keep_images_for(gpu, fatbins->front());
+    if (auto read = FatbinReader(source, {}).read(fatbins->front())) kernels = *std::move(read);
+  }
+  // Cubins come before PTX, and so win.
+  for (Kernel& kernel : kernels) image.kernels.emplace(std::string(kernel.name), std::move(kernel));
+  return image;
+}
+
+}  // namespace
+
+std::string_view image_bytes(const void* image) {
   constexpr std::uint32_t kWrapperMagic = 0x466243b1;
   const auto* start = static_cast<const char*>(image);
   const std::string_view head(start, 16);
-  if (load<std::uint32_t>(head) == kWrapperMagic) return bytes_of(load<const void*>(head, 8));
+  if (load<std::uint32_t>(head) == kWrapperMagic) return image_bytes(load<const void*>(head, 8));
   if (is_fatbin(head)) return {start, head.size() + load<Offset>(head, 8)};
   if (!Elf::recognises(head)) return start;
   const auto elf = load<Elf64_Ehdr>({start, sizeof(Elf64_Ehdr)});
@@ -31,7 +48,6 @@ std::string_view bytes_of(const void* image) {
                           elf.e_phoff + Offset{elf.e_phnum} * elf.e_phentsize)};
 }
 
-// Leaves only the image that the GPU would load, and the newest PTX that it could.
 std::optional<Finding> keep_images_for(const Profile& gpu, Fatbin& fatbin) {
   std::vector<Kernel> targets;
   for (const FatbinEntry& entry : fatbin.entries) {
@@ -59,24 +75,6 @@ std::optional<Finding> keep_images_for(const Profile& gpu, Fatbin& fatbin) {
   return chosen != nullptr || findings.empty() ? std::nullopt : std::optional(findings[0]);
 }
 
-// Code that cannot be read is only unknown: the driver's own figures still judge the launch.
-ModuleCode::Image read_image(std::string_view bytes, const Profile& gpu) {
-  ModuleCode::Image image;
-  std::vector<Kernel> kernels;
-  const MemorySource source(bytes);
-  if (!is_fatbin(bytes)) {
-    if (Result<BinaryFile> file = read_binary_bytes(bytes)) kernels = std::move(file->kernels);
-  } else if (auto fatbins = read_fatbins(source, 0, bytes.size()); fatbins && !fatbins->empty()) {
-    image.missing = keep_images_for(gpu, fatbins->front());
-    if (auto read = FatbinReader(source, {}).read(fatbins->front())) kernels = *std::move(read);
-  }
-  // Cubins come before PTX, and so win.
-  for (Kernel& kernel : kernels) image.kernels.emplace(std::string(kernel.name), std::move(kernel));
-  return image;
-}
-
-}  // namespace
-
 ModuleCode::ModuleCode(std::string_view bytes, std::string library)
     : library_(std::move(library)),
       copy_(library_.empty() ? bytes : ""),
@@ -95,11 +93,11 @@ void ModuleIndex::add(const void* handle, std::string_view bytes, std::string li
   if (library.empty() && too_large) return;
   auto code = std::make_shared<ModuleCode>(bytes, std::move(library));
   copied_bytes_ += code->copied_bytes();
-  by_handle_[handle] = std::move(code);
+  by_handle_[handle] = {std::move(code)};
 }
 
 void ModuleIndex::load(const void* handle, const void* image) {
-  const std::string_view bytes = bytes_of(image);
+  const std::string_view bytes = image_bytes(image);
   add(handle, bytes, library_at(bytes.data()));
 }
 
@@ -107,12 +105,13 @@ void ModuleIndex::load_file(const void* handle, const char* path) {
   if (const Result<std::string> bytes = read_file(path, kLargestCopy)) add(handle, *bytes, "");
 }
 
-void ModuleIndex::derive(const void* handle, const void* parent) {
+void ModuleIndex::derive(const void* handle, const void* parent, std::string_view kernel) {
   const auto found = by_handle_.find(parent);
   if (found == by_handle_.end()) {
     by_handle_.erase(handle);
   } else {
-    by_handle_[handle] = std::shared_ptr(found->second);
+    Entry entry{found->second.code, std::string(kernel.empty() ? found->second.kernel : kernel)};
+    by_handle_[handle] = std::move(entry);
   }
 }
 
@@ -120,12 +119,17 @@ void ModuleIndex::unload(const void* handle) {
   const ModuleCode* code = find(handle);
   if (code == nullptr) return;
   copied_bytes_ -= code->copied_bytes();
-  std::erase_if(by_handle_, [&](const auto& entry) { return entry.second.get() == code; });
+  std::erase_if(by_handle_, [&](const auto& entry) { return entry.second.code.get() == code; });
 }
 
 ModuleCode* ModuleIndex::find(const void* handle) const {
   const auto found = by_handle_.find(handle);
-  return found == by_handle_.end() ? nullptr : found->second.get();
+  return found == by_handle_.end() ? nullptr : found->second.code.get();
+}
+
+std::string_view ModuleIndex::kernel_name(const void* handle) const {
+  const auto found = by_handle_.find(handle);
+  return found == by_handle_.end() ? std::string_view() : found->second.kernel;
 }
 
 }  // namespace gpuprobe

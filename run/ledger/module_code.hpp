@@ -4,7 +4,16 @@
 #include <memory>
 #include <unordered_map>
 
+#include "core/kernel/fatbin.hpp"
+
 namespace gpuprobe {
+
+// All of an image that the driver takes by its start alone. Each format tells its own size.
+std::string_view image_bytes(const void* image);
+
+// Leaves only the image that the GPU would load, and the newest PTX that it could. Returns the
+// reason if it could load none.
+std::optional<Finding> keep_images_for(const Profile& gpu, Fatbin& fatbin);
 
 // A module's code, which shows what the driver does not: a kernel's identity, its recursion and
 // null calls, the alignment of its pointers, and its images for other GPUs.
@@ -40,17 +49,25 @@ class ModuleIndex {
   // `image` is as cuModuleLoadData takes it, and the driver has accepted it.
   void load(const void* handle, const void* image);
   void load_file(const void* handle, const char* path);
-  // The driver gave `handle` for something in `parent`.
-  void derive(const void* handle, const void* parent);
+  // The driver gave `handle` for something in `parent`. Without a kernel's name, it has the
+  // parent's.
+  void derive(const void* handle, const void* parent, std::string_view kernel = {});
   void unload(const void* handle);
 
   // Null when unknown.
   ModuleCode* find(const void* handle) const;
+  // The mangled name of a kernel or function handle. Empty when unknown.
+  std::string_view kernel_name(const void* handle) const;
 
  private:
   void add(const void* handle, std::string_view bytes, std::string library);
 
-  std::unordered_map<const void*, std::shared_ptr<ModuleCode>> by_handle_;
+  struct Entry {
+    std::shared_ptr<ModuleCode> code;
+    std::string kernel;
+  };
+
+  std::unordered_map<const void*, Entry> by_handle_;
   std::size_t copied_bytes_ = 0;
 };
 

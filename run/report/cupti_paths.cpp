@@ -40,7 +40,23 @@ std::vector<std::string> installed_folders() {
 
 }  // namespace
 
-std::vector<std::string> cupti_paths(Count cuda_version, std::span<const std::string> loaded) {
+Count cupti_major(Count cuda_version, std::optional<ComputeCapability> oldest_gpu) {
+  const bool before_turing = oldest_gpu && oldest_gpu->sm() < 75;
+  return before_turing ? std::min<Count>(12, cuda_version / 1000) : cuda_version / 1000;
+}
+
+std::string cupti_advice(Count major) {
+  // PyPI's packages have the major version in their names until CUDA 13.
+  const std::string package =
+      major >= 13 ? cat("'nvidia-cuda-cupti==", major, ".*'") : cat("nvidia-cuda-cupti-cu", major);
+  return cat("install CUPTI for CUDA ", major,
+             major >= 11 ? cat(" (pip install ", package, ')') : "", ", or name one in ",
+             kCuptiVariable);
+}
+
+std::vector<std::string> cupti_paths(Count cuda_version,
+                                     std::optional<ComputeCapability> oldest_gpu,
+                                     std::span<const std::string> loaded) {
   if (const auto chosen = environment(kCuptiVariable)) return {*chosen};
   std::vector<std::string> own;
   for (const std::string& library : loaded) {
@@ -63,11 +79,17 @@ std::vector<std::string> cupti_paths(Count cuda_version, std::span<const std::st
   };
   // A CUPTI of a later major version than the driver cannot start.
   constexpr Count kOldestMajor = 10;
-  for (Count major = cuda_version / 1000; major >= kOldestMajor; --major) add(own, major);
-  for (Count major = cuda_version / 1000; major >= kOldestMajor; --major) {
-    if (major >= 12) paths.push_back(cat("libcupti.so.", major));
-    add(installed, major);
-  }
+  const auto add_majors = [&](Count newest, Count oldest) {
+    for (Count major = newest; major >= oldest; --major) add(own, major);
+    for (Count major = newest; major >= oldest; --major) {
+      if (major >= 12) paths.push_back(cat("libcupti.so.", major));
+      add(installed, major);
+    }
+  };
+  const Count preferred = cupti_major(cuda_version, oldest_gpu);
+  add_majors(preferred, kOldestMajor);
+  // The program may use only the machine's newer GPUs.
+  add_majors(cuda_version / 1000, preferred + 1);
   paths.emplace_back("libcupti.so");
   return paths;
 }

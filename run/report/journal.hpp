@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <unordered_map>
 #include <utility>
@@ -23,8 +24,15 @@ class Journal {
   Count add_kernel(const Kernel& kernel);
 
   bool has_room_for_launch() const { return launches_ < kMostDistinctLaunches; }
-  // Returns the launch's counter. There is room.
+  // Returns the launch's counter. Call it only while there is room.
   Count& add_launch(Count kernel_number, SeenLaunch launch);
+
+  // Call it whenever a context's memory has grown. Only the peaks are kept.
+  void note_memory(const ProgramMemory& held);
+
+  // Tells of each reason once.
+  void undecided(std::string why);
+  void add_event(GuardEvent event) { news_.push_back(std::move(event)); }
 
   bool has_news() const { return !news_.empty(); }
   std::vector<GuardEvent> take_news() { return std::exchange(news_, {}); }
@@ -35,6 +43,9 @@ class Journal {
   Count kernels_ = 0;
   Count launches_ = 0;
   std::unordered_map<std::string, Count> reports_;
+  // The reserves of each peak, and its first counter.
+  std::vector<std::pair<ProgramMemory, Count>> peaks_;
+  std::set<std::string> undecided_;
   std::vector<GuardEvent> news_;
 };
 

@@ -17,8 +17,9 @@ std::string totals(const RunSummary& summary) {
   return cat(counted(summary.launches, "launch"), " checked",
              summary.processes > 1 ? cat(" in ", counted(summary.processes, "process")) : "",
              summary.unjudged > 0 ? cat(" (", summary.unjudged, " only in part)") : "",
-             summary.findings.empty() ? ", no findings" : "", of(Severity::kError),
-             of(Severity::kWarning), of(Severity::kNote));
+             summary.findings.empty() && summary.undecided.empty() ? ", no findings" : "",
+             of(Severity::kError), of(Severity::kWarning), of(Severity::kNote),
+             summary.undecided.empty() ? "" : ", and more is unknown");
 }
 
 }  // namespace
@@ -44,6 +45,9 @@ std::string summary_text(const RunSummary& summary) {
   }
   for (const std::string& what : summary.not_emulated) {
     text += cat("gpuprobe: not emulated: ", what, '\n');
+  }
+  for (const std::string& why : summary.undecided) {
+    text += cat("gpuprobe: unknown: ", printable(why), '\n');
   }
   if (summary.processes > 0) text += cat("gpuprobe: ", totals(summary), '\n');
   for (const std::string& why : summary.not_guarded) {

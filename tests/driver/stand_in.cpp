@@ -4,6 +4,7 @@
 //   driver TEXT     its version
 //   serial N        changes the UUIDs
 //   mig 1           each GPU is a MIG instance
+//   instances N     NVML lists N more instances of the first GPU, which CUDA does not show
 //   green N         contexts are green, and have N multiprocessors in groups of 2
 //   resident N      no multiprocessor holds more than N blocks, as with a resource that we do not
 //   count init hang       cuInit never returns; or `crash`, or an error number NAME N replaces a
@@ -23,8 +24,8 @@ namespace {
 const std::map<std::string, std::string>& settings() {
   static const auto values = [] {
     std::map<std::string, std::string> read{
-        {"gpus", "1"}, {"driver", "580.178.04"}, {"serial", "0"},   {"init", "0"},
-        {"mig", "0"},  {"green", "0"},           {"resident", "32"}};
+        {"gpus", "1"}, {"driver", "580.178.04"}, {"serial", "0"}, {"init", "0"},
+        {"mig", "0"},  {"instances", "0"},       {"green", "0"},  {"resident", "32"}};
     const char* own = std::getenv("STAND_IN_SETTINGS");
     for (const char* path : {RECORDED_ATTRIBUTES, own != nullptr ? own : ""}) {
       std::ifstream file(path);
@@ -113,9 +114,44 @@ int nvmlSystemGetDriverVersion(char* version, unsigned size) {
   std::snprintf(version, size, "%s", settings().at("driver").c_str());
   return 0;
 }
-int nvmlDeviceGetHandleByUUID(const char*, void**) { return 0; }
-int nvmlDeviceGetMemoryInfo(void*, unsigned long long* memory) {
-  memory[0] = memory[1] = number("totalGlobalMem");
+// A handle is 0 for what CUDA shows, and the number of any other instance.
+int nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = number("gpus") > 0 ? 1 : 0;
+  return 0;
+}
+int nvmlDeviceGetHandleByIndex_v2(unsigned, long*) { return 0; }
+int nvmlDeviceGetHandleByUUID(const char* uuid, long* device) {
+  *device = uuid[4] == '1' && uuid[5] > '1' ? uuid[5] - '1' : 0;
+  return 0;
+}
+int nvmlDeviceGetCudaComputeCapability(long, int* major, int* minor) {
+  *major = static_cast<int>(number("cudaDevAttrComputeCapabilityMajor"));
+  *minor = static_cast<int>(number("cudaDevAttrComputeCapabilityMinor"));
+  return 0;
+}
+int nvmlDeviceGetMaxMigDeviceCount(long, unsigned* count) {
+  *count = 7;
+  return 0;
+}
+int nvmlDeviceGetMigDeviceHandleByIndex(long, unsigned index, long* instance) {
+  constexpr int kNotFound = 6;
+  *instance = index;
+  return number("mig") != 0 && index <= number("instances") ? 0 : kNotFound;
+}
+int nvmlDeviceGetUUID(long instance, char* uuid, unsigned size) {
+  std::snprintf(uuid, size, "MIG-%lda0a0a0-a0a0-a0a0-a0a0-a0a0a0a0a0a0", 11 + instance);
+  return 0;
+}
+int nvmlDeviceGetName(long, char* name, unsigned size) {
+  std::snprintf(name, size, "%s MIG 1g.10gb", settings().at("name").c_str());
+  return 0;
+}
+int nvmlDeviceGetAttributes_v2(long, unsigned* multiprocessors) {
+  *multiprocessors = 16;
+  return 0;
+}
+int nvmlDeviceGetMemoryInfo(long device, unsigned long long* memory) {
+  memory[0] = memory[1] = device == 0 ? number("totalGlobalMem") : 9984L << 20;
   return 0;
 }
 }

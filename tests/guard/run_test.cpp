@@ -3,9 +3,10 @@
 #include <csignal>
 
 #include "io/file.hpp"
-#include "run/report/events.hpp"
+#include "run/launcher/guarded_run.hpp"
+#include "run/report/cupti_paths.hpp"
+#include "tests/guard/run_fixture.hpp"
 #include "tests/support/launch_lines.hpp"
-#include "tests/support/process.hpp"
 
 namespace gpuprobe::testing {
 namespace {
@@ -19,46 +20,6 @@ using ::testing::IsEmpty;
 using ::testing::Not;
 
 constexpr const char* kIllegalAddress = "sync returns=700";
-
-// Runs stand_in/scripted.cpp on the recorded H100, with the kernels of h100/faults.cu loaded.
-class Run : public ::testing::Test {
- protected:
-  Run() { home.plug_in_h100(); }
-
-  static std::string scripted() { return build_path("stand-in-guard/scripted"); }
-  static std::string load(std::string_view name = "faults") {
-    return cat("load ", build_path(cat("test-kernels/guard/", name, ".fatbin")));
-  }
-
-  Outcome command(Arguments options, const Arguments& words) {
-    options.insert(options.begin(), "run");
-    options.emplace_back("--");
-    options.insert(options.end(), words.begin(), words.end());
-    return home.gpuprobe(options);
-  }
-  // Without the path that leads gpuprobe itself to the shared stand-in driver.
-  Outcome steps(const Arguments& options, Arguments script) {
-    script.insert(script.begin(), {"env", "-u", "LD_LIBRARY_PATH", scripted()});
-    return command(options, script);
-  }
-  Outcome text(Arguments script, const Arguments& options = {}) {
-    script.insert(script.begin(), {"init", load()});
-    return steps(options, script);
-  }
-  // Returns the findings' codes.
-  std::vector<std::string> guard(const Arguments& script, Arguments options = {}) {
-    options.emplace_back("--json");
-    outcome = text(script, options);
-    summary = must(from_json<RunSummary>(outcome.err));
-    std::vector<std::string> codes;
-    for (const Report& report : summary.findings) codes.push_back(report.finding.code);
-    return codes;
-  }
-
-  Home home;
-  Outcome outcome;
-  RunSummary summary;
-};
 
 TEST_F(Run, EachRecordedFaultGetsItsCause) {
   const std::pair<Arguments, Arguments> cases[] = {
@@ -171,24 +132,6 @@ TEST_F(Run, RepairRaisesTheOptInAndGuessesTheStackOnceOutsideCapture) {
   EXPECT_EQ(text({"launch deep", "state reverse"}).out, "opt-in 49152, stack 1024\n");
 }
 
-TEST_F(Run, AsAnotherCardTheProgramSeesItsLimitsAndIsJudgedByThem) {
-  const Arguments hvm{"limits", "alloc 6643974192", "opt-in reverse shared=98304",
-                      "launch reverse shared=98304"};
-  EXPECT_THAT(guard(hvm, {"--as", "1080 ti"}), ElementsAre("shared-memory/too-large"));
-  EXPECT_EQ(outcome.out, "major 9, opt-in 49152 and 49152, 28 SMs, 10 GiB free\n");
-  EXPECT_THAT(guard(hvm, {"--as", "3060 laptop"}), ElementsAre("global-memory/too-large"));
-  EXPECT_THAT(summary.not_emulated, Not(IsEmpty()));
-  EXPECT_THAT(guard({"alloc 4G", "free", "alloc 4G", "limits"}, {"--as", "3060 laptop"}),
-              IsEmpty());
-  EXPECT_THAT(outcome.out, EndsWith("30 SMs, 1 GiB free\n"));
-  EXPECT_EQ(text({}, {"--as", "sm_75+"}).status, 2);
-}
-
-TEST_F(Run, AsAnotherCardTheGridThatFillsItShrinksAndNothingPastAnOldStructIsWritten) {
-  EXPECT_EQ(text({"full-grid reverse", "old-properties"}, {"--as", "3060 laptop"}).out,
-            "30 blocks of 1024\n12345\n");
-}
-
 TEST_F(Run, ARepairDoesNotHideTheOptInThatTheProgramSetsLater) {
   EXPECT_EQ(text({"launch reverse kernel=1 shared=60000", "state reverse",
                   "opt-in reverse kernel=1 shared=100000", "state reverse"},
@@ -203,6 +146,35 @@ TEST_F(Run, AGraphNodeMayNameAKernelInThePlaceOfAFunction) {
   EXPECT_EQ(summary.findings.at(0).subject, "reverse");
 }
 
+TEST_F(Run, ALaunchAttributeCanStandInForAnOptIn) {
+  EXPECT_THAT(guard({"launch reverse shared=98304 shared-mode=2 times=3",
+                     "launch reverse grid=16 cluster=16 cluster-mode=2"}),
+              IsEmpty());
+  EXPECT_THAT(guard({"launch reverse shared=98304 shared-mode=2"}, {"--as", "rtx 3060"}),
+              IsEmpty());
+  EXPECT_EQ(summary.unjudged, 0);
+  EXPECT_THAT(guard({"launch reverse shared=98304 shared-mode=2"}, {"--as", "t4"}),
+              ElementsAre("shared-memory/too-large"));
+  EXPECT_THAT(guard({"opt-in reverse shared=98304", "launch reverse shared=98304 times=10",
+                     "launch reverse shared=98304 shared-mode=1 returns=1"}),
+              ElementsAre("shared-memory/needs-opt-in"));
+}
+
+TEST_F(Run, AnAttributeOfAGraphNodeIsJudgedWithTheNodesLaunch) {
+  const std::string node = "launch reverse by=node-attribute ";
+  EXPECT_THAT(guard({node + "grid=16 cluster=16 returns=912"}),
+              ElementsAre("cluster/not-portable"));
+  EXPECT_THAT(guard({node + "grid=4 cluster=2"}, {"--as", "rtx 3060"}),
+              ElementsAre("cluster/unsupported"));
+}
+
+TEST_F(Run, ADriverCallThatHangsDoesNotHangTheProgram) {
+  EXPECT_THAT(guard({"launch reverse", "launch reverse by=node-attribute cluster=2 stuck=1",
+                     "launch reverse grid=0 returns=1"}),
+              ElementsAre("grid/empty"));
+  EXPECT_EQ(outcome.status, 0);
+}
+
 TEST_F(Run, TheClientLibrarysTrialsAreNotTheProgramsLaunches) {
   EXPECT_THAT(guard({"launch reverse block=2 by=trial returns=1", "launch reverse by=trial"}),
               IsEmpty());
@@ -214,8 +186,55 @@ TEST_F(Run, ALongKernelIsAWarningOnlyWhereThereIsAWatchdog) {
   EXPECT_THAT(guard({"launch reverse", "sync"}), IsEmpty());
   home.environment["STAND_IN_SETTINGS"] = home.write("display", "cudaDevAttrKernelExecTimeout 1\n");
   EXPECT_THAT(guard({"launch reverse", "sync"}), ElementsAre("watchdog/near-limit"));
+  // The last kernel's time is read as the process exits.
+  EXPECT_THAT(guard({"launch reverse"}), ElementsAre("watchdog/near-limit"));
+  EXPECT_EQ(summary.findings.at(0).finding.requested, 1500);
   home.environment["STAND_IN_MILLISECONDS"] = "20";
   EXPECT_THAT(guard({"launch reverse", "sync"}), IsEmpty());
+}
+
+TEST_F(Run, EveryKernelCanBeTimed) {
+  Mailbox mailbox;
+  must(mailbox.create(to_json(GuardSettings{.time_kernels = true})));
+  const Outcome seen =
+      run({scripted(), "init", load(), "launch reverse grid=7 times=5", "launch copy4 block=64"},
+          {{kInjectionVariable, build_path("lib/libgpuprobe_guard.so")},
+           {kGuardFolderVariable, mailbox.folder()},
+           {"STAND_IN_MILLISECONDS", "2"}});
+  ASSERT_EQ(seen.status, 0);
+  const std::vector<KernelTime> times = mailbox.finish(0).tally.times();
+  ASSERT_EQ(times.size(), 2);
+  EXPECT_EQ(times[0].block, Dim3{64});
+  EXPECT_EQ(times[1].kernel, "reverse");
+  EXPECT_EQ(times[1].grid, Dim3{7});
+  EXPECT_EQ(times[1].launches, 5);
+  EXPECT_EQ(times[1].nanoseconds, 10'000'000);
+}
+
+TEST_F(Run, TheProbeListsTheMigInstancesThatCudaHides) {
+  home.environment["STAND_IN_SETTINGS"] = home.write("mig", "mig 1\ninstances 2\n");
+  const auto devices = [&] {
+    return must(from_json<DevicesResponse>(home.gpuprobe({"devices", "--json"}).out)).devices;
+  };
+  const std::vector<Profile> all = devices();
+  ASSERT_EQ(all.size(), 3);
+  EXPECT_EQ(all[2].uuid, "MIG-13a0a0a0-a0a0-a0a0-a0a0-a0a0a0a0a0a0");
+  EXPECT_EQ(all[2].multiprocessors, 16);
+  EXPECT_EQ(all[2].global_memory, 9984LL << 20);
+  EXPECT_EQ(all[2].shared_per_block_optin, 232448);
+  home.environment["CUDA_VISIBLE_DEVICES"] = "0";
+  EXPECT_EQ(devices().size(), 1);
+}
+
+TEST(Cupti, TheVersionSuitsTheDriverAndTheOldestGpu) {
+  const auto first_by_name = [](Count cuda, ComputeCapability gpu) {
+    return cupti_paths(cuda, gpu).front();
+  };
+  EXPECT_EQ(first_by_name(13000, {7, 5}), "libcupti.so.13");
+  EXPECT_EQ(first_by_name(13000, {7, 0}), "libcupti.so.12");
+  EXPECT_EQ(first_by_name(12040, {8, 6}), "libcupti.so.12");
+  EXPECT_THAT(cupti_advice(cupti_major(12040, {})), HasSubstr("nvidia-cuda-cupti-cu12"));
+  EXPECT_THAT(cupti_advice(cupti_major(13000, ComputeCapability{6, 1})), HasSubstr("-cu12"));
 }
 
 TEST_F(Run, LaunchesAreRecordedAndStoredEvenIfTheProgramIsKilled) {

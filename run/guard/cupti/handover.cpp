@@ -11,18 +11,20 @@
 namespace gpuprobe::cupti {
 namespace {
 
-// The second version takes one more argument, which the first ignores.
-using AnySubscribe = Status (*)(Subscriber*, Callback, void*, void*);
-constexpr std::array kNames{"cuptiSubscribe", "cuptiSubscribe_v2"};
+// Each of these functions takes up to four pointers, and ignores any more than its own.
+using Takeover = Status (*)(void*, void*, void*, void*);
+constexpr std::array kNames{"cuptiActivityRegisterCallbacks", "cuptiSubscribe",
+                            "cuptiSubscribe_v2"};
 std::array<void*, kNames.size()> originals;
-void (*before_subscribing)();
+MakeWay making_way;
 
-template <std::size_t kVersion>
-Status subscribe_later(Subscriber* subscriber, Callback callback, void* user, void* more) {
-  before_subscribing();
-  return reinterpret_cast<AnySubscribe>(originals[kVersion])(subscriber, callback, user, more);
+template <std::size_t kIndex>
+Status make_way_first(void* a, void* b, void* c, void* d) {
+  (kIndex == 0 ? making_way.for_activity_records : making_way.for_subscriber)();
+  return reinterpret_cast<Takeover>(originals[kIndex])(a, b, c, d);
 }
-constexpr std::array<AnySubscribe, kNames.size()> kHooks{subscribe_later<0>, subscribe_later<1>};
+constexpr std::array<Takeover, kNames.size()> kHooks{make_way_first<0>, make_way_first<1>,
+                                                     make_way_first<2>};
 
 using Address = ElfW(Addr);
 
@@ -93,8 +95,8 @@ int redirect_in(dl_phdr_info* object, std::size_t, void* data) {
 
 }  // namespace
 
-void call_before_subscribers(void* library, void (*make_way)()) {
-  before_subscribing = make_way;
+void watch_for_other_tools(void* library, MakeWay make_way) {
+  making_way = make_way;
   for (std::size_t i = 0; i < kNames.size(); ++i) {
     void* original = dlsym(library, kNames[i]);
     Dl_info place;
@@ -110,10 +112,12 @@ void call_before_subscribers(void* library, void (*make_way)()) {
   }
 }
 
-Subscribe original_subscribe(void* library) {
-  void* found = dlsym(library, kNames[0]);
-  return reinterpret_cast<Subscribe>(found == reinterpret_cast<void*>(kHooks[0]) ? originals[0]
-                                                                                 : found);
+void* original_symbol(void* library, const char* name) {
+  void* found = dlsym(library, name);
+  for (std::size_t i = 0; i < kHooks.size(); ++i) {
+    if (found == reinterpret_cast<void*>(kHooks[i])) return originals[i];
+  }
+  return found;
 }
 
 }  // namespace gpuprobe::cupti

@@ -6,10 +6,20 @@
 // refused. So the guard watches for a second subscriber, and leaves before it arrives.
 namespace gpuprobe::cupti {
 
-// From now on, anyone else's cuptiSubscribe in this process first calls `make_way`.
-void call_before_subscribers(void* library, void (*make_way)());
+// What the guard does before somebody else in this process takes a part of CUPTI.
+struct MakeWay {
+  void (*for_subscriber)();
+  void (*for_activity_records)();
+};
 
-// The library's own cuptiSubscribe, which calls nothing first. Null if it has none.
-Subscribe original_subscribe(void* library);
+// From now on, cuptiSubscribe and cuptiActivityRegisterCallbacks first make way.
+void watch_for_other_tools(void* library, MakeWay make_way);
+
+// The library's own function, which calls nothing first. Null if it has none.
+void* original_symbol(void* library, const char* name);
+template <class Function>
+Function original(void* library, const char* name) {
+  return reinterpret_cast<Function>(original_symbol(library, name));
+}
 
 }  // namespace gpuprobe::cupti

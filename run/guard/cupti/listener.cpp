@@ -4,22 +4,18 @@
 
 #include "core/base/try.hpp"
 #include "cuda/driver.hpp"
+#include "cuda/nvml.hpp"
 #include "io/file.hpp"
-#include "run/guard/cupti/handover.hpp"
 #include "run/ledger/libraries.hpp"
 #include "run/report/cupti_paths.hpp"
 
 namespace gpuprobe::cupti {
 namespace {
 
-template <class Function>
-Function symbol(void* library, const char* name) {
-  return reinterpret_cast<Function>(dlsym(library, name));
-}
-
 std::string status_text(void* library, Status status) {
   const char* text = nullptr;
-  if (const auto get = symbol<GetResultString>(library, "cuptiGetResultString")) get(status, &text);
+  if (const auto get = original<GetResultString>(library, "cuptiGetResultString"))
+    get(status, &text);
   return text != nullptr ? text : cat("error ", int{status});
 }
 
@@ -30,7 +26,7 @@ std::vector<std::string> candidates(Count cuda_version) {
   for (const char* name : {"libcudart", "libnvrtc", "libcublas"}) {
     for (std::string& path : loaded_libraries(name)) loaded.push_back(std::move(path));
   }
-  return cupti_paths(cuda_version, loaded);
+  return cupti_paths(cuda_version, oldest_gpu(), loaded);
 }
 
 }  // namespace
@@ -40,7 +36,7 @@ std::string_view plain_name(std::string_view function) {
   return function.substr(0, function.find('_'));
 }
 
-Result<Listener> Listener::subscribe(Callback callback, void (*make_way)()) {
+Result<Listener> Listener::subscribe(Callback callback, MakeWay make_way) {
   int version = 0;
   if (GPUPROBE_CU(cuDriverGetVersion)(&version) != CUDA_SUCCESS) {
     return unavailable("no NVIDIA driver is installed");
@@ -48,12 +44,13 @@ Result<Listener> Listener::subscribe(Callback callback, void (*make_way)()) {
   std::string failure;
   for (const std::string& path : candidates(version)) {
     void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    const Subscribe subscribe = library != nullptr ? original_subscribe(library) : nullptr;
+    const Subscribe subscribe =
+        library != nullptr ? original<Subscribe>(library, "cuptiSubscribe") : nullptr;
     if (subscribe == nullptr) continue;
     Subscriber subscriber = nullptr;
     const Status status = subscribe(&subscriber, callback, nullptr);
     if (status == kSuccess) {
-      call_before_subscribers(library, make_way);
+      watch_for_other_tools(library, make_way);
       return Listener(library, subscriber);
     }
     if (status == kMultipleSubscribers) {
@@ -61,14 +58,13 @@ Result<Listener> Listener::subscribe(Callback callback, void (*make_way)()) {
     }
     if (failure.empty()) failure = cat(path, " did not start: ", status_text(library, status));
   }
-  return unavailable(failure.empty() ? "no CUPTI library was found" : failure,
-                     "; install CUPTI for CUDA ", version / 1000, ", or name one in ",
-                     kCuptiVariable);
+  return unavailable(failure.empty() ? "no CUPTI library was found" : failure, "; ",
+                     cupti_advice(cupti_major(version, oldest_gpu())));
 }
 
 void Listener::enable(const Filter& wanted) const {
-  const auto name_of = symbol<GetCallbackName>(library_, "cuptiGetCallbackName");
-  const auto enable = symbol<EnableCallback>(library_, "cuptiEnableCallback");
+  const auto name_of = original<GetCallbackName>(library_, "cuptiGetCallbackName");
+  const auto enable = original<EnableCallback>(library_, "cuptiEnableCallback");
   for (const Domain domain : {kDriver, kRuntime}) {
     for (std::uint32_t id = 1; id < kMostCallbackIds; ++id) {
       const char* name = nullptr;
@@ -77,11 +73,11 @@ void Listener::enable(const Filter& wanted) const {
     }
   }
   // Asking past the last id left an error that the program's own CUPTI calls would find.
-  if (const auto clear = symbol<Status (*)()>(library_, "cuptiGetLastError")) clear();
+  if (const auto clear = original<Status (*)()>(library_, "cuptiGetLastError")) clear();
 }
 
 void Listener::unsubscribe() const {
-  symbol<Unsubscribe>(library_, "cuptiUnsubscribe")(subscriber_);
+  original<Unsubscribe>(library_, "cuptiUnsubscribe")(subscriber_);
 }
 
 }  // namespace gpuprobe::cupti

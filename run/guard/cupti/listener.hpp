@@ -4,7 +4,8 @@
 #include <gpuprobe/result.hpp>
 #include <string_view>
 
-#include "run/guard/cupti/abi.hpp"
+#include "run/guard/cupti/activity.hpp"
+#include "run/guard/cupti/handover.hpp"
 
 namespace gpuprobe::cupti {
 
@@ -15,11 +16,12 @@ class Listener {
   using Filter = std::function<bool(Domain, std::uint32_t id, std::string_view name)>;
 
   // Loads a CUPTI that suits the driver, the program's own first. When the program later wants
-  // CUPTI for itself, `make_way` is called first, and should end the subscription.
-  static Result<Listener> subscribe(Callback callback, void (*make_way)());
+  // CUPTI for itself, `make_way` is called first.
+  static Result<Listener> subscribe(Callback callback, MakeWay make_way);
 
   void enable(const Filter& wanted) const;
   void unsubscribe() const;
+  KernelRecords kernel_records() const { return KernelRecords(library_); }
 
  private:
   Listener(void* library, Subscriber subscriber) : library_(library), subscriber_(subscriber) {}

@@ -1,6 +1,7 @@
 // The launches that the guard must see on a real GPU, beyond fixtures/h100/faults.cu.
 // usage: cases KIND [COUNT]
 #include <cooperative_groups.h>
+#include <cuda.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -41,9 +42,10 @@ void print_limits() {
   cudaGetDeviceProperties(&properties, 0);
   cudaDeviceGetAttribute(&opt_in, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0);
   cudaMemGetInfo(&free, &total);
-  std::printf("sms=%d optin=%zu,%d threads=%d memory=%zu,%zu free=%zu\n",
+  std::printf("sms=%d optin=%zu,%d threads=%d memory=%zu,%zu free=%zu clusters=%d\n",
               properties.multiProcessorCount, properties.sharedMemPerBlockOptin, opt_in,
-              properties.maxThreadsPerMultiProcessor, properties.totalGlobalMem, total, free);
+              properties.maxThreadsPerMultiProcessor, properties.totalGlobalMem, total, free,
+              properties.clusterLaunch);
 }
 
 // Fills the GPU as a careful program does, and then adds `extra` blocks.
@@ -61,12 +63,56 @@ void cluster(unsigned blocks) {
   cudaLaunchKernelEx(&config, empty);
 }
 
-void graph_node(unsigned threads) {
+// With `cluster_blocks`, the node is then given a cluster of that size.
+void graph_node(unsigned threads, unsigned cluster_blocks = 0) {
   cudaGraph_t graph;
   cudaGraphNode_t node;
   cudaGraphCreate(&graph, 0);
-  const cudaKernelNodeParams parameters{(void*)empty, dim3(1), dim3(threads)};
+  const cudaKernelNodeParams parameters{(void*)empty, dim3(32), dim3(threads)};
   cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters);
+  cudaKernelNodeAttrValue value{};
+  value.clusterDim = {cluster_blocks, 1, 1};
+  if (cluster_blocks > 0)
+    cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeClusterDimension, &value);
+}
+
+// Holds a gibibyte in each of seven ways at once.
+void allocate_every_way() {
+  constexpr size_t kSize = size_t{1} << 30;
+  void* pointer = nullptr;
+  size_t pitch = 0;
+  cudaMalloc(&pointer, kSize);
+  cudaFree(pointer);
+  cudaMalloc(&pointer, kSize);
+  cudaMallocPitch(&pointer, &pitch, 1000, kSize / 1024);
+  cudaMallocManaged(&pointer, kSize);
+  cudaMallocAsync(&pointer, kSize, nullptr);
+  cudaFreeAsync(pointer, nullptr);
+  cudaMallocAsync(&pointer, kSize, nullptr);
+
+  cudaArray_t array;
+  const cudaChannelFormatDesc four_floats = cudaCreateChannelDesc<float4>();
+  cudaMallocArray(&array, &four_floats, 8192, 8192);
+  cudaFreeArray(array);
+  cudaMallocArray(&array, &four_floats, 8192, 8192);
+
+  CUmemAllocationProp on_device{CU_MEM_ALLOCATION_TYPE_PINNED};
+  on_device.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  CUmemGenericAllocationHandle handle;
+  CUdeviceptr address;
+  cuMemCreate(&handle, kSize, &on_device, 0);
+  cuMemAddressReserve(&address, kSize, 0, 0, 0);
+  cuMemMap(address, kSize, 0, handle, 0);
+  cuMemRelease(handle);
+
+  cudaGraph_t graph;
+  cudaGraphNode_t node;
+  cudaMemAllocNodeParams parameters{};
+  parameters.poolProps.allocType = cudaMemAllocationTypePinned;
+  parameters.poolProps.location.type = cudaMemLocationTypeDevice;
+  parameters.bytesize = kSize;
+  cudaGraphCreate(&graph, 0);
+  cudaGraphAddMemAllocNode(&node, graph, nullptr, 0, &parameters);
 }
 
 void captured(float* values) {
@@ -124,6 +170,8 @@ int main(int argc, char** argv) {
   if (kind == "cooperative") cooperative(count);
   if (kind == "cluster") cluster(count);
   if (kind == "node") graph_node(count);
+  if (kind == "node-cluster") graph_node(32, count);
+  if (kind == "allocate") allocate_every_way();
   if (kind == "captured") captured(values);
   if (kind == "spin") spin<<<1, 1>>>(count);
   if (kind == "device") cudaSetDevice(count);

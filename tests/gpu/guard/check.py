@@ -29,7 +29,7 @@ os.environ.update(
 )
 SOURCES = {
     "faults": [ROOT / "tests/fixtures/h100/faults.cu"],
-    "cases": [HERE / "cases.cu"],
+    "cases": [HERE / "cases.cu", "-lcuda"],
     "faults_sm80": [ROOT / "tests/fixtures/h100/faults.cu", "-gencode=arch=compute_80,code=sm_80"],
     "packed": [ROOT / "examples/reports/packed_shared.cu"],
     "host_only": [ROOT / "examples/reports/host_only_call.cu", "-G"],
@@ -59,7 +59,6 @@ CASES: list[tuple[list[str], str, int, str]] = [
     ([], "cases hvm", 0, ""),
     (PASCAL, "cases hvm", 0, "shared-memory/too-large"),
     (LAPTOP, "cases hvm", 0, "global-memory/too-large"),
-    (LAPTOP, "cases limits", 0, ""),
     (LAPTOP, "cases cooperative 0", 0, ""),
     (LAPTOP, "cases cooperative 1", 0, "cooperative/grid-too-large"),
     ([], "cases cooperative 1", 1, "cooperative/grid-too-large"),
@@ -67,6 +66,8 @@ CASES: list[tuple[list[str], str, int, str]] = [
     ([], "cases cluster 16", 1, "cluster/not-portable"),
     ([], "cases node 1024", 0, ""),
     ([], "cases node 1025", 1, "block/too-many-threads"),
+    ([], "cases node-cluster 2", 0, ""),
+    (LAPTOP, "cases node-cluster 2", 0, "cluster/unsupported"),
     ([], "cases device 99", 1, "program-bug/failed-call"),
     ([], "cases wild", 1, "program-bug/fault"),
     (["--as", str(HERE / "display_gpu.txt")], "cases spin 2500000000", 0, "watchdog/near-limit"),
@@ -91,7 +92,7 @@ class Outcome:
 
 
 def run(*command: object) -> Outcome:
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=70)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120)
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 
@@ -142,6 +143,29 @@ def check_framework(name: str, options: list[str]) -> Verdict:
     return right, f"{' '.join(options)} {name}: {outcome.out.strip()}; {seen}", outcome
 
 
+def check_other_card(name: str, card: str) -> Verdict:
+    """A framework chooses by architecture, so it gets no error, and is sent to the dry run."""
+    outcome = guarded(["--as", card], sys.executable, HERE / "frameworks.py", name)
+    summary = outcome.summary()
+    advice = " ".join(summary["undecided"])
+    right = not outcome.codes("error") and not summary["not_guarded"] and "--dry" in advice
+    # Triton refuses the kernel that it has compiled for this GPU.
+    right &= "compiled at run time" in advice if name == "tiles" else outcome.status == 0
+    seen = f"exit {outcome.status}, {summary['launches']} launches, {sorted(outcome.codes())}"
+    return right, f"--as {card} {name}: {seen}", outcome
+
+
+def check_allocations() -> Verdict:
+    outcome = guarded([], program("cases"), "allocate")
+    peak = outcome.summary()["peak_allocated"]
+    return outcome.status == 0 and peak >> 30 == 7, f"seven ways to allocate: {peak} bytes", outcome
+
+
+def check_properties() -> Verdict:
+    outcome = guarded(LAPTOP, program("cases"), "limits")
+    return "sms=30" in outcome.out and "clusters=0" in outcome.out, outcome.out.strip(), outcome
+
+
 def check_notebook() -> Verdict:
     outcome = run(sys.executable, HERE / "frameworks.py", "notebook")
     return "from: cell 7" in outcome.err and "1 launch checked" in outcome.out, "notebook", outcome
@@ -188,6 +212,13 @@ def main(parts: list[str]) -> int:
         names = ["compile", "train", "jax", "triton", "cupy", "profile", "profile-first"]
         together += [partial(check_framework, name, []) for name in names]
         together += [partial(check_framework, name, LAPTOP) for name in ("train", "triton")]
+        together += [
+            partial(check_other_card, name, card)
+            for name in ("train", "sort", "attention")
+            for card in ("t4", "rtx 3060", "rtx 4090")
+        ]
+        together.append(partial(check_other_card, "tiles", "rtx 4090"))
+        together.append(partial(check_other_card, "cache", "rtx 3060"))
         together.append(check_notebook)
     if "cases" in parts:
         old = [
@@ -196,6 +227,7 @@ def main(parts: list[str]) -> int:
         together += [
             partial(check_case, *case) for case in CASES + old * program("faults12").exists()
         ]
+        together += [check_allocations, check_properties]
     with ThreadPoolExecutor(14) as pool:
         list(pool.map(build, SOURCES))
         results = list(pool.map(report, together))

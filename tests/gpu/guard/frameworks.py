@@ -29,6 +29,68 @@ def train() -> None:
     print(f"{loss.item():.4f} {product.float().abs().mean().item():.3f} {pixels:.2f}")
 
 
+def sorting() -> None:
+    import torch
+
+    torch.manual_seed(0)
+    values = torch.randn(1 << 22).cuda()
+    rows = values.view(64, -1)
+    ends = [
+        values.sort().values,
+        values.topk(100).values,
+        rows.sort().values,
+        values.round().unique(),
+    ]
+    print(
+        [f"{tensor.flatten()[-1].item():.3f}" for tensor in ends], (values > 0).cumsum(0)[-1].item()
+    )
+
+
+def attention() -> None:
+    import torch
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    torch.manual_seed(0)
+    for backend in (SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION):
+        for head in (64, 128, 256):
+            query = torch.randn(2, 4, 512, head).half().cuda().requires_grad_()
+            with sdpa_kernel(backend):
+                out = torch.nn.functional.scaled_dot_product_attention(query, query, query)
+            out.sum().backward()
+            print(f"{out.float().abs().mean().item():.2f}", end=" ")
+
+
+def cached_memory() -> None:
+    """Holds 20 GiB in PyTorch's cache, and never needs more than 6."""
+    import torch
+
+    for gibibytes in range(2, 7):
+        print(torch.ones(gibibytes << 28, device="cuda")[-1].item(), end=" ")
+
+
+def large_tiles() -> None:
+    """A Triton matmul that needs 147,456 bytes of shared memory on Hopper, and less on Ada."""
+    import torch
+    import triton
+    import triton.language as tl
+
+    globals()["tl"] = tl
+
+    @triton.jit
+    def product(a, b, c, depth):  # type: ignore[no-untyped-def]
+        rows, columns, steps = tl.arange(0, 128), tl.arange(0, 256), tl.arange(0, 64)
+        total = tl.zeros((128, 256), tl.float32)
+        for k in range(0, depth, 64):
+            left = tl.load(a + rows[:, None] * depth + k + steps[None, :])
+            right = tl.load(b + (k + steps[:, None]) * 256 + columns[None, :])
+            total = tl.dot(left, right, total)
+        tl.store(c + rows[:, None] * 256 + columns[None, :], total.to(tl.float16))
+
+    a, b, c = (torch.ones(*size).half().cuda() for size in ((128, 512), (512, 256), (128, 256)))
+    product[(1,)](a, b, c, 512, num_stages=3, num_warps=8)
+    print(c[0, 0].item())
+
+
 def compiled() -> None:
     import torch
 
@@ -109,6 +171,10 @@ def notebook() -> None:
 
 PROGRAMS: dict[str, Callable[[], None]] = {
     "train": train,
+    "sort": sorting,
+    "attention": attention,
+    "cache": cached_memory,
+    "tiles": large_tiles,
     "compile": compiled,
     "triton": with_triton,
     "cupy": with_cupy,

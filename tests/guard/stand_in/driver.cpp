@@ -1,17 +1,22 @@
-// Events. Every timed launch takes STAND_IN_MILLISECONDS.
+// The calls that only the guard makes. A graph node's handle points to its parameters.
 #pragma GCC visibility push(default)
 #include <cuda.h>
-#undef cuEventElapsedTime
-extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent, CUevent);
 #pragma GCC visibility pop
 
-#include <cstdlib>
+#include <unistd.h>
 
-CUresult cuEventCreate(CUevent*, unsigned) { return CUDA_SUCCESS; }
-CUresult cuEventRecord(CUevent, CUstream) { return CUDA_SUCCESS; }
-CUresult cuEventDestroy(CUevent) { return CUDA_SUCCESS; }
-CUresult cuEventElapsedTime(float* milliseconds, CUevent, CUevent) {
-  const char* taken = std::getenv("STAND_IN_MILLISECONDS");
-  *milliseconds = taken != nullptr ? std::strtof(taken, nullptr) : 0;
+#include "tests/guard/stand_in/cupti.hpp"
+
+CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* parameters) {
+  stand_in_forbid_callback();
+  // As a driver that waits for a lock which the program's own call holds.
+  while (node == nullptr) pause();
+  *parameters = *reinterpret_cast<const CUDA_KERNEL_NODE_PARAMS*>(node);
   return CUDA_SUCCESS;
+}
+
+// The guard makes this call whenever it reads a context.
+CUresult cuCtxGetExecAffinity(CUexecAffinityParam*, CUexecAffinityType) {
+  stand_in_forbid_callback();
+  return CUDA_ERROR_NOT_SUPPORTED;
 }

@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <functional>
 #include <thread>
 
@@ -36,6 +37,8 @@ struct Step {
 CUcontext context;
 CUmodule module;
 std::vector<Kernel> kernels;
+// A step with from=LIBRARY makes its calls from that library.
+void (*notify)(const CUpti_CallbackData&) = stand_in_notify;
 
 // `act` stands for the driver's work.
 template <class Parameters>
@@ -43,10 +46,10 @@ int traced(const char* function, const Parameters& parameters, const std::functi
            const char* symbol = nullptr) {
   int result = 0;
   CUpti_CallbackData call{CUPTI_API_ENTER, function, &parameters, &result, symbol, context, 1};
-  stand_in_notify(call);
+  notify(call);
   result = act();
   call.callbackSite = CUPTI_API_EXIT;
-  stand_in_notify(call);
+  notify(call);
   return result;
 }
 
@@ -73,8 +76,12 @@ CUfunction function_of(const Step& step) {
 CUkernel kernel_of(const Step& step) {
   static std::map<std::string, CUkernel> known;
   CUkernel& kernel = known[step.word];
-  if (kernel == nullptr)
-    cuLibraryGetKernel(&kernel, reinterpret_cast<CUlibrary>(module), mangled(step).c_str());
+  const cuLibraryGetKernel_params p{&kernel, reinterpret_cast<CUlibrary>(module),
+                                    mangled(step).c_str()};
+  if (kernel == nullptr) {
+    traced("cuLibraryGetKernel", p,
+           [&] { return cuLibraryGetKernel(p.pKernel, p.library, p.name); });
+  }
   return kernel;
 }
 
@@ -82,6 +89,18 @@ void load(const Step& step) {
   kernels = read_binary(step.word)->kernels;
   traced("cuModuleLoad", cuModuleLoad_params{&module, step.word.c_str()},
          [&] { return cuModuleLoad(&module, step.word.c_str()); });
+}
+
+std::vector<CUlaunchAttribute> attributes_of(const Step& step) {
+  std::vector<CUlaunchAttribute> list;
+  for (const auto& [name, id] :
+       {std::pair("cluster", 4), {"cluster-mode", 17}, {"shared-mode", 18}}) {
+    if (!step.options.contains(name)) continue;
+    CUlaunchAttribute& attribute = list.emplace_back();
+    std::memcpy(&attribute.id, &id, sizeof id);
+    attribute.value.clusterDim = {static_cast<unsigned>(step.number(name)), 1, 1};
+  }
+  return list;
 }
 
 void launch_once(const Step& step, CUfunction f, dim3 g, dim3 b, unsigned shared,
@@ -108,15 +127,21 @@ void launch_once(const Step& step, CUfunction f, dim3 g, dim3 b, unsigned shared
     traced("cudaLaunchKernel_v7000",
            cudaLaunchKernel_v7000_params{nullptr, g, b, arguments, shared}, answer(step),
            mangled(step).c_str());
-  } else if (step.options.contains("cluster")) {
-    CUlaunchAttribute cluster{CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
-    cluster.value.clusterDim = {static_cast<unsigned>(step.number("cluster")), 1, 1};
-    const CUlaunchConfig config{g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr, &cluster, 1};
+  } else if (by == "node-attribute") {
+    CUDA_KERNEL_NODE_PARAMS node{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, arguments};
+    const CUlaunchAttribute attribute = attributes_of(step).at(0);
+    auto* handle = step.options.contains("stuck") ? nullptr : reinterpret_cast<CUgraphNode>(&node);
+    traced("cuGraphKernelNodeSetAttribute",
+           cuGraphKernelNodeSetAttribute_params{handle, attribute.id, &attribute.value},
+           answer(step));
+  } else if (std::vector<CUlaunchAttribute> list = attributes_of(step); !list.empty()) {
+    const CUlaunchConfig config{g.x, g.y,    g.z,     b.x,         b.y,
+                                b.z, shared, nullptr, list.data(), unsigned(list.size())};
     traced("cuLaunchKernelEx", cuLaunchKernelEx_params{&config, f, arguments}, answer(step));
   } else {
     traced("cuLaunchKernel",
            cuLaunchKernel_params{f, g.x, g.y, g.z, b.x, b.y, b.z, shared, nullptr, arguments},
-           answer(step));
+           answer(step), step.word.c_str());
   }
 }
 
@@ -142,8 +167,11 @@ void launch(const Step& step) {
 
 void opt_in(const Step& step) {
   if (step.options.contains("kernel")) {
-    cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                         static_cast<int>(step.number("shared")), kernel_of(step), 0);
+    const cuKernelSetAttribute_params p{CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                        static_cast<int>(step.number("shared")), kernel_of(step),
+                                        0};
+    traced("cuKernelSetAttribute", p,
+           [&] { return cuKernelSetAttribute(p.attrib, p.val, p.kernel, p.dev); });
     return;
   }
   const cuFuncSetAttribute_params p{function_of(step),
@@ -160,13 +188,54 @@ void print_state(const Step& step) {
   std::printf("opt-in %d, stack %zu\n", shared, stack);
 }
 
+int ask(Count number) {
+  const auto attribute = static_cast<CUdevice_attribute>(number);
+  int value = 0;
+  traced("cuDeviceGetAttribute", cuDeviceGetAttribute_params{&value, attribute},
+         [&] { return cuDeviceGetAttribute(&value, attribute, 0); });
+  return value;
+}
+
+// As the CUDA runtime does before the program's first call.
+void start_runtime(const Step&) {
+  traced("cuModuleGetLoadingMode", 0, [] { return 0; });
+  for (int attribute = 1; attribute <= CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH; ++attribute)
+    ask(attribute);
+}
+
+void allocate(const Step& step) {
+  const std::string by = step.options.contains("by") ? step.options.at("by") : "cuMemAlloc_v2";
+  const auto bytes = static_cast<std::size_t>(*parse_size(step.word));
+  CUdeviceptr key = step.number("at", 0x7000);
+  CUmemAllocationProp where{};
+  where.location.type =
+      step.options.contains("host") ? CU_MEM_LOCATION_TYPE_HOST : CU_MEM_LOCATION_TYPE_DEVICE;
+  std::size_t pitch = 1024;
+  const CUDA_ARRAY3D_DESCRIPTOR array{1024, bytes / 1024 / 16, 0, CU_AD_FORMAT_FLOAT, 4};
+  CUDA_MEM_ALLOC_NODE_PARAMS node{.bytesize = bytes, .dptr = key};
+  if (by == "cuMemAllocPitch_v2") {
+    traced(by.c_str(), cuMemAllocPitch_v2_params{&key, &pitch, 600, bytes / pitch}, answer(step));
+  } else if (by == "cuMipmappedArrayCreate") {
+    traced(by.c_str(),
+           cuMipmappedArrayCreate_params{reinterpret_cast<CUmipmappedArray*>(&key), &array,
+                                         unsigned(step.number("levels", 1))},
+           answer(step));
+  } else if (by == "cuGraphAddMemAllocNode") {
+    traced(by.c_str(), cuGraphAddMemAllocNode_params{.nodeParams = &node}, answer(step));
+  } else {
+    // The other calls start as this one does.
+    traced(by.c_str(), cuMemCreate_params{&key, bytes, &where}, answer(step));
+  }
+}
+
+// Calls a function with the numbers a, b, c and d as its arguments.
+void call(const Step& step) {
+  traced(step.word.c_str(),
+         std::array{step.number("a"), step.number("b"), step.number("c"), step.number("d")},
+         answer(step));
+}
+
 void print_limits(const Step&) {
-  const auto ask = [](CUdevice_attribute attribute) {
-    int value = 0;
-    traced("cuDeviceGetAttribute", cuDeviceGetAttribute_params{&value, attribute},
-           [&] { return cuDeviceGetAttribute(&value, attribute, 0); });
-    return value;
-  };
   cudaDeviceProp properties{};
   std::size_t free = 0;
   traced("cuMemGetInfo_v2", cuMemGetInfo_v2_params{&free, &properties.totalGlobalMem},
@@ -175,12 +244,14 @@ void print_limits(const Step&) {
     properties.multiProcessorCount = 132;
     properties.maxThreadsPerMultiProcessor = 2048;
     properties.sharedMemPerBlockOptin = 232448;
+    properties.clusterLaunch = 1;
     return 0;
   });
-  std::printf("major %d, opt-in %d and %zu, %d SMs, %zu GiB free\n",
+  std::printf("major %d, opt-in %d and %zu, clusters %d, %d SMs, %zu GiB free\n",
               ask(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
               ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-              properties.sharedMemPerBlockOptin, properties.multiProcessorCount, free >> 30);
+              properties.sharedMemPerBlockOptin, properties.clusterLaunch,
+              properties.multiProcessorCount, free >> 30);
 }
 
 void print_full_grid(const Step& step) {
@@ -200,14 +271,14 @@ void print_what_follows_old_properties(const Step&) {
 }
 
 template <class Function>
-Function* from_guard(const char* path, const char* name) {
+Function* from_library(const char* path, const char* name) {
   return reinterpret_cast<Function*>(dlsym(dlopen(path, RTLD_NOW), name));
 }
 
 // As a notebook does.
 void start_guard(const Step& step) {
   const auto start =
-      from_guard<decltype(gpuprobe_guard_start)>(step.word.c_str(), "gpuprobe_guard_start");
+      from_library<decltype(gpuprobe_guard_start)>(step.word.c_str(), "gpuprobe_guard_start");
   const auto locate = [](void* cell, char* place, std::size_t size) {
     std::snprintf(place, size, "%s", static_cast<const char*>(cell));
   };
@@ -217,8 +288,9 @@ void start_guard(const Step& step) {
 }
 
 void stop_guard(const Step& step) {
-  from_guard<void()>(step.word.c_str(), "gpuprobe_guard_stop")();
-  std::fputs(from_guard<const char*(int)>(step.word.c_str(), "gpuprobe_guard_summary")(0), stdout);
+  from_library<void()>(step.word.c_str(), "gpuprobe_guard_stop")();
+  std::fputs(from_library<const char*(int)>(step.word.c_str(), "gpuprobe_guard_summary")(0),
+             stdout);
 }
 
 void profile(const Step& step) {
@@ -234,7 +306,7 @@ void profile(const Step& step) {
 
 void start_cuda(const Step&) {
   if (const char* injected = std::getenv("CUDA_INJECTION64_PATH"))
-    from_guard<int()>(injected, "InitializeInjection")();
+    from_library<int()>(injected, "InitializeInjection")();
   cuDevicePrimaryCtxRetain(&context, 0);
   cuCtxSetCurrent(context);
 }
@@ -250,18 +322,13 @@ const std::map<std::string_view, void (*)(const Step&)> kSteps{
     {"limits", print_limits},
     {"full-grid", print_full_grid},
     {"old-properties", print_what_follows_old_properties},
-    {"alloc",
-     [](const Step& step) {
-       CUdeviceptr address = step.number("at", 0x7000);
-       traced("cuMemAlloc_v2",
-              cuMemAlloc_v2_params{&address, static_cast<std::size_t>(*parse_size(step.word))},
-              answer(step));
-     }},
+    {"start-runtime", start_runtime},
+    {"ask", [](const Step& step) { ask(*parse_count(step.word)); }},
+    {"alloc", allocate},
     {"free",
      [](const Step& step) { traced("cuMemFree_v2", step.number("at", 0x7000), answer(step)); }},
     {"sync", [](const Step& step) { traced("cuCtxSynchronize", 0, answer(step)); }},
-    {"call",
-     [](const Step& step) { traced(step.word.c_str(), std::array<void*, 4>{}, answer(step)); }},
+    {"call", call},
     {"profile", profile},
     {"start-guard", start_guard},
     {"stop-guard", stop_guard},
@@ -287,6 +354,12 @@ int main(int argc, char** argv) {
     for (const std::string_view word : std::span(words).subspan(1)) {
       const std::vector<std::string_view> pair = split(word, '=');
       (pair.size() == 2 ? step.options[std::string(pair[0])] : step.word) = pair.back();
+    }
+    notify = stand_in_notify;
+    if (step.options.contains("from")) {
+      const std::string_view self = argv[0];
+      const std::string library = cat(self.substr(0, self.rfind('/') + 1), step.options["from"]);
+      notify = from_library<void(const CUpti_CallbackData&)>(library.c_str(), "framework_notify");
     }
     kSteps.at(words[0])(step);
   }

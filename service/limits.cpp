@@ -6,7 +6,7 @@ namespace gpuprobe {
 
 Result<> admit_size(const Profile& gpu) {
   constexpr std::size_t kLongestName = 256;
-  // A probed one, with every attribute, takes about 10 KiB.
+  // A probed profile, with every attribute, takes about 10 KiB.
   constexpr Bytes kLargestProfile = 64 * kKiB;
   if (gpu.name.size() > kLongestName || (gpu.node && gpu.node->size() > kLongestName)) {
     return too_large("a GPU's or node's name is over the limit of ", kLongestName, " characters");
@@ -45,7 +45,7 @@ Result<> CheckMeter::before(const Launch& launch, Images images) {
 }
 
 Result<> CheckMeter::after(const CheckResult& result) {
-  // No more could be sent.
+  // The largest message that can be sent.
   constexpr Bytes kLargestAnswer = 256 * kMiB;
   answer_ += std::ssize(result.kernel) + std::ssize(result.gpu);
   for (const Finding& one : result.findings)

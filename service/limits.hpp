@@ -3,10 +3,10 @@
 #include "core/base/footprint.hpp"
 #include "core/rules/image.hpp"
 
-// A short request can ask for a product of its lists. These refuse it before the work starts.
+// A short request can ask for much work, such as launches times GPUs. These refuse too much of it.
 namespace gpuprobe {
 
-// Answers repeat a GPU's name and notes.
+// Refuses a large profile, since every result repeats its name and notes.
 Result<> admit_size(const Profile& gpu);
 
 Bytes footprint_of(Images images);

@@ -10,7 +10,7 @@ namespace gpuprobe {
 using Gpu = std::shared_ptr<const Profile>;
 
 struct ProbeOutcome {
-  // Without their free memory, which is too fleeting to judge a launch by.
+  // Without their free memory, which changes too quickly to judge a launch by.
   std::vector<Gpu> gpus;
   std::vector<std::optional<Bytes>> free_memory;
   std::optional<std::string> error;
@@ -25,7 +25,7 @@ class LocalGpus {
   virtual std::shared_ptr<const ProbeOutcome> latest() = 0;
   // Whether latest() would return without waiting.
   virtual bool is_probed() { return false; }
-  // Someone is looking, so a new probe would be worth its cost.
+  // Called when someone lists the GPUs, so that a daemon can probe them again.
   virtual void refresh_soon() {}
 };
 

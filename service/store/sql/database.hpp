@@ -50,12 +50,12 @@ struct Database {
   std::function<Result<std::unique_ptr<Connection>>(bool create)> connect;
   // How long to wait for a lock, for a turn, or for a server.
   std::chrono::milliseconds patience;
-  // One more connection writes.
+  // Connections for reading. The pool has one more, for writing.
   std::size_t most_readers = 1;
   bool commits_lock_out_readers = false;
 };
 
-// A call may wait twice, and must still name the cause before its client's minute is over.
+// A call may wait for a connection and then for a lock, and its client gives up after a minute.
 constexpr std::chrono::seconds kDaemonPatience{25};
 
 Database sqlite_database(const std::string& path,

@@ -48,8 +48,8 @@ Result<> Pool::write(const Work& work) {
     // Another process may have migrated it since this connection was opened.
     GPUPROBE_TRY(schema_version(connection));
     GPUPROBE_TRY(work(connection));
-    // Readers that polled for the lock would starve between commits, so they queue behind this one.
-    // It goes on without a turn, since the reader that has it may be waiting for this transaction.
+    // The commit takes a reader's place, so that readers queue for it and do not starve polling the
+    // lock. It waits only briefly, since the reader in that place may be waiting for this commit.
     std::optional<Turn> among_readers;
     if (database_.commits_lock_out_readers)
       among_readers.emplace(*this, readers_, std::chrono::milliseconds(100));
@@ -89,7 +89,7 @@ Result<> Pool::run_in_turn(const Work& work, bool create) {
   } catch (const std::exception& error) {
     result = Error{ErrorKind::kInternal, error.what()};
   }
-  // After a failure it is closed, which rolls back whatever the database has not.
+  // A connection that failed is closed, which rolls back any transaction that is still open.
   if (!result || !connection) return result;
   lock.lock();
   idle_.push_back(std::move(connection));

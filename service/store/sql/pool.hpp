@@ -14,7 +14,7 @@ namespace gpuprobe {
 // Thread-safe.
 class Pool {
  public:
-  // May be run a second time.
+  // It is run again if an idle connection turns out to be lost.
   using Work = std::function<Result<>(Connection&)>;
 
   explicit Pool(Database database) : database_(std::move(database)) {}

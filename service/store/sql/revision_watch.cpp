@@ -42,7 +42,7 @@ Result<> RevisionWatch::refresh(std::unique_lock<std::mutex>& lock) {
   const Result<Count> stored = read_();
   lock.lock();
   if (!stored) return stored.error();
-  // It goes down when a backup is restored.
+  // The revision goes down when a backup is restored.
   if (*stored != newest_ && (*stored > newest_ || newest_ == before)) {
     newest_ = *stored;
     changed_.notify_all();

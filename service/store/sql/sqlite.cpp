@@ -52,10 +52,10 @@ class SqliteConnection : public Connection {
     };
     GPUPROBE_TRY(define("octet_length", 1, sql_octet_length));
     GPUPROBE_TRY(define("strpos", 2, sql_strpos));
-    // The rollback journal stays: SQLite 3.40 has a reported WAL fault with two writing processes.
-    // A large sort must not need a writable disk. Spilling a transaction's pages locks readers out
-    // until it commits, so that waits for 64 MiB of them. A new file's pages each hold several
-    // kernels.
+    // WAL mode is not used, since SQLite 3.40 has a reported fault there with two writing
+    // processes. Pages of 16 KiB hold several kernels each. Sorting in memory needs no writable
+    // disk. Writing a transaction's pages early locks readers out until it commits, so 64 MiB are
+    // held back.
     return run_script(
         "PRAGMA page_size = 16384; PRAGMA synchronous = EXTRA; "
         "PRAGMA temp_store = MEMORY; PRAGMA cache_spill = -65536");

@@ -51,7 +51,7 @@ class GpuOption {
   bool given() const { return !names_.empty(); }
   // Reads the names that are files, since the service opens no paths.
   Result<std::vector<GpuRef>> references() const;
-  // Never empty. Tells the user which variant an ambiguous name was taken to mean.
+  // Never empty. Tells the user which variants an ambiguous name could mean.
   Result<std::vector<Profile>> profiles(Session& session) const;
 
  private:

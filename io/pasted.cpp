@@ -1,7 +1,10 @@
 #include "io/pasted.hpp"
 
+#include <algorithm>
+
 #include "core/base/try.hpp"
 #include "core/device/architecture.hpp"
+#include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
 #include "io/json.hpp"
 
@@ -9,46 +12,103 @@ namespace gpuprobe {
 namespace {
 
 bool opens_with(std::string_view text, std::string_view key) {
-  return text.starts_with('{') && trim(text.substr(1)).starts_with(key);
+  const std::size_t first = text.find_first_not_of(" \t\r\n", 1);
+  return text.starts_with('{') && first != text.npos && text.substr(first).starts_with(key);
 }
 
-// Our own JSON, alone or in a Markdown fence; empty if there is none.
-std::string_view own_json(std::string_view text) {
-  constexpr std::string_view kDevices = "\"devices\"";
-  if (opens_with(text, kDevices) || opens_with(text, "\"name\"")) return text;
-  const std::size_t key = text.find(kDevices);
-  const std::size_t open = text.rfind('{', key);
-  if (key == text.npos || open == text.npos || !opens_with(text.substr(open), kDevices)) return {};
-  text = text.substr(open, text.find("```", open) - open);
-  return text.substr(0, text.rfind('}') + 1);
+// The JSON object that `text` starts with; all of the text if the object has no end.
+std::string_view leading_object(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (in_string && text[i] == '\\') {
+      ++i;
+    } else if (text[i] == '"') {
+      in_string = !in_string;
+    } else if (!in_string && (text[i] == '{' || text[i] == '}')) {
+      depth += text[i] == '{' ? 1 : -1;
+      if (depth == 0) return text.substr(0, i + 1);
+    }
+  }
+  return text;
+}
+
+// Our own JSON objects, alone or among other text. Many other objects have a name.
+std::vector<std::string_view> own_objects(std::string_view text) {
+  std::vector<std::string_view> objects;
+  const std::size_t whole = text.size();
+  for (std::size_t open = text.find('{'); open != text.npos; open = text.find('{')) {
+    text.remove_prefix(open);
+    const bool is_report = opens_with(text, "\"devices\"");
+    if (!is_report && !opens_with(text, "\"name\"")) {
+      text.remove_prefix(1);
+      continue;
+    }
+    const std::string_view object = leading_object(text);
+    if (object.size() == whole || object.find("\"compute_capability\"") != object.npos ||
+        (is_report && object.find("\"probe_error\"") != object.npos)) {
+      objects.push_back(object);
+    }
+    text.remove_prefix(object.size());
+  }
+  return objects;
+}
+
+// Without the "> " that a reply puts before each line.
+std::string without_quoting(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    const std::size_t margin = line.starts_with('>') ? line.find_first_not_of("> ") : 0;
+    plain += line.substr(std::min(margin, line.size()));
+    plain += '\n';
+  }
+  return plain;
 }
 
 Result<std::vector<Profile>> read_own(std::string_view json) {
   if (opens_with(json, "\"name\"")) return std::vector{GPUPROBE_TRY(from_json<Profile>(json))};
-  DevicesResponse response = GPUPROBE_TRY(from_json<DevicesResponse>(json));
-  if (response.devices.empty()) {
-    return invalid("the report lists no GPU",
-                   response.probe_error ? cat(": ", quoted(*response.probe_error)) : "");
+  if (json.find("\"differences\"") != json.npos) {
+    return GPUPROBE_TRY(from_json<GpuComparison>(json)).devices;
   }
-  if (response.devices.size() > kMostListedDevices) {
-    return too_large("a report may have at most ", kMostListedDevices, " devices");
+  DevicesResponse response = GPUPROBE_TRY(from_json<DevicesResponse>(json));
+  if (response.devices.empty() && response.probe_error) {
+    return invalid("the report lists no GPU: ", quoted(*response.probe_error));
   }
   return std::move(response.devices);
+}
+
+// False if it has no fact or name of a GPU.
+Result<bool> make_imported(Profile& device) {
+  GPUPROBE_TRY(validate(device));
+  if (device.source == Source::kProbed) device.source = Source::kImported;
+  device.node.reset();
+  device.free_memory.reset();
+  if (!device.compute_capability && device.sources.empty()) {
+    if (const Result<Profile> model = find_model(device.name)) fill_gaps(device, *model);
+  }
+  fill_from_architecture(device);
+  return std::ranges::any_of(facts(), [&](auto& fact) { return !!fact_text(device, fact); });
 }
 
 }  // namespace
 
 Result<std::vector<Profile>> read_pasted(std::string_view text) {
-  const std::string_view json = text.size() > kLargestListing ? "" : own_json(trim(text));
-  if (json.empty()) return read_listing(text);
-  std::vector<Profile> devices = GPUPROBE_TRY(read_own(json));
-  for (Profile& device : devices) {
-    GPUPROBE_TRY(validate(device));
-    if (device.source == Source::kProbed) device.source = Source::kImported;
-    device.node.reset();
-    device.free_memory.reset();
-    fill_from_architecture(device);
+  if (text.size() > kLargestListing) return read_listing(text);
+  const std::string plain = text.find('{') == text.npos ? "" : without_quoting(text);
+  const std::vector<std::string_view> objects = own_objects(trim(plain));
+  if (objects.empty()) return read_listing(text);
+  std::vector<Profile> devices;
+  std::size_t listed = 0;
+  for (const std::string_view object : objects) {
+    for (Profile& device : GPUPROBE_TRY(read_own(object))) {
+      if (++listed > kMostListedDevices) {
+        return too_large("a report may have at most ", kMostListedDevices, " devices");
+      }
+      if (GPUPROBE_TRY(make_imported(device))) devices.push_back(std::move(device));
+    }
   }
+  if (devices.empty()) return invalid("the report lists no GPU");
   return devices;
 }
 

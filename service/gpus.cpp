@@ -1,6 +1,7 @@
 #include "service/gpus.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <optional>
 
 #include "core/base/numbers.hpp"
@@ -9,6 +10,8 @@
 #include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
 #include "core/device/listing.hpp"
+#include "core/device/uncatalogued.hpp"
+#include "core/kernel/toolkit.hpp"
 #include "io/pasted.hpp"
 #include "service/limits.hpp"
 #include "service/store/keys.hpp"
@@ -38,18 +41,20 @@ const std::vector<Profile>& architecture_profiles() {
   return profiles;
 }
 
-// Null unless exactly one model has this name.
-Gpu exact_model(const std::string& key) {
-  static const auto by_key = [] {
-    std::map<std::string, Gpu> models;
-    for (const Profile& model : catalog()) {
-      const auto [entry, added] = models.emplace(model_key(model.name), borrow(model));
-      if (!added) entry->second = nullptr;
-    }
-    return models;
-  }();
-  const auto found = by_key.find(key);
-  return found == by_key.end() ? nullptr : found->second;
+// As find_model. A daemon is asked for the same few names again and again, so they are remembered.
+Result<Gpu> in_catalog(std::string_view typed) {
+  constexpr std::size_t kMostRemembered = 1'024;
+  static std::mutex mutex;
+  static std::map<std::string, Gpu, std::less<>> remembered;
+  {
+    const std::lock_guard lock(mutex);
+    if (const auto known = remembered.find(typed); known != remembered.end()) return known->second;
+  }
+  Gpu model = share(GPUPROBE_TRY(find_model(typed)));
+  const std::lock_guard lock(mutex);
+  if (remembered.size() == kMostRemembered) remembered.clear();
+  remembered.emplace(typed, model);
+  return model;
 }
 
 Result<Gpus> local_gpus(const Call& call) {
@@ -115,16 +120,28 @@ Result<Gpus> by_architecture(ComputeCapability capability, bool and_newer) {
       names.push_back(profile.name);
     }
   }
+  if (and_newer && !found.empty()) {
+    Profile first = *found[0];
+    for (int sm = capability.sm(); sm < architectures().back().sm; ++sm) {
+      const ComputeCapability other{sm / 10, sm % 10};
+      if (!first_toolkit(other) || find_architecture(other) != nullptr) continue;
+      first.notes.push_back(
+          cat("sm_", capability.sm(), "+ leaves out sm_", sm, ", whose limits are not known"));
+    }
+    if (!first.notes.empty()) found[0] = share(std::move(first));
+  }
   if (!found.empty()) return found;
   return not_found("the limits of compute capability ", to_text(capability), " are not known",
                    did_you_mean(cat("sm_", capability.sm()), names));
 }
 
+// The catalog's card of exactly that name comes first, then a stored one, then the nearest of each.
 Result<Gpus> by_model(const Call& call, std::string_view typed) {
   const std::string key = model_key(typed);
-  if (Gpu model = exact_model(key)) return Gpus{std::move(model)};
-  Result<Profile> model = find_model(typed);
-  if (model && model_key(model->name) == key) return Gpus{share(*std::move(model))};
+  const Result<Gpu> model = in_catalog(typed);
+  if (model && (model_key((*model)->name) == key || model_key(reported_name(**model)) == key)) {
+    return Gpus{*model};
+  }
   std::vector<Profile> stored;
   const Query similar{.kinds = {RecordKind::kDevice}, .search = model ? key : ""};
   for (Record& record : GPUPROBE_TRY(call.find(similar)))
@@ -132,10 +149,13 @@ Result<Gpus> by_model(const Call& call, std::string_view typed) {
   for (auto newest = stored.rbegin(); newest != stored.rend(); ++newest) {
     if (model_key(newest->name) == key) return Gpus{share(*newest)};
   }
-  if (!model && !stored.empty()) {
-    if (Result<Profile> own = find_model(typed, stored)) model = std::move(own);
+  if (model) return Gpus{*model};
+  if (Result<Profile> own = find_model(typed, stored)) return Gpus{share(*std::move(own))};
+  if (model.error().kind == ErrorKind::kNotFound && !has_unknown_word(typed)) {
+    if (std::optional<Profile> card = uncatalogued_card(typed))
+      return Gpus{share(*std::move(card))};
   }
-  return Gpus{share(GPUPROBE_TRY(std::move(model)))};
+  return model.error();
 }
 
 std::string advice_on_name(std::string_view name, std::string_view message) {
@@ -169,7 +189,9 @@ Result<Gpus> by_name(const Call& call, StoredOnce& store, std::string_view typed
     if (local || find_architecture(capability) == nullptr) return local;
     return not_found("there is no GPU ", name, " here; write sm_", name, " for the architecture");
   }
-  if (name.starts_with("gpu-") || name.starts_with("mig-")) return by_uuid(call, store, typed);
+  // Kubernetes calls a MIG profile "mig-1g.5gb".
+  if (name.starts_with("gpu-") || (name.starts_with("mig-") && name.find("g.") == name.npos))
+    return by_uuid(call, store, typed);
   const bool suffixed = std::string_view("+af").find(name.back()) != std::string_view::npos;
   if (const auto capability = parse_compute_capability(name.substr(0, name.size() - suffixed))) {
     return by_architecture(*capability, name.back() == '+');
@@ -272,7 +294,12 @@ Gpu gpu_of(const Call& call, const Choice& choice) {
   const std::optional<ComputeCapability> architecture = parse_compute_capability(choice.gpu);
   if (!architecture) {
     const Result<Gpus> model = by_model(call, choice.gpu);
-    if (model && model_key(model->front()->name) == model_key(choice.gpu)) return model->front();
+    const auto is_named = [&](std::string_view name) {
+      return model_key(name) == model_key(choice.gpu);
+    };
+    if (model && (is_named(model->front()->name) || is_named(reported_name(*model->front())))) {
+      return model->front();
+    }
   }
   const Architecture* known =
       find_architecture(architecture ? architecture : choice.compute_capability);

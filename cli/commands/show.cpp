@@ -3,20 +3,18 @@
 #include "core/base/try.hpp"
 #include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
+#include "core/device/ranges.hpp"
+#include "io/pasted.hpp"
 
 namespace gpuprobe {
-
-struct GpuComparison {
-  std::vector<Profile> devices;
-  // The facts that differ, or are known of only one.
-  std::vector<std::string> differences;
-};
-GPUPROBE_FIELDS(GpuComparison, devices, differences)
-
 namespace {
 
 std::string value_of(const Profile& gpu, const Fact& fact) {
   const std::optional<std::string> text = fact_text(gpu, fact);
+  if (fact.name == "multiprocessors" && gpu.multiprocessor_range) {
+    return range_text(*gpu.multiprocessor_range, false);
+  }
+  if (fact.name == "global_memory" && gpu.memory_range) return range_text(*gpu.memory_range, true);
   if (!text || !fact.in_bytes) return text.value_or("unknown");
   const Bytes bytes = *(gpu.*std::get<Fact::Member<Bytes>>(fact.member));
   return bytes < kKiB ? *text : cat(*text, " (", size_text(bytes), ')');
@@ -32,6 +30,7 @@ std::string render(const Profile& gpu) {
   const auto add = [&](const char* label, const std::optional<std::string>& value) {
     if (value) text += cat(label, ": ", printable(*value), '\n');
   };
+  add("the driver's name", gpu.reported_name);
   add("uuid", gpu.uuid);
   add("driver", gpu.driver_version);
   if (gpu.cuda_version) add("CUDA", cuda_version_text(*gpu.cuda_version));
@@ -44,7 +43,7 @@ void compare(Session& session, const Profile& a, const Profile& b) {
   GpuComparison comparison{.devices = {a, b}};
   Table table({"", "", a.name, b.name});
   for (const Fact& fact : facts()) {
-    const bool differs = fact_text(a, fact) != fact_text(b, fact);
+    const bool differs = value_of(a, fact) != value_of(b, fact);
     if (differs) comparison.differences.emplace_back(fact.name);
     table.add({differs ? "*" : "", std::string(fact.name), value_of(a, fact), value_of(b, fact)});
   }

@@ -4,133 +4,227 @@
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
+#include "core/device/card_words.hpp"
 #include "core/device/facts.hpp"
 #include "core/device/models.hpp"
+#include "core/device/ranges.hpp"
 
 namespace gpuprobe {
 namespace {
 
-using Words = std::vector<std::string>;
-constexpr std::string_view kDigits = "0123456789";
-constexpr std::size_t kLongestName = 200;
+using card_words::has;
+using card_words::has_digit;
+using card_words::is_mig_profile;
+using card_words::is_number;
+using card_words::is_qualifier;
+using card_words::is_series;
+using card_words::is_size;
+using card_words::model_number;
+using card_words::Words;
+using card_words::words_in;
 
-bool is_number(std::string_view word) {
-  return !word.empty() && word.find_first_not_of(kDigits) == std::string_view::npos;
-}
-bool is_size(std::string_view word) {
-  return word.ends_with("gb") && is_number(word.substr(0, word.size() - 2));
-}
-bool has(const Words& words, std::string_view word) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-void add_word(std::string_view word, Words& words) {
-  for (const std::string_view noise : {"", "nvidia", "geforce", "gpu", "generation"}) {
-    if (word == noise) return;
-  }
-  for (const std::string_view series : {"rtx", "gtx", "gt", "mx"}) {
-    if (word == series) break;
-    if (!word.starts_with(series)) continue;
-    words.emplace_back(series);
-    return add_word(word.substr(series.size()), words);
-  }
-  for (const std::string_view suffix : {"super", "ti"}) {
-    if (!word.ends_with(suffix) || word == suffix) continue;
-    add_word(word.substr(0, word.size() - suffix.size()), words);
-    return add_word(suffix, words);
-  }
-  if ((word == "gb" || word == "gib") && !words.empty() && is_number(words.back())) {
-    words.back() += "gb";
-  } else {
-    words.emplace_back(word == "mobile" || word == "notebook" ? "laptop" : word);
-  }
-}
-
-// "RTX3060Ti 8 GB" gives rtx, 3060, ti and 8gb.
-Words words_in(std::string_view name) {
-  std::string text = lower(name.substr(0, kLongestName));
-  std::replace_if(
-      text.begin(), text.end(), [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); },
-      ' ');
-  Words words;
-  for (const std::string_view word : split(text, ' ')) add_word(word, words);
-  return words;
-}
-
-std::string_view other_name(const Profile& model) {
-  if (!model.reference || !model.reference->starts_with(kSoldAs)) return "";
-  const std::string_view rest = std::string_view(*model.reference).substr(kSoldAs.size());
-  return rest.substr(0, rest.find(';'));
-}
-
+// A card that a name may mean: a row of the catalog, or else one of the caller's GPUs.
 struct Candidate {
-  const Profile* model;
+  const Model* model = nullptr;
+  const Profile* gpu = nullptr;
+  // Of all its names.
   Words words;
+  // The sizes that people may call it by.
+  Range sizes;
+
+  const std::string& name() const { return model ? model->name : gpu->name; }
+  std::optional<ComputeCapability> capability() const {
+    return model ? model->capability : gpu->compute_capability;
+  }
+  bool rare() const { return model && model->rare; }
 };
+using Candidates = std::vector<Candidate>;
 
 bool answers_to(const Candidate& candidate, const std::string& word) {
-  const Words& words = candidate.words;
-  if (has(words, word)) return true;
+  if (has(candidate.words, word)) return true;
   if (word == "sxm" || word == "hbm") {
-    return std::any_of(words.begin(), words.end(), [&](auto& w) { return w.starts_with(word); });
+    return std::ranges::any_of(candidate.words, [&](auto& own) { return own.starts_with(word); });
   }
-  if (!is_size(word) || std::any_of(words.begin(), words.end(), is_size)) return false;
-  const Result<Bytes> advertised = parse_size(word);
-  const Bytes memory = candidate.model->global_memory.value_or(0);
-  return advertised && memory <= *advertised && memory >= *advertised / 100 * 78;
+  if (!is_size(word)) return false;
+  const Result<Bytes> size = parse_size(word);
+  return size && *size >= candidate.sizes.low && *size <= candidate.sizes.high;
 }
 
-// These words make another model, so "3060" does not mean a 3060 Ti while there is a plain one.
-int untyped_qualifiers(const Candidate& candidate, const Words& typed) {
-  int count = 0;
-  for (const std::string_view word : {"ti", "super", "laptop", "orin", "192"}) {
-    count += has(candidate.words, word) && !has(typed, word) ? 1 : 0;
-  }
-  return count;
+bool answers_to_all(const Candidate& candidate, const Words& typed) {
+  return std::ranges::all_of(typed, [&](auto& word) { return answers_to(candidate, word); });
 }
 
-std::string_view model_number(const Candidate& candidate) {
+Candidates in_catalog(const Words& typed) {
+  Words spelled = typed;
+  std::erase_if(spelled, [](auto& word) { return is_size(word) || word == "maxq"; });
+  Candidates found;
+  for (const Model& model : models()) {
+    const auto appears = [&](auto& word) { return model.all_names.find(word) != word.npos; };
+    if (!std::ranges::all_of(spelled, appears)) continue;
+    Candidate candidate{.model = &model,
+                        .words = words_in(model.all_names),
+                        .sizes = {model.memory.low, model.advertised_memory}};
+    if (answers_to_all(candidate, typed)) found.push_back(std::move(candidate));
+  }
+  return found;
+}
+
+Candidates among_gpus(const Words& typed, std::span<const Profile> gpus) {
+  Candidates found;
+  for (const Profile& gpu : gpus) {
+    const Bytes memory = gpu.global_memory.value_or(0);
+    Candidate candidate{.gpu = &gpu,
+                        .words = words_in(gpu.name),
+                        .sizes = {memory, saturating_add(memory, memory / 4)}};
+    if (answers_to_all(candidate, typed)) found.push_back(std::move(candidate));
+  }
+  return found;
+}
+
+// Keeps the candidates that pass, unless none does.
+void prefer(Candidates& candidates, auto passes) {
+  if (std::ranges::any_of(candidates, passes)) std::erase_if(candidates, std::not_fn(passes));
+}
+
+// "3060" does not mean a 3060 Ti while there is a plain one.
+Count untyped_qualifiers(const Candidate& candidate, const Words& typed) {
+  Words extra;
   for (const std::string& word : candidate.words) {
-    if (word.find_first_of(kDigits) != std::string::npos && !is_size(word)) return word;
+    if (is_qualifier(word) && !has(typed, word) && !has(extra, word)) extra.push_back(word);
   }
-  return "";
+  return std::ssize(extra);
 }
 
-std::string names_of(std::span<const Candidate> candidates) {
+bool are_one_model(const Candidates& candidates, const Words& typed) {
+  // "1g.5gb" alone is the same instance on every card of one architecture.
+  const bool by_profile = std::ranges::any_of(typed, is_mig_profile);
+  return std::ranges::all_of(candidates, [&](const Candidate& other) {
+    const Model* first = candidates[0].model;
+    const bool named_alike = first && first->reported_name == other.model->reported_name;
+    return other.capability() == candidates[0].capability() &&
+           (by_profile || named_alike ||
+            model_number(other.words) == model_number(candidates[0].words));
+  });
+}
+
+std::string names_of(const Candidates& candidates) {
   constexpr std::size_t kMostShown = 8;
   Words names;
-  for (const Candidate& candidate : candidates.first(std::min(candidates.size(), kMostShown))) {
-    const std::string_view other = other_name(*candidate.model);
-    names.emplace_back(other.empty() ? candidate.model->name : other);
+  for (const Candidate& candidate : candidates) {
+    if (names.size() < kMostShown) names.push_back(candidate.name());
   }
   const std::size_t rest = candidates.size() - names.size();
   return cat(join(names, ", "), rest > 0 ? cat(" and ", rest, " more") : "");
 }
 
-Error unknown_model(std::string_view typed, std::span<const Profile> models) {
-  Words keys;
-  for (const Profile& model : models) keys.push_back(model_key(model.name));
-  const std::vector<std::string_view> names(keys.begin(), keys.end());
-  return not_found("unknown GPU ", quoted(typed), did_you_mean(model_key(typed), names));
+// Narrows the cards that have every typed word to the variants of one model.
+Result<Candidates> one_model(Candidates candidates, std::string_view name, const Words& typed) {
+  const std::string whole = lower(trim(name));
+  prefer(candidates, [&](const Candidate& c) { return lower(c.name()) == whole; });
+  prefer(candidates, [](const Candidate& c) { return !c.rare(); });
+  prefer(candidates,
+         [&](const Candidate& c) { return c.model && lower(c.model->reported_name) == whole; });
+  Count fewest = kUnbounded;
+  for (const Candidate& c : candidates) fewest = std::min(fewest, untyped_qualifiers(c, typed));
+  prefer(candidates, [&](const Candidate& c) { return untyped_qualifiers(c, typed) == fewest; });
+  if (are_one_model(candidates, typed)) return candidates;
+  prefer(candidates, [&](const Candidate& c) { return words_in(c.name()) == typed; });
+  if (are_one_model(candidates, typed)) return candidates;
+  return invalid(quoted(name), " could be ", names_of(candidates));
 }
 
-std::vector<Candidate> candidates_for(const Words& typed, std::span<const Profile> models) {
-  std::vector<Candidate> exact;
-  std::vector<Candidate> partial;
-  for (const Profile& model : models) {
-    const Words own = words_in(model.name);
-    const Words other = words_in(other_name(model));
-    Candidate candidate{&model, own};
-    candidate.words.insert(candidate.words.end(), other.begin(), other.end());
-    const auto answered = [&](const std::string& word) { return answers_to(candidate, word); };
-    if (!std::all_of(typed.begin(), typed.end(), answered)) continue;
-    (typed == own || typed == other ? exact : partial).push_back(std::move(candidate));
+// A guess differs from the typed number in its last character at most. One that differed more would
+// name another class of card, as the H200 is for "H20".
+Error unknown_card(std::string_view name, const Words& typed) {
+  const std::string_view number = model_number(typed);
+  const std::string_view stem = number.substr(0, number.size() - (number.size() > 2 ? 1 : 0));
+  Words keys;
+  for (const Model& model : models()) {
+    if (model.all_names.find(stem) == stem.npos) continue;
+    Words words = words_in(model.name);
+    std::erase_if(words, is_size);
+    const std::string_view own = model_number(words);
+    if (own.size() != number.size() || !own.starts_with(stem) || has(words, "mig")) continue;
+    const bool has_series = !typed.empty() && is_series(typed[0]);
+    keys.push_back(join(std::span(words).subspan(!has_series && is_series(words[0]) ? 1 : 0), " "));
   }
-  if (!exact.empty()) return exact;
-  int fewest = std::numeric_limits<int>::max();
-  for (const Candidate& c : partial) fewest = std::min(fewest, untyped_qualifiers(c, typed));
-  std::erase_if(partial, [&](const Candidate& c) { return untyped_qualifiers(c, typed) > fewest; });
-  return partial;
+  const std::vector<std::string_view> names(keys.begin(), keys.end());
+  return not_found("unknown GPU ", quoted(name), did_you_mean(join(typed, " "), names));
+}
+
+Result<Candidates> resolve(std::string_view name, Words typed) {
+  Candidates candidates = typed.empty() ? Candidates{} : in_catalog(typed);
+  // People write "Tesla A100", "GTX 3060" and "4090 Ada". A round number needs all its words.
+  const std::string_view number = model_number(typed);
+  if (candidates.empty() && !number.empty() && !(is_number(number) && number.ends_with("00"))) {
+    Words bare = typed;
+    std::erase_if(bare, [](auto& word) { return is_series(word) || card_words::is_family(word); });
+    candidates = in_catalog(bare);
+  }
+  if (candidates.empty()) return unknown_card(name, typed);
+  return one_model(std::move(candidates), name, typed);
+}
+
+std::vector<Profile> profiles_of(const Candidates& candidates) {
+  std::vector<Profile> profiles;
+  for (const Candidate& c : candidates) profiles.push_back(c.model ? profile_of(*c.model) : *c.gpu);
+  return profiles;
+}
+
+Profile as_one_card(const Candidates& candidates, std::string_view name) {
+  Profile card = any_of_variants(profiles_of(candidates));
+  if (candidates.size() == 1) return card;
+  // "A100" would be a poor name for "a100 80gb", since "a100 40gb" would have it too.
+  const Words own = words_in(card.name);
+  if (!std::ranges::all_of(words_in(name), [&](auto& w) { return has(own, w) || is_series(w); })) {
+    card.name = reported_name(card);
+  }
+  if (card.reported_name == card.name) card.reported_name.reset();
+  card.notes.push_back(cat(quoted(name), " could be ", names_of(candidates),
+                           "; values are chosen for the smallest, and a verdict that differs "
+                           "between them is unknown"));
+  return card;
+}
+
+// Whether a card's name can begin to be read at this word of a sentence. A short word or a bare
+// number could be anything, such as a cache or a driver, unless the word before it says otherwise.
+bool anchors_a_name(const Words& words, std::size_t at) {
+  const std::string& word = words[at];
+  if (has({"titan", "orin", "xavier", "spark", "jetson", "tegra"}, word)) return true;
+  if (!has_digit(word) || is_size(word)) return false;
+  const std::string before = at > 0 ? words[at - 1] : "";
+  if (is_series(before) || before == "mx" || before == "pro") return true;
+  const bool first = at == 0 || (at <= 2 && before.ends_with('x'));
+  return is_number(word) ? first && word.size() == 4 : first || word.size() >= 4;
+}
+
+// The longest run of words around `at` that some card has. Empty if the text goes on to name a
+// model that the catalog lacks, such as a new "Super" or a virtual GPU.
+Words name_around(const Words& words, std::size_t at) {
+  Words name{words[at]};
+  Candidates candidates = in_catalog(name);
+  const auto extend = [&](const std::string& word) {
+    const auto answers = [&](const Candidate& c) { return answers_to(c, word); };
+    if (!std::ranges::any_of(candidates, answers)) return false;
+    prefer(candidates, answers);
+    name.push_back(word);
+    return true;
+  };
+  if (candidates.empty()) return {};
+  for (std::size_t i = at; i > 0 && words[i - 1].size() > 1 && !is_size(words[i - 1]); --i) {
+    if (!extend(words[i - 1])) break;
+  }
+  for (std::size_t i = at + 1; i < words.size(); ++i) {
+    const std::string next = i + 1 < words.size() ? words[i + 1] : "";
+    const bool hosts_memory = is_size(words[i]) && has({"ram", "system", "ddr4", "ddr5"}, next);
+    if (hosts_memory || (words[i] == "a" && next != "laptop")) break;
+    if (extend(words[i])) continue;
+    const bool is_another_card = is_qualifier(words[i]) || is_mig_profile(words[i]) ||
+                                 card_words::is_virtual_size(words[i]) ||
+                                 card_words::is_virtual_size(next);
+    return is_another_card ? Words{} : name;
+  }
+  return name;
 }
 
 }  // namespace
@@ -149,7 +243,7 @@ std::span<const Profile> common_cards() {
   static const std::vector<Profile> cards = [] {
     std::vector<Profile> rows;
     for (const char* name : {"GTX 1650", "RTX 2060 6GB", "Tesla T4", "A100-SXM4-40GB",
-                             "RTX 3050 Laptop", "RTX 3060 12GB", "RTX 3090", "RTX 4060 Laptop",
+                             "RTX 3050 Ti Laptop", "RTX 3060 12GB", "RTX 3090", "RTX 4060 Laptop",
                              "RTX 4090", "H100 80GB HBM3", "B200", "RTX 5060", "RTX 5090"}) {
       rows.push_back(*find_model(name));
     }
@@ -158,30 +252,67 @@ std::span<const Profile> common_cards() {
   return cards;
 }
 
-Result<Profile> find_model(std::string_view typed, std::span<const Profile> models) {
-  const Words words = words_in(typed);
-  if (words.empty()) return unknown_model(typed, {});
-  const std::vector<Candidate> candidates = candidates_for(words, models);
-  if (candidates.empty()) return unknown_model(typed, models);
+Result<std::vector<Profile>> find_variants(std::string_view typed) {
+  return profiles_of(GPUPROBE_TRY(resolve(typed, words_in(typed))));
+}
 
-  const Profile* smallest = candidates[0].model;
-  for (const Candidate& candidate : candidates) {
-    const Profile& model = *candidate.model;
-    if (model.compute_capability != smallest->compute_capability ||
-        model_number(candidate) != model_number(candidates[0])) {
-      return invalid(quoted(typed), " could be ", names_of(candidates));
-    }
-    if (std::tie(model.global_memory, model.multiprocessors) <
-        std::tie(smallest->global_memory, smallest->multiprocessors)) {
-      smallest = &model;
+Result<Profile> find_model(std::string_view typed) {
+  return as_one_card(GPUPROBE_TRY(resolve(typed, words_in(typed))), typed);
+}
+
+Result<Profile> find_model(std::string_view typed, std::span<const Profile> gpus) {
+  const Words words = words_in(typed);
+  Candidates candidates = words.empty() ? Candidates{} : among_gpus(words, gpus);
+  if (candidates.empty()) return not_found("unknown GPU ", quoted(typed));
+  return as_one_card(GPUPROBE_TRY(one_model(std::move(candidates), typed, words)), typed);
+}
+
+std::vector<Profile> variants_named_in(std::string_view text) {
+  const Words words = words_in(text);
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (!anchors_a_name(words, at)) continue;
+    const Words name = name_around(words, at);
+    if (name.empty()) continue;
+    const Result<Candidates> found = one_model(in_catalog(name), text, words);
+    return found ? profiles_of(*found) : std::vector<Profile>{};
+  }
+  return {};
+}
+
+std::vector<Profile> cards_reported_as(std::string_view name) {
+  std::string key = model_key(name);
+  const bool cut = key.ends_with("...");
+  if (cut) key.resize(key.size() - 3);
+  // The part that is left of "NVIDIA GeForce ..." could be any card.
+  if (trim(key).empty()) return {};
+  const std::string_view last_word = trim(key).substr(trim(key).rfind(' ') + 1);
+  std::vector<Profile> cards;
+  for (const Model& model : models()) {
+    if (model.all_names.find(last_word) == key.npos) continue;
+    const std::string own = model_key(model.reported_name);
+    // A tool that cuts names lists whole cards, and not their MIG instances.
+    if (cut ? own.starts_with(key) && own.find(" mig ") == own.npos : own == key) {
+      cards.push_back(profile_of(model));
     }
   }
-  Profile found = *smallest;
-  if (candidates.size() > 1) {
-    found.notes.push_back(
-        cat(quoted(typed), " was taken as the smallest of ", names_of(candidates)));
+  return cards;
+}
+
+std::vector<Profile> search_catalog(std::string_view typed) {
+  const Words words = words_in(typed);
+  Candidates found = in_catalog(words);
+  if (!words.empty() && (found.empty() || !typed.ends_with(' '))) {
+    const std::string& last = words.back();
+    found = in_catalog({words.begin(), words.end() - 1});
+    std::erase_if(found, [&](const Candidate& c) {
+      return !answers_to(c, last) &&
+             std::ranges::none_of(c.words, [&](auto& word) { return word.starts_with(last); });
+    });
   }
-  return found;
+  std::ranges::stable_sort(found, {}, [&](const Candidate& c) {
+    return std::tuple(!answers_to_all(c, words), c.rare(), untyped_qualifiers(c, words));
+  });
+  return profiles_of(found);
 }
 
 }  // namespace gpuprobe

@@ -1,5 +1,7 @@
 #include "core/device/facts.hpp"
 
+#include <algorithm>
+
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 
@@ -58,6 +60,10 @@ bool plausible(ComputeCapability, const Fact&) { return true; }
 
 std::span<const Fact> facts() { return kFacts; }
 
+const Fact& fact_named(std::string_view name) {
+  return *std::ranges::find(kFacts, name, &Fact::name);
+}
+
 std::optional<std::string> fact_text(const Profile& profile, const Fact& fact) {
   return std::visit(
       [&](auto member) -> std::optional<std::string> {
@@ -73,6 +79,10 @@ Source source_of(const Profile& profile, const Fact& fact) {
 }
 
 void fill_gaps(Profile& profile, const Profile& from) {
+  if (!profile.global_memory && from.global_memory) profile.memory_range = from.memory_range;
+  if (!profile.multiprocessors && from.multiprocessors) {
+    profile.multiprocessor_range = from.multiprocessor_range;
+  }
   for (const Fact& fact : kFacts) {
     std::visit(
         [&](auto member) {

@@ -21,6 +21,8 @@ struct Fact {
 };
 
 std::span<const Fact> facts();
+// `name` must be one of theirs.
+const Fact& fact_named(std::string_view name);
 
 // The whole device's count. A green context's `multiprocessors` is only its own share.
 constexpr const char* kWholeDeviceMultiprocessors = "multiprocessor_count";
@@ -35,7 +37,7 @@ constexpr const char* kReservedMemory = "reserved_memory";
 std::optional<std::string> fact_text(const Profile& profile, const Fact& fact);
 Source source_of(const Profile& profile, const Fact& fact);
 
-// Copies the facts that `profile` lacks, and notes where each came from.
+// Copies the facts that `profile` lacks, with their ranges, and notes where each came from.
 void fill_gaps(Profile& profile, const Profile& from);
 
 // Refuses numbers that no GPU has, so that the rules never divide by zero or overflow.

@@ -3,163 +3,109 @@
 #include <algorithm>
 
 #include "core/base/numbers.hpp"
-#include "core/base/plain_text.hpp"
 #include "core/base/try.hpp"
+#include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
 #include "core/device/listing_parts.hpp"
+#include "core/device/merge.hpp"
 
 namespace gpuprobe {
 namespace {
 
 using listing::contains;
-using listing::is_digit;
+using listing::Listed;
 
-constexpr std::size_t kLongestLine = 1000;
-
-// Markdown, HTML, and the escapes of a notebook or of a log in JSON.
-constexpr Replacement kMarkup[] = {{"<br>", "\n"}, {"<br/>", "\n"}, {"</br>", "\n"},
-                                   {"**", ""},     {"`", ""},       {"\r", "\n"},
-                                   {"\\r", "\n"},  {"\\t", "\t"},   {"\\\"", "\""}};
-
-// deviceQuery, nvidia-smi and home-made programs begin lines with these.
-constexpr std::string_view kLineStarts[] = {"Device 0: \"",
-                                            "CUDA Capability Major",
-                                            "Total amount of global memory",
-                                            "| NVIDIA-SMI",
-                                            "Product Name",
-                                            "FB Memory Usage",
-                                            "Attached GPUs",
-                                            "GPU 0: ",
-                                            "index, name, ",
-                                            "name, ",
-                                            "Compute capability",
-                                            "Compute Capability"};
-
-std::string without_markup(std::string_view text) {
-  std::string plain = plain_text(text, kMarkup);
-  std::ranges::replace_if(
-      plain, [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; }, ' ');
-  return plain;
-}
-
-// The length of a line number or a log's timestamp at the start of the line, or 0.
-std::size_t stamp_length(std::string_view line) {
-  const std::size_t end = line.find_first_not_of("0123456789-:.TZ[]");
-  if (end == 0 || end == line.npos || !(is_digit(line[0]) || line[0] == '[')) return 0;
-  if (line[end] != ' ' && line[end] != '\t') return 0;
-  // A pager's margin, as opposed to the edge of a table.
-  return line.substr(end).starts_with(" | ") && !trim(line).ends_with('|') ? end + 2 : end;
-}
-
-// Without quoting, bullets, comment marks, line numbers and timestamps. The first cell of a
-// tab-separated row looks like a line number, so tables are read with and without the numbers.
-std::string_view undecorated(std::string_view line, bool keep_numbers) {
-  for (std::size_t length = 1; length > 0; line.remove_prefix(length)) {
-    line.remove_prefix(std::min(line.find_first_not_of(" \t>#*-/+"), line.size()));
-    length = keep_numbers ? 0 : stamp_length(line);
+// `nvidia-smi -L` names the instances, and the table and -q give their figures.
+void merge_instances(std::vector<Profile>& instances, std::vector<Profile> others) {
+  if (others.size() > instances.size()) instances = std::move(others);
+  if (others.size() != instances.size()) return;
+  for (std::size_t i = 0; i < others.size(); ++i) {
+    if (instances[i].name.empty()) instances[i].name = others[i].name;
+    instances[i] = merged(std::move(instances[i]), others[i]);
   }
-  return trim(line);
 }
 
-// Removes `margin` from the front of `line`. Any number in it stands for any other.
-bool remove_margin(std::string_view& line, std::string_view margin) {
-  const auto take = [](std::string_view& text) {
-    const char first = text[0];
-    text.remove_prefix(is_digit(first) ? std::min(text.find_first_not_of("0123456789"), text.size())
-                                       : 1);
-    return is_digit(first) ? '0' : first;
-  };
-  std::string_view rest = line;
-  while (!margin.empty()) {
-    if (rest.empty() || take(rest) != take(margin)) return false;
-  }
-  line = rest;
-  return true;
-}
-
-// What a launcher or a log puts before each line, as in "[rank0]:" or "May 1 10:00:00 node
-// job[7]:".
-std::string_view margin_of(std::string_view text) {
-  for (const std::string_view start : kLineStarts) {
-    const std::size_t found = text.find(start);
-    if (found == text.npos) continue;
-    const std::size_t begin = text.rfind('\n', found) + 1;
-    std::string_view rest = text.substr(begin);
-    const std::string_view line = take_line(rest);
-    const std::string_view margin = trim(line.substr(0, found - begin));
-    if (line.size() > kLongestLine || undecorated(line, false).starts_with(start)) return {};
-    // A table's edge, CSV fields, a device's number or the start of a label is not a margin.
-    if (margin.empty() || margin.starts_with('|') || margin.ends_with(',') ||
-        margin.find_first_of("0123456789:|])") == margin.npos ||
-        lower(margin).starts_with("gpu ") || lower(margin).starts_with("device ")) {
-      continue;
-    }
-    std::string_view next = trim(take_line(rest));
-    while (next.empty() && !rest.empty()) next = trim(take_line(rest));
-    // JSON leaves the end of each entry on a line of its own.
-    std::string_view later = trim(take_line(rest));
-    if (remove_margin(next, margin) || remove_margin(later, margin)) return margin;
-  }
-  return {};
-}
-
-std::vector<std::string_view> lines_of(std::string_view text, bool keep_numbers) {
-  const std::string_view margin = margin_of(text);
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    std::string_view line = take_line(text);
-    if (std::string_view bare = trim(line); remove_margin(bare, margin)) line = bare;
-    line = undecorated(line, keep_numbers);
-    if (!line.empty() && line.size() <= kLongestLine) lines.push_back(line);
-  }
-  return lines;
-}
-
-bool same_card(const Profile& a, const Profile& b) {
-  if (a.uuid && b.uuid) return a.uuid == b.uuid;
-  std::string first = model_key(a.name);
-  std::string second = model_key(b.name);
-  if (first.ends_with("...")) std::swap(first, second);
-  const bool cut =
-      second.ends_with("...") && first.starts_with(second.substr(0, second.size() - 3));
-  return first == second || cut;
-}
-
-// A report often shows one card twice, from two tools. Where they differ, `devices` wins.
-void merge(std::vector<Profile>& devices, std::vector<Profile> more) {
-  std::vector<bool> matched(devices.size());
-  for (Profile& other : more) {
+// A report often shows one card twice, from two tools. Where they differ, `cards` wins.
+void merge_into(std::vector<Listed>& cards, std::vector<Listed> more) {
+  std::vector<bool> matched(cards.size());
+  for (Listed& other : more) {
     std::size_t i = 0;
-    while (i < matched.size() && (matched[i] || !same_card(devices[i], other))) ++i;
+    while (i < matched.size() && (matched[i] || !same_card(cards[i].gpu, other.gpu))) ++i;
     if (i == matched.size()) {
-      devices.push_back(std::move(other));
+      cards.push_back(std::move(other));
       continue;
     }
     matched[i] = true;
-    Profile& device = devices[i];
-    if (!device.global_memory) device.attributes = other.attributes;
-    fill_gaps(device, other);
-    device.sources.clear();
-    if (!device.driver_version) device.driver_version = other.driver_version;
-    if (!device.cuda_version) device.cuda_version = other.cuda_version;
+    cards[i].gpu = merged(std::move(cards[i].gpu), other.gpu);
+    cards[i].in_mig_mode |= other.in_mig_mode;
+    merge_instances(cards[i].mig_instances, std::move(other.mig_instances));
   }
 }
 
-// Takes out the devices that are only named, as by `nvidia-smi -L`, or described in prose.
-std::vector<Profile> take_mentions(std::vector<Profile>& devices) {
-  const auto from_smi = [](const Profile& gpu) { return !gpu.attributes.empty(); };
-  const auto from_tool = [&](const Profile& gpu) {
-    return from_smi(gpu) || (gpu.index && (gpu.compute_capability || gpu.global_memory));
+// Whether a name that a person typed can mean the card that a tool calls `listed`.
+bool can_mean(std::string_view typed, std::string_view listed) {
+  return same_name(typed, listed) ||
+         std::ranges::any_of(variants_named_in(typed), [&](const Profile& variant) {
+           return same_name(reported_name(variant), listed);
+         });
+}
+
+// Adds lines that have no device number, which a person may have typed, to what the tools showed.
+void merge_unnumbered(std::vector<Listed>& cards, std::vector<Listed> unnumbered) {
+  const std::size_t from_tools = cards.size();
+  for (Listed& other : unnumbered) {
+    const auto tools_end = cards.begin() + static_cast<std::ptrdiff_t>(from_tools);
+    const auto card = std::find_if(cards.begin(), tools_end, [&](const Listed& listed) {
+      return can_mean(other.gpu.name, listed.gpu.name);
+    });
+    if (card == tools_end) {
+      // A name in prose is no further card, since the tools list all that the machine has.
+      if (other.from_tool || from_tools == 0) cards.push_back(std::move(other));
+    } else if (other.from_tool) {
+      card->gpu = merged(std::move(card->gpu), other.gpu);
+    } else {
+      card->typed = std::move(other.gpu);
+    }
+  }
+}
+
+std::vector<Listed> read_csv(std::string_view text, listing::Lines lines) {
+  std::vector<Listed> rows = listing::read_smi_csv(lines);
+  if (!rows.empty() && rows[0].gpu.index) return rows;
+  std::vector<Listed> numbered = listing::read_smi_csv(listing::lines_of(text, true));
+  const bool better = rows.empty() || (numbered.size() == rows.size() && numbered[0].gpu.index);
+  return better ? numbered : rows;
+}
+
+std::vector<Listed> read_cards(std::string_view text, listing::Lines lines) {
+  std::vector<Listed> cards;
+  std::vector<Listed> only_named;
+  std::vector<Listed> unnumbered;
+  for (Listed& card : listing::read_fields(lines)) {
+    const bool numbered = card.gpu.index || card.gpu.memory_range || !card.gpu.attributes.empty();
+    (!numbered ? unnumbered : card.from_tool ? cards : only_named).push_back(std::move(card));
+  }
+  merge_into(cards, read_csv(text, lines));
+  merge_into(cards, listing::read_smi_table(lines));
+  // `nvidia-smi -L` spells a name as the other tools do. A person who writes "GPU 0:" may not.
+  const auto is_shown = [&](const Listed& named) {
+    return !named.gpu.uuid && std::ranges::any_of(cards, [&](const Listed& card) {
+      return card.gpu.index == named.gpu.index && !same_name(named.gpu.name, card.gpu.name) &&
+             can_mean(named.gpu.name, card.gpu.name);
+    });
   };
-  const bool any_tool = std::any_of(devices.begin(), devices.end(), from_tool);
-  const auto mentioned = [&](const Profile& gpu) {
-    return !from_tool(gpu) && (any_tool || !gpu.compute_capability);
+  std::erase_if(only_named, is_shown);
+  merge_into(cards, std::move(only_named));
+  merge_unnumbered(cards, std::move(unnumbered));
+  return cards;
+}
+
+// A name alone counts as a card only in a report that describes none.
+void drop_mentions(std::vector<Listed>& cards) {
+  const auto is_mention = [](const Listed& card) {
+    return !card.from_tool && !card.gpu.index && !card.gpu.compute_capability;
   };
-  std::vector<Profile> mentions;
-  std::copy_if(devices.begin(), devices.end(), std::back_inserter(mentions), mentioned);
-  std::erase_if(devices, mentioned);
-  std::erase_if(mentions, [](const Profile& gpu) { return gpu.name.empty(); });
-  return mentions;
+  if (!std::ranges::all_of(cards, is_mention)) std::erase_if(cards, is_mention);
 }
 
 Error nothing_found(std::string_view text) {
@@ -185,26 +131,20 @@ Result<std::vector<Profile>> read_listing(std::string_view text) {
   if (text.size() > kLargestListing) {
     return too_large("a listing may have at most ", size_text(kLargestListing));
   }
-  const std::string plain = without_markup(text);
-  const std::vector<std::string_view> lines = lines_of(plain, false);
-  std::vector<Profile> devices = listing::read_fields(lines);
-  std::vector<Profile> mentions = take_mentions(devices);
-  std::vector<Profile> rows = listing::read_smi_csv(lines);
-  if (rows.empty() || !rows[0].index) {
-    std::vector<Profile> numbered = listing::read_smi_csv(lines_of(plain, true));
-    if (rows.empty() || (numbered.size() == rows.size() && numbered[0].index))
-      rows = std::move(numbered);
+  const std::string plain = listing::without_markup(text);
+  const std::vector<std::string_view> lines = listing::lines_of(plain, false);
+  std::vector<Listed> cards = read_cards(plain, lines);
+  drop_mentions(cards);
+  if (cards.empty()) return nothing_found(plain);
+  const listing::Driver driver = listing::read_driver(lines);
+  std::vector<Profile> devices;
+  for (Listed& card : cards) {
+    if (cards.size() > kMostListedDevices || devices.size() > kMostListedDevices) break;
+    std::ranges::move(listing::complete(std::move(card), driver), std::back_inserter(devices));
   }
-  merge(devices, std::move(rows));
-  merge(devices, listing::read_smi_table(lines));
-  // A name in prose is rarely spelled as the driver spells it, and would make a second card.
-  if (!devices.empty()) std::erase_if(mentions, [](const Profile& gpu) { return !gpu.index; });
-  merge(devices, std::move(mentions));
-  if (devices.empty()) return nothing_found(plain);
-  if (devices.size() > kMostListedDevices) {
+  if (std::max(cards.size(), devices.size()) > kMostListedDevices) {
     return too_large("a listing may have at most ", kMostListedDevices, " devices");
   }
-  for (Profile& device : devices) listing::complete(device);
   return devices;
 }
 

@@ -3,19 +3,19 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/device/architecture.hpp"
+#include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
 #include "core/device/listing_parts.hpp"
+#include "core/device/merge.hpp"
 #include "core/device/models.hpp"
+#include "core/device/ranges.hpp"
+#include "core/device/uncatalogued.hpp"
+#include "core/kernel/toolkit.hpp"
 
 namespace gpuprobe::listing {
 namespace {
 
 constexpr Bytes kLeastMemory = 64 * kMiB;
-
-const Fact& fact_named(std::string_view name) {
-  return *std::find_if(facts().begin(), facts().end(),
-                       [&](const Fact& f) { return f.name == name; });
-}
 
 template <class T>
 void set_aside(Profile& device, const Fact& fact, std::optional<T>& field, std::string_view why) {
@@ -38,6 +38,7 @@ void drop_impossible(Profile& device) {
     };
     std::visit(drop, fact.member);
   }
+  if (!device.global_memory) device.memory_range.reset();
 }
 
 // Every card of an architecture has the same limits, so another figure is a cut line or a wrong
@@ -62,69 +63,171 @@ void drop_contradictions(Profile& device) {
   }
 }
 
-// nvidia-smi cuts long names, as in "GeForce GTX 108...". Without a digit, that could be any card.
-bool is_called(const Model& model, std::string_view key) {
-  if (!key.ends_with("...")) return key_of(model) == key;
-  key.remove_suffix(3);
-  return std::any_of(key.begin(), key.end(), is_digit) && key_of(model).starts_with(key);
+using Cards = std::vector<Profile>;
+
+// Keeps the cards that pass, unless none does. Returns whether any did.
+bool narrow(Cards& cards, auto passes) {
+  if (std::ranges::none_of(cards, passes)) return false;
+  std::erase_if(cards, std::not_fn(passes));
+  return true;
+}
+
+// The catalog's cards that the name can mean. A typed name is replaced by the catalog's.
+Cards cards_named(Listed& card) {
+  Profile& device = card.gpu;
+  const std::string lowered = lower(device.name);
+  // A person who writes "NVIDIA H100" means any of them, and not the one that has no more name.
+  const bool as_the_driver_spells = card.from_tool || device.uuid || device.name.ends_with("...") ||
+                                    lowered.starts_with("nvidia geforce ");
+  Cards cards = as_the_driver_spells ? cards_reported_as(device.name) : Cards{};
+  if (device.name.ends_with("...")) {
+    // nvidia-smi cuts only a name that is longer than what it prints, dots included.
+    const std::size_t printed = model_key(device.name).size();
+    if (device.memory_range) {
+      narrow(cards, [&](auto& known) { return model_key(reported_name(known)).size() > printed; });
+    }
+    const bool shows_a_number = std::ranges::any_of(device.name, is_digit);
+    if (!shows_a_number && !cards.empty() && !any_of_variants(cards).compute_capability) return {};
+    return cards;
+  }
+  if (!cards.empty()) return cards;
+  if (Result<Cards> variants = find_variants(device.name)) {
+    cards = *std::move(variants);
+  } else if (!card.from_tool) {
+    cards = variants_named_in(device.name);
+  }
+  return cards;
+}
+
+// A size that a person types is the one on the box. It chooses the variant, whose range is taken.
+void take_typed_size(Profile& device, Cards& cards) {
+  const Bytes size = device.global_memory.value_or(0);
+  if (size == 0) return;
+  const auto holds_it = [&](const Profile& known) { return size <= known.memory_range->high; };
+  if (size % kGiB == 0) {
+    // "RTX 3060" with 6 GB is the laptop's.
+    if (Result<Cards> sized = find_variants(cat(device.name, ' ', size / kGiB, "gb"))) {
+      cards = *std::move(sized);
+      device.global_memory.reset();
+      return;
+    }
+    device.memory_range = {least_memory(size, device.compute_capability, MemoryKind::kEcc), size};
+  }
+  if (cards.empty() || std::ranges::any_of(cards, holds_it)) return;
+  // Only a tool is believed about a card with extra memory. A typed figure is likely the host's.
+  set_aside(device, fact_named("global_memory"), device.global_memory, "this model has less");
+  device.memory_range.reset();
+}
+
+// Narrows the range below nvidia-smi's total, by what the architecture and the model are known for.
+void narrow_board_memory(Profile& device, const std::optional<Range>& of_model) {
+  if (device.attributes.contains(kReservedMemory)) {
+    // nvidia-smi -q says what the driver keeps.
+    device.memory_range.reset();
+    return;
+  }
+  Range& range = *device.memory_range;
+  range.low = least_memory(range.high, device.compute_capability);
+  if (of_model && of_model->low <= range.high) range.low = std::max(range.low, of_model->low);
+  device.attributes[kReservedMemory] = range.high - range.low;
 }
 
 // Fills in what all the variants that the listing could describe agree on.
-void fill_from_catalog(Profile& device) {
-  const std::string key = model_key(device.name);
-  std::vector<const Model*> variants;
-  for (const Model& model : models()) {
-    const auto& capability = device.compute_capability;
-    if (is_called(model, key) && (!capability || capability->sm() == model.sm)) {
-      variants.push_back(&model);
-    }
+void fill_from_catalog(Listed& card) {
+  Profile& device = card.gpu;
+  const bool has_board_memory = device.memory_range.has_value();
+  Cards cards = cards_named(card);
+  if (!card.from_tool) take_typed_size(device, cards);
+  if (card.typed) {
+    const Cards typed = variants_named_in(card.typed->name);
+    narrow(cards,
+           [&](auto& known) { return std::ranges::count(typed, known.name, &Profile::name); });
+    if (cards.empty() && device.name.ends_with("...")) cards = typed;
   }
-  const auto agree = [&](auto member) {
-    return std::all_of(variants.begin(), variants.end(),
-                       [&](const Model* model) { return model->*member == variants[0]->*member; });
+  const auto agrees = [&](const Profile& known) {
+    return !device.compute_capability || device.compute_capability == known.compute_capability;
   };
-  if (variants.empty() || !agree(&Model::sm)) return;
-  const auto holds_it = [&](const Model* model) {
-    return device.global_memory <= advertised_memory(*model) / 50 * 51;
-  };
-  // Only a tool is believed about a card with extra memory. A typed figure is likely the host's.
-  if (!device.compute_capability && device.attributes.empty() &&
-      std::none_of(variants.begin(), variants.end(), holds_it)) {
-    set_aside(device, fact_named("global_memory"), device.global_memory, "this model has less");
-  }
-  Profile known = profile_of(*variants[0]);
-  known.multiprocessors.reset();
-  known.global_memory.reset();
-  std::erase_if(variants, [&](const Model* model) {
-    return !holds_it(model) ||
-           device.global_memory.value_or(kUnbounded) < advertised_memory(*model) / 100 * 85;
+  if (!narrow(cards, agrees)) cards.clear();
+  const Count count = device.multiprocessors.value_or(0);
+  narrow(cards, [&](auto& known) {
+    return count >= multiprocessors_of(known)->low && count <= multiprocessors_of(known)->high;
   });
-  for (const Model* model : variants) {
-    const Bytes memory = *profile_of(*model).global_memory;
-    known.global_memory = std::min(memory, known.global_memory.value_or(memory));
-    if (agree(&Model::multiprocessors)) known.multiprocessors = model->multiprocessors;
+  const Bytes total = device.global_memory.value_or(0);
+  const bool size_is_known =
+      total == 0 || narrow(cards, [&](auto& known) {
+        return total >= known.memory_range->low / 100 * 97 && total <= known.memory_range->high;
+      });
+  std::optional<Profile> known =
+      cards.empty() ? uncatalogued_card(device.name) : std::optional(any_of_variants(cards));
+  if (known && agrees(*known)) {
+    // A card of another size may be another model in other ways too.
+    if (!size_is_known) known->multiprocessors = known->l2_cache = std::nullopt;
+    if (!card.from_tool && !cards.empty() && !same_name(device.name, reported_name(*known))) {
+      device.name = known->name;
+      device.reported_name = known->reported_name;
+    }
+    fill_gaps(device, *known);
+    if (size_is_known) device.attributes.merge(known->attributes);
   }
-  if (!device.global_memory && !agree(&Model::advertised_gib)) {
-    device.notes.emplace_back("global_memory is that of this model's smallest variant");
+  if (card.typed) fill_gaps(device, {.compute_capability = card.typed->compute_capability});
+  std::erase_if(device.sources, [](auto& entry) { return entry.second == Source::kImported; });
+  if (has_board_memory) {
+    narrow_board_memory(device, known && size_is_known ? known->memory_range : std::nullopt);
   }
-  const auto reserved = device.attributes.find(kReservedMemory);
-  if (reserved != device.attributes.end() && reserved->second == 0 && known.global_memory) {
-    reserved->second = std::max<Bytes>(0, device.global_memory.value_or(0) - *known.global_memory);
+}
+
+void fill_driver(Profile& device, const Driver& driver) {
+  if (!device.driver_version) device.driver_version = driver.version;
+  if (!device.cuda_version && device.driver_version == driver.version) {
+    device.cuda_version = driver.cuda_version;
   }
-  fill_gaps(device, known);
+  if (!device.cuda_version && device.driver_version) {
+    device.cuda_version = cuda_of_driver(*device.driver_version);
+  }
+}
+
+// Takes the card's architecture and driver, but none of its totals.
+Profile as_mig_instance(Profile instance, const Profile& card) {
+  const std::string profile = instance.name.empty() ? "instance" : instance.name;
+  instance.name = cat(reported_name(card), " MIG ", profile);
+  instance.compute_capability = card.compute_capability;
+  if (card.sources.contains("compute_capability")) {
+    instance.sources["compute_capability"] = Source::kCatalog;
+  }
+  instance.driver_version = card.driver_version;
+  instance.cuda_version = card.cuda_version;
+  drop_impossible(instance);
+  const Result<Profile> listed = find_model(instance.name);
+  if (const auto known = listed ? std::optional(*listed) : uncatalogued_card(instance.name)) {
+    fill_gaps(instance, *known);
+  }
+  fill_from_architecture(instance);
+  return instance;
+}
+
+void forget_totals(Profile& device) {
+  device.global_memory = device.multiprocessors = device.l2_cache = std::nullopt;
+  device.memory_range = device.multiprocessor_range = std::nullopt;
+  for (const char* fact : {"global_memory", "multiprocessors", "l2_cache"})
+    device.sources.erase(fact);
+  device.notes.emplace_back(
+      "MIG is on, so a program's memory and multiprocessors are unknown; ask for the output of "
+      "`nvidia-smi -L`");
 }
 
 }  // namespace
 
-void complete(Profile& device) {
+std::vector<Profile> complete(Listed card, const Driver& driver) {
+  Profile& device = card.gpu;
   drop_impossible(device);
-  fill_from_catalog(device);
-  if (std::count(device.notes.begin(), device.notes.end(), kMigNote) > 0) {
-    device.global_memory.reset();
-    device.multiprocessors.reset();
-    device.sources.erase("global_memory");
-    device.sources.erase("multiprocessors");
+  fill_from_catalog(card);
+  fill_driver(device, driver);
+  std::vector<Profile> instances;
+  for (Profile& instance : card.mig_instances) {
+    instances.push_back(as_mig_instance(std::move(instance), device));
   }
+  if (!instances.empty()) return instances;
+  if (card.in_mig_mode) forget_totals(device);
   drop_contradictions(device);
   fill_from_architecture(device);
   if (device.compute_capability && device.compute_capability->major < 7) {
@@ -145,6 +248,7 @@ void complete(Profile& device) {
                                " is not in the architecture table, so only the listed limits are "
                                "known"));
   }
+  return {std::move(device)};
 }
 
 }  // namespace gpuprobe::listing

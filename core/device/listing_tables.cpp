@@ -2,7 +2,6 @@
 
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
-#include "core/device/facts.hpp"
 #include "core/device/listing.hpp"
 #include "core/device/listing_parts.hpp"
 
@@ -27,16 +26,17 @@ std::optional<Profile> read_first_row(std::string_view cell, std::string_view ad
   return Profile{.name = join(std::span(words).subspan(1), " "), .index = *index};
 }
 
-void read_banner(std::string_view line, Profile& versions) {
-  for (const std::string_view label : {"Driver Version", "CUDA Version"}) {
-    const std::size_t at = line.find(cat(label, ':'));
-    if (at != line.npos) read_fact(label, line.substr(at + label.size() + 1), versions);
-  }
-}
-
-void read_total_memory(std::string_view value, Profile& device) {
-  read_fact("global memory (MiB)", value, device);
-  if (device.global_memory) device.attributes[kReservedMemory] = 0;
+// "0  7  0  0 | 13MiB / 4864MiB | 14  0": a GPU's index and three ids, the memory, and the SMs.
+void read_mig_row(std::span<const std::string_view> cells, std::vector<Listed>& cards) {
+  const std::vector<Count> ids = integers_in(cells[0]);
+  if (ids.size() != 4 || cells.size() < 3 || !contains(cells[1], "/")) return;
+  const auto card = std::find_if(cards.rbegin(), cards.rend(),
+                                 [&](const Listed& listed) { return listed.gpu.index == ids[0]; });
+  if (card == cards.rend() || card->mig_instances.size() > kMostListedDevices) return;
+  card->in_mig_mode = true;
+  Profile& instance = card->mig_instances.emplace_back();
+  read_fact("global memory", cells[1].substr(cells[1].find('/') + 1), instance);
+  read_fact("multiprocessors", trim(cells[2]).substr(0, trim(cells[2]).find(' ')), instance);
 }
 
 char separator_of(std::string_view header) {
@@ -55,6 +55,21 @@ std::vector<std::string_view> cells_of(std::string_view line, char separator) {
   return cells;
 }
 
+// Makes one cell again of each size that a thousands separator split, as in "4,096 MiB".
+std::vector<std::string_view> with_sizes_joined(std::span<const std::string_view> cells) {
+  std::vector<std::string_view> joined;
+  for (const std::string_view cell : cells) {
+    const std::string_view before = joined.empty() ? "" : joined.back();
+    const bool splits =
+        !before.empty() && before.size() <= 3 && before[0] != '0' &&
+        std::ranges::all_of(before, is_digit) && before.data() + before.size() + 1 == cell.data() &&
+        cell.substr(0, cell.find_first_not_of("0123456789")).size() == 3 && !contains(cell, ".");
+    if (splits) joined.pop_back();
+    joined.push_back(splits ? std::string_view(before.data(), cell.data() + cell.size()) : cell);
+  }
+  return joined;
+}
+
 bool is_csv_header(std::span<const std::string_view> cells) {
   const auto is_field = [](std::string_view cell) {
     const std::string key = label_key(cell);
@@ -67,9 +82,10 @@ bool is_csv_header(std::span<const std::string_view> cells) {
          std::none_of(cells.begin(), cells.end(), is_prose);
 }
 
-Profile read_csv_row(std::span<const std::string_view> header,
-                     std::span<const std::string_view> cells) {
-  Profile device;
+Listed read_csv_row(std::span<const std::string_view> header,
+                    std::span<const std::string_view> cells) {
+  Listed card{.from_tool = true};
+  Profile& device = card.gpu;
   for (std::size_t i = 0; i < header.size(); ++i) {
     const std::string key = label_key(header[i]);
     if (key == "index") {
@@ -77,14 +93,16 @@ Profile read_csv_row(std::span<const std::string_view> header,
     } else if (key == "name" || key == "gpu name") {
       device.name = cells[i];
     } else if (key == "memory total") {
-      read_total_memory(cells[i], device);
+      read_board_memory(cells[i], device);
     } else if (key == "mig mode current" && cells[i] == "Enabled") {
-      device.notes.emplace_back(kMigNote);
+      card.in_mig_mode = true;
+    } else if (key == "driver version") {
+      device.driver_version = driver_version_in(cells[i]);
     } else {
       read_fact(header[i], cells[i], device);
     }
   }
-  return device;
+  return card;
 }
 
 // With --format=csv,noheader only the values tell the columns apart.
@@ -94,71 +112,81 @@ std::optional<Profile> read_bare_row(std::span<const std::string_view> cells) {
   for (const std::string_view cell : cells) {
     if (cell.ends_with(" MiB")) {
       ++sizes;
-      read_total_memory(cell, device);
+      read_board_memory(cell, device);
     } else if (parse_compute_capability(cell)) {
       read_fact("compute cap", cell, device);
     } else if (cells.size() > 1 && device.name.empty() && contains(cell, " ") &&
                is_gpu_name(cell)) {
       device.name = cell;
+    } else if (contains(cell, ".") && driver_version_in(cell) == cell) {
+      device.driver_version = cell;
     } else if (cell.empty() || !(is_digit(cell[0]) || cell.starts_with("GPU-"))) {
       return std::nullopt;
     }
   }
-  if (device.name.empty() || sizes > 1 || (sizes == 0 && !device.compute_capability)) return {};
+  if (device.name.empty() || sizes > 1 ||
+      (sizes == 0 && !device.compute_capability && !device.driver_version))
+    return {};
   return device;
 }
 
 }  // namespace
 
-std::vector<Profile> read_smi_table(Lines lines) {
-  std::vector<Profile> devices;
-  Profile versions;
+std::vector<Listed> read_smi_table(Lines lines) {
+  std::vector<Listed> cards;
+  Driver driver;
+  bool in_mig_devices = false;
   int rows_since_name = kMostListedDevices;
   for (std::string_view line : lines) {
-    if (!line.starts_with('|') || devices.size() > kMostListedDevices) continue;
-    if (contains(line, "NVIDIA-SMI")) read_banner(line, versions);
+    if (!line.starts_with('|') || cards.size() > kMostListedDevices) continue;
+    if (contains(line, "NVIDIA-SMI")) driver = read_banner(line);
+    if (contains(line, "NVIDIA-SMI") || contains(line, "Processes:")) in_mig_devices = false;
+    if (contains(line, "MIG devices:")) in_mig_devices = true;
     const std::vector<std::string_view> cells = split(line.substr(1), '|');
     ++rows_since_name;
     if (cells.size() < 2) continue;
     if (std::optional<Profile> device = read_first_row(cells[0], cells[1])) {
-      device->driver_version = versions.driver_version;
-      device->cuda_version = versions.cuda_version;
-      devices.push_back(std::move(*device));
+      device->driver_version = driver.version;
+      device->cuda_version = driver.cuda_version;
+      cards.push_back({.gpu = *std::move(device), .from_tool = true});
       rows_since_name = 0;
+    } else if (in_mig_devices) {
+      read_mig_row(cells, cards);
     } else if (rows_since_name == 1 && contains(cells[1], "/") && contains(cells[1], "B")) {
       // "2MiB / 4096MiB". The unit after the total shows that it was not cut short.
       const std::string_view total = trim(cells[1].substr(cells[1].find('/') + 1));
-      if (total.ends_with('B')) read_total_memory(total, devices.back());
+      if (total.ends_with('B')) read_board_memory(total, cards.back().gpu);
     } else if (rows_since_name == 2 && contains(line, "Enabled")) {
-      devices.back().notes.emplace_back(kMigNote);
+      cards.back().in_mig_mode = true;
     }
   }
-  return devices;
+  return cards;
 }
 
-std::vector<Profile> read_smi_csv(Lines lines) {
-  std::vector<Profile> devices;
+std::vector<Listed> read_smi_csv(Lines lines) {
+  std::vector<Listed> cards;
   std::vector<std::string_view> header;
   char separator = ',';
   for (const std::string_view line : lines) {
-    if (devices.size() > kMostListedDevices) break;
+    if (cards.size() > kMostListedDevices) break;
     if (auto cells = cells_of(line, separator_of(line)); is_csv_header(cells)) {
       header = std::move(cells);
       separator = separator_of(line);
       continue;
     }
-    const std::vector<std::string_view> cells = cells_of(line, separator);
+    std::vector<std::string_view> cells = cells_of(line, separator);
     if (std::all_of(cells.begin(), cells.end(), [](auto cell) { return cell.empty(); })) continue;
-    Profile row = cells.size() == header.size() ? read_csv_row(header, cells) : Profile{};
-    if (row.compute_capability || row.global_memory || is_gpu_name(row.name)) {
-      devices.push_back(std::move(row));
+    if (separator == ',' && cells.size() > header.size()) cells = with_sizes_joined(cells);
+    Listed row = cells.size() == header.size() ? read_csv_row(header, cells) : Listed{};
+    if (row.gpu.compute_capability || row.gpu.global_memory || is_gpu_name(row.gpu.name)) {
+      cards.push_back(std::move(row));
     } else if (std::optional<Profile> device = read_bare_row(cells)) {
-      devices.push_back(std::move(*device));
+      cards.push_back({.gpu = *std::move(device), .from_tool = true});
     } else {
       header.clear();
     }
   }
-  return devices;
+  return cards;
 }
 
 }  // namespace gpuprobe::listing

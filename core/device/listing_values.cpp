@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
+#include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
 #include "core/device/listing_parts.hpp"
 #include "core/device/models.hpp"
@@ -62,19 +64,19 @@ std::string without_filler(std::string_view key) {
   return squeezed;
 }
 
-// Takes the number at the start of `text`, with any thousands separators.
+// Takes the number at the start of `text`. A mark before exactly three digits separates thousands,
+// except that a single point is decimal. Any other point or comma is decimal too.
 std::optional<double> take_number(std::string_view& text) {
+  const std::string_view figure = text.substr(0, text.find_first_not_of("0123456789.,"));
+  const bool points_group = std::ranges::count(figure, '.') > 1;
   std::string digits;
-  const auto group_follows = [&] {
-    const std::size_t run = std::min(text.find_first_not_of("0123456789", 1), text.size());
-    return run == 4 && !digits.empty();
-  };
   for (; !text.empty(); text.remove_prefix(1)) {
-    if (is_digit(text[0]) || text[0] == '.') {
-      digits += text[0];
-    } else if (!contains(", '", text.substr(0, 1)) || !group_follows()) {
-      break;
-    }
+    const std::size_t run = std::min(text.find_first_not_of("0123456789", 1), text.size()) - 1;
+    const bool groups = run == 3 && !digits.empty() &&
+                        (contains(", '", text.substr(0, 1)) || (text[0] == '.' && points_group));
+    if (groups) continue;
+    if (!is_digit(text[0]) && !(contains(".,", text.substr(0, 1)) && run > 0)) break;
+    digits += is_digit(text[0]) ? text[0] : '.';
   }
   double number = 0;
   const char* end = digits.data() + digits.size();
@@ -105,21 +107,33 @@ Bytes unit_in_label(std::string_view label) {
 
 // A home-made "GB" is 2^30 bytes, unless that would be more than the card was built with.
 double gigabyte_for(double count, const Profile& device) {
-  const std::string key = model_key(device.name);
-  for (const Model& model : models()) {
-    if (key_of(model) != key) continue;
-    const double ratio = count / model.advertised_gib;
+  for (const Profile& card : cards_reported_as(device.name)) {
+    const double ratio = count * kGiB / static_cast<double>(card.memory_range->high);
     if (ratio > 1.001 && ratio < 1.075) return 1e9;
   }
   return kGiB;
 }
 
+// "12.044 MB" and "23,988 GB" can each be read in two ways, and only one is a card's memory.
+double as_card_memory(double number, std::string_view figure, Bytes unit) {
+  const std::size_t mark = figure.find_first_of(".,");
+  if (mark == figure.npos || figure.size() != mark + 4) return number;
+  if (unit == kMiB && figure[mark] == '.') return std::round(number * 1000);
+  return unit == kGiB && figure[mark] == ',' ? number / 1000 : number;
+}
+
 // "8120 MBytes (8513978368 bytes)", "46068 MiB", "5.58 GB" or "49152".
-std::optional<Bytes> read_size(std::string_view label, std::string_view value, Profile& device) {
-  const std::optional<double> number = take_number(value);
+std::optional<Bytes> read_size(std::string_view label, std::string_view value, const Fact& fact,
+                               Profile& device) {
+  const std::string_view figure = value.substr(0, value.find_first_not_of("0123456789.,"));
+  std::optional<double> number = take_number(value);
   if (!number) return std::nullopt;
   const std::string_view word = value.substr(0, value.find_first_of(" (,"));
   const Bytes unit = word.empty() ? unit_in_label(label) : unit_of(word);
+  // A program that prints three decimals, as in "8119.562 MB", means them.
+  if (fact.name == "global_memory" && (unit == kGiB || *number < 300)) {
+    number = as_card_memory(*number, figure, unit);
+  }
   const double bytes = *number * (unit == kGiB ? gigabyte_for(*number, device) : unit);
   if (unit == 0 || bytes > 1e15) return std::nullopt;
   const auto rounded = static_cast<Bytes>(bytes);
@@ -133,14 +147,6 @@ std::optional<Bytes> read_size(std::string_view label, std::string_view value, P
   return std::min(rounded, static_cast<Bytes>(*exact));
 }
 
-std::vector<Count> integers_in(std::string_view text) {
-  std::vector<Count> numbers;
-  for (const char *at = text.data(), *end = at + text.size(); at != end;) {
-    at = is_digit(*at) ? std::from_chars(at, end, numbers.emplace_back()).ptr : at + 1;
-  }
-  return numbers;
-}
-
 struct ValueReader {
   std::string_view label;
   std::string_view value;
@@ -149,7 +155,7 @@ struct ValueReader {
 
   void operator()(std::optional<Count>& field) {
     if (fact.in_bytes) {
-      field = read_size(label, value, device);
+      field = read_size(label, value, fact, device);
     } else if (const std::optional<double> number = take_number(value)) {
       field = static_cast<Count>(*number);
     }
@@ -173,15 +179,16 @@ bool is_absent(std::string_view value) {
   return value.empty() || contains(value, "n/a") || contains(value, "not supported");
 }
 
-void read_versions(std::string_view key, std::string_view value, Profile& device) {
-  const std::vector<Count> numbers = integers_in(value);
-  if (numbers.size() < 2 || !is_digit(value[0])) return;
-  if (key == "driver version" && numbers[0] >= 100) {
-    device.driver_version = value.substr(0, value.find_first_not_of("0123456789."));
-  } else if ((key.starts_with("cuda driver version") || key == "cuda version") && numbers[0] > 0 &&
-             numbers[0] < 100 && numbers[1] < 100) {
-    // Early releases print 4.1 as "4.10".
-    device.cuda_version = numbers[0] * 1000 + (numbers[1] < 10 ? numbers[1] * 10 : numbers[1]);
+// deviceQuery's clocks and bus, in the units of the driver's attributes.
+void read_attribute(std::string_view key, std::string_view value, Profile& device) {
+  const std::optional<double> number = take_number(value);
+  if (!number || *number < 1 || *number > 1e5) return;
+  const auto count = static_cast<Count>(*number);
+  if (key == "memory bus width") device.attributes.emplace(kMemoryBusBits, count);
+  if (!value.starts_with("mhz")) return;
+  if (key == "memory clock rate") device.attributes.emplace(kMemoryClock, count * 1000);
+  if (key == "gpu max clock rate" || key == "gpu clock rate") {
+    device.attributes.emplace(kCoreClock, count * 1000);
   }
 }
 
@@ -189,6 +196,14 @@ void read_versions(std::string_view key, std::string_view value, Profile& device
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+std::vector<Count> integers_in(std::string_view text) {
+  std::vector<Count> numbers;
+  for (const char *at = text.data(), *end = at + text.size(); at != end;) {
+    at = is_digit(*at) ? std::from_chars(at, end, numbers.emplace_back()).ptr : at + 1;
+  }
+  return numbers;
+}
 
 std::string label_key(std::string_view label) {
   std::string key;
@@ -209,8 +224,10 @@ std::string label_key(std::string_view label) {
 }
 
 bool names_device(std::string_view key) {
-  return contains("|name|device name|gpu name|product name|gpu model|gpu|device|cuda device|",
-                  cat('|', key, '|'));
+  return contains(
+      "|name|device name|gpu name|product name|gpu model|gpu|device|cuda device|gpus|gpu type|"
+      "graphics card|graphics|video card|card|nvidia gpu|gpu models and configuration|",
+      cat('|', key, '|'));
 }
 
 void read_fact(std::string_view label, std::string_view value, Profile& device) {
@@ -218,7 +235,10 @@ void read_fact(std::string_view label, std::string_view value, Profile& device) 
   const std::string lowered = lower(trim(value));
   if (is_absent(lowered)) return;
   if (key.ends_with("uuid") && lowered.size() == 40) device.uuid = trim(value);
-  if (contains(key, "version")) read_versions(key, lowered, device);
+  if (key.starts_with("cuda driver version") && cuda_version_in(lowered)) {
+    device.cuda_version = cuda_version_in(lowered);
+  }
+  read_attribute(key, lowered, device);
   // A bare "Memory" is as likely a clock, or the host's.
   if (key == "memory" || key == "mem") return;
   std::string spelling = without_filler(key);
@@ -237,6 +257,13 @@ void read_fact(std::string_view label, std::string_view value, Profile& device) 
       device.notes.push_back(cat(fact.name, ": could not read ", quoted(trim(value))));
     }
   }
+}
+
+void read_board_memory(std::string_view value, Profile& device) {
+  if (device.global_memory) return;
+  read_fact("global memory (MiB)", value, device);
+  const Bytes total = device.global_memory.value_or(0);
+  if (total > 0) device.memory_range = Range{least_memory(total, std::nullopt), total};
 }
 
 }  // namespace gpuprobe::listing

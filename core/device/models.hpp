@@ -3,41 +3,47 @@
 #include <gpuprobe/types/device.hpp>
 #include <span>
 
+// The rows of catalog.tsv and mig_profiles.tsv, which are built into the program.
 namespace gpuprobe {
 
-// Decides how much of the advertised memory a program never sees.
-enum class MemoryKind { kPlain, kEcc, kHbm, kShared };
+// Decides how much of the advertised memory a program may never see.
+enum class MemoryKind { kPlain, kEcc, kShared };
 
-// What a row rests on; docs/gpus.md spells each out.
-enum class Evidence { kRecorded, kListing, kSheet, kRecalled };
-
-// One row of the catalog. Variants that the driver names alike have a row each.
+// One card, or one MIG instance of a card. A figure of 0 is unknown.
 struct Model {
-  // As the driver reports it.
-  const char* name;
-  // 86 for compute capability 8.6.
-  int sm;
-  Count multiprocessors;
-  double advertised_gib;
-  MemoryKind memory;
-  Evidence evidence;
-  // The name in the shop, where the driver's does not tell the variant.
-  const char* sold_as = "";
-  // What a driver was seen to report; 0 where none was.
+  // No other row has this name.
+  std::string name;
+  // The driver's name, which variants may share.
+  std::string reported_name;
+  std::string_view also_called;
+  ComputeCapability capability;
+  Range multiprocessors;
+  Bytes advertised_memory = 0;
+  MemoryKind memory_kind = MemoryKind::kPlain;
+  // The totals that its driver may report.
+  Range memory;
+  // A total that a driver was seen to report.
   Bytes reported_memory = 0;
+  Count clock_mhz = 0;
+  Count memory_clock_mhz = 0;
+  Count bus_bits = 0;
+  Bytes l2_cache = 0;
+  // A rare card is chosen only when a name fits no other.
+  bool rare = false;
+  std::string_view source;
+  // The three names in lower case. A search of this is much quicker than splitting them into words.
+  std::string all_names;
 };
 
+// Read on the first call.
 std::span<const Model> models();
 
-// The model_key of one of models().
-std::string_view key_of(const Model& model);
+// The least that a driver gives to programs, of memory that is sold or listed as `size`. An unknown
+// architecture is taken to be a new one, which keeps the most.
+Bytes least_memory(Bytes size, std::optional<ComputeCapability> capability,
+                   MemoryKind kind = MemoryKind::kPlain);
 
-Bytes advertised_memory(const Model& model);
-
-// Its global memory is the reported figure, or else an estimate on the low side.
+// Complete with its architecture's limits.
 Profile profile_of(const Model& model);
-
-// Begins the reference of a model that has another name; a semicolon ends the name.
-constexpr std::string_view kSoldAs = "sold as ";
 
 }  // namespace gpuprobe

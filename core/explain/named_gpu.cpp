@@ -6,6 +6,8 @@
 #include "core/base/text.hpp"
 #include "core/device/architecture.hpp"
 #include "core/device/catalog.hpp"
+#include "core/device/ranges.hpp"
+#include "core/device/uncatalogued.hpp"
 #include "core/explain/numbers.hpp"
 #include "core/explain/phrase_finder.hpp"
 
@@ -13,14 +15,14 @@ namespace gpuprobe {
 namespace {
 
 // The first few words of `text`, up to any punctuation that ends a name.
-std::vector<std::string> leading_words(std::string_view text) {
-  constexpr std::size_t kMostWords = 6;
+std::string leading_words(std::string_view text) {
+  constexpr std::size_t kMostWords = 8;
   std::vector<std::string> words;
-  for (std::string_view word : split(text.substr(0, text.find_first_of(",;:()\"'|\r\n")), ' ')) {
-    if (word.ends_with('.')) word.remove_suffix(1);
+  for (const std::string_view word :
+       split(text.substr(0, text.find_first_of(",;:()\"'|\r\n")), ' ')) {
     if (!word.empty() && words.size() < kMostWords) words.emplace_back(word);
   }
-  return words;
+  return join(words, " ");
 }
 
 std::optional<Profile> model_at(const Place& place) {
@@ -30,14 +32,13 @@ std::optional<Profile> model_at(const Place& place) {
     text =
         place.after.substr(std::min(place.after.find_first_not_of(" :='\""), place.after.size()));
   }
-  std::vector<std::string> words = leading_words(text);
-  const auto has_digit = [](const std::string& word) {
-    return mentions(word, "0|1|2|3|4|5|titan");
-  };
-  for (; std::ranges::any_of(words, has_digit); words.pop_back()) {
-    if (Result<Profile> model = find_model(join(words, " "))) return *std::move(model);
-  }
-  return std::nullopt;
+  const std::string name = leading_words(text);
+  const std::vector<Profile> variants = variants_named_in(name);
+  if (!variants.empty()) return any_of_variants(variants);
+  const std::optional<Profile> card = uncatalogued_card(name);
+  if (!card || card->global_memory) return card;
+  // The name may have run on into the sentence.
+  return profile_of(*find_architecture(card->compute_capability));
 }
 
 std::optional<ComputeCapability> capability_at(const Place& place) {

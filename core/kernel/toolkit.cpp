@@ -1,5 +1,7 @@
 #include "core/kernel/toolkit.hpp"
 
+#include <algorithm>
+
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 
@@ -49,6 +51,34 @@ constexpr Release kReleases[] = {
     {13040, 94, 615, {107}},
 };
 
+// A branch's later releases, and its Windows drivers, take the next few numbers.
+constexpr Count kNumbersInABranch = 5;
+
+std::optional<Count> branch_of(std::string_view version) {
+  if (version.starts_with('r') || version.starts_with('R')) version.remove_prefix(1);
+  const Result<Count> branch = parse_count(version.substr(0, version.find('.')));
+  return branch && *branch >= kReleases[0].driver ? std::optional(*branch) : std::nullopt;
+}
+
+bool is_beyond_the_table(Count branch) {
+  return branch >= std::rbegin(kReleases)->driver + kNumbersInABranch;
+}
+
+Count cuda_of_branch(Count branch) {
+  Count cuda = 0;
+  for (const Release& release : kReleases) {
+    if (release.driver <= branch) cuda = release.cuda;
+  }
+  return cuda;
+}
+
+// A Jetson's driver comes with its last JetPack. On Xavier, a package upgrades it to CUDA 12.2.
+std::optional<Count> last_jetson_cuda(int sm) {
+  if (sm == 32) return 6050;
+  if (sm == 53 || sm == 62) return 10020;
+  return sm == 72 ? std::optional<Count>(12020) : std::nullopt;
+}
+
 }  // namespace
 
 Count cuda_for_ptx(Count ptx_version) {
@@ -87,11 +117,49 @@ Result<Count> parse_driver(std::string_view text) {
   if (!major || !minor || parts.size() > 3) return bad;
   if (*major >= 8 && *major < 30 && *minor < 100) return *major * 1000 + *minor * 10;
   if (*major < kReleases[0].driver || *major > 999) return bad;
-  Count cuda = 0;
-  for (const Release& release : kReleases) {
-    if (release.driver <= *major) cuda = release.cuda;
+  return cuda_of_branch(*major);
+}
+
+std::optional<Count> cuda_of_driver(std::string_view version) {
+  const std::optional<Count> branch = branch_of(version);
+  if (!branch || is_beyond_the_table(*branch)) return std::nullopt;
+  return cuda_of_branch(*branch);
+}
+
+Result<> set_driver(Profile& gpu, std::string_view text) {
+  gpu.cuda_version = GPUPROBE_TRY(parse_driver(text));
+  gpu.driver_version.reset();
+  if (branch_of(trim(text))) {
+    gpu.driver_version = trim(text);
+    gpu.cuda_version = cuda_of_driver(trim(text));
+  }
+  return {};
+}
+
+Range driver_cuda_of(const Profile& gpu) {
+  Range cuda{0, kUnbounded};
+  if (gpu.cuda_version) {
+    cuda = {*gpu.cuda_version, *gpu.cuda_version};
+  } else if (const auto branch =
+                 gpu.driver_version ? branch_of(*gpu.driver_version) : std::nullopt) {
+    cuda.low = cuda_of_branch(*branch);
+    if (!is_beyond_the_table(*branch)) cuda.high = cuda.low;
+  }
+  if (const auto last =
+          gpu.compute_capability ? last_driver(*gpu.compute_capability) : std::nullopt) {
+    cuda = {std::min(cuda.low, *last), std::min(cuda.high, *last)};
   }
   return cuda;
+}
+
+std::optional<Count> first_driver_after(Count cuda, ComputeCapability capability) {
+  // Driver 565 knew the first Blackwell chips, before any toolkit did.
+  if (cuda == 12070 && capability.major == 10 && capability.minor <= 1) return std::nullopt;
+  for (auto release = std::rbegin(kReleases);
+       release != std::rend(kReleases) && release->cuda > cuda; ++release) {
+    if (std::ranges::count(release->new_targets, capability.sm()) > 0) return release->cuda;
+  }
+  return std::nullopt;
 }
 
 std::optional<Count> first_toolkit(ComputeCapability capability) {
@@ -106,12 +174,14 @@ std::optional<Count> first_toolkit(ComputeCapability capability) {
 std::optional<Count> last_toolkit(ComputeCapability capability) {
   const int sm = capability.sm();
   if (sm >= 75) return std::nullopt;
+  if (const std::optional<Count> last = last_jetson_cuda(sm)) return last;
   return sm < 30 ? 8000 : sm < 35 ? 10020 : sm < 50 ? 11080 : 12090;
 }
 
 std::optional<Count> last_driver(ComputeCapability capability) {
   const int sm = capability.sm();
   if (sm >= 75) return std::nullopt;
+  if (const std::optional<Count> last = last_jetson_cuda(sm)) return last;
   return sm < 30 ? 9010 : sm < 50 ? 11040 : 13000;
 }
 

@@ -1,5 +1,6 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
+#include "core/device/ranges.hpp"
 #include "core/rules/rules.hpp"
 
 namespace gpuprobe {
@@ -63,13 +64,15 @@ void check_fit(const Subject& subject, Count size, Judgement& judgement) {
       !kernel.arch.empty()) {
     judgement.doubt("cluster size: the kernel's launch bounds are known only from its file");
   }
+  const std::optional<Range> count = multiprocessors_of(gpu);
   if (size <= kPortableClusterSize) {
-    if (size <= gpu.multiprocessors.value_or(size)) return;
+    if (!count) return judgement.skip("cluster size: the multiprocessor count is unknown");
+    if (size <= count->low) return;
     return judgement.doubt("cluster size: this share of a GPU may be too small for it");
   }
   const bool documented = sm && sm->limits.max_cluster_size > kPortableClusterSize;
   if (launch.non_portable_cluster &&
-      (!documented || gpu.multiprocessors.value_or(0) < kFullChipMultiprocessors)) {
+      (!documented || count.value_or(Range{}).low < kFullChipMultiprocessors)) {
     judgement.doubt("cluster size: above 8 it depends on the card");
   }
 }

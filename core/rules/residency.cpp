@@ -1,5 +1,6 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
+#include "core/device/ranges.hpp"
 #include "core/rules/rules.hpp"
 
 namespace gpuprobe {
@@ -21,14 +22,15 @@ Count resident_blocks(const Subject& subject, Registers registers, Count barrier
                    driver.blocks_per_sm.value_or(kUnbounded)});
 }
 
-void refuse_grid(Count blocks, Count limit, std::string why, Judgement& judgement) {
+// A grid of `sure` blocks fits. It is under `limit` where the multiprocessors are an estimate.
+void refuse_grid(Count blocks, Count limit, Count sure, std::string why, Judgement& judgement) {
   judgement.refuse(
       Stage::kCooperativeSize,
       {.code = code_text(FindingCode::kCooperativeGridTooLarge),
        .message = "a cooperative grid has more blocks than can be resident at once",
        .requested = blocks,
        .limit = limit,
-       .fix = limit > 0 ? cat("launch at most ", limit, " blocks and loop over the rest")
+       .fix = limit > 0 ? cat("launch at most ", sure, " blocks and loop over the rest")
                         : "mend the other findings first: not even one block fits",
        .unit = "blocks",
        .why = std::move(why)});
@@ -69,30 +71,40 @@ void check_cooperative(const Subject& subject, Judgement& judgement) {
   }
   if (!launch.grid || !launch.block) return judgement.doubt("cooperative launch: no grid is given");
   if (!has_valid_block(subject)) return;
+  if (launch.dynamic_shared > 0 && !(gpu.shared_per_block && gpu.shared_per_block_optin)) {
+    return judgement.doubt("cooperative launch: the GPU's shared memory is unknown",
+                           Stage::kCooperativeSize);
+  }
 
   const Count blocks = saturating_multiply(volume(*launch.grid), volume(grid_step(kernel)));
   const Count at_best = resident_blocks(subject, 0);
   const Dim3* cluster = cluster_of(kernel, launch);
   if (cluster != nullptr && driver.clusters && blocks > *driver.clusters * volume(*cluster)) {
-    return refuse_grid(blocks, *driver.clusters * volume(*cluster),
+    const Count room = *driver.clusters * volume(*cluster);
+    return refuse_grid(blocks, room, room,
                        cat("the driver has room for ", counted(*driver.clusters, "cluster")),
                        judgement);
   }
-  if (gpu.multiprocessors && blocks > at_best * *gpu.multiprocessors) {
-    return refuse_grid(
-        blocks, at_best * *gpu.multiprocessors,
-        cat(counted(*gpu.multiprocessors, "multiprocessor"), " hold ", at_best, " each"),
-        judgement);
+  const std::optional<Range> count = multiprocessors_of(gpu);
+  if (count && blocks > at_best * count->high) {
+    return refuse_grid(blocks, at_best * count->high, at_best * count->low,
+                       cat(count->exact() ? "" : "at most ", counted(count->high, "multiprocessor"),
+                           " hold ", at_best, " each"),
+                       judgement);
   }
+  const Count fewest = count ? count->low : 1;
   const Count at_worst =
       resident_blocks(subject, sm->limits.max_registers_per_thread, barriers_at_worst(kernel));
-  if (blocks > at_worst * gpu.multiprocessors.value_or(1) || !kernel.static_shared) {
-    judgement.doubt(gpu.multiprocessors ? "cooperative launch: the kernel's resources are unknown"
-                                        : "cooperative launch: the multiprocessor count is unknown",
+  if (blocks > at_worst * fewest || !kernel.static_shared) {
+    judgement.doubt(!count ? "cooperative launch: the multiprocessor count is unknown"
+                    : blocks > at_best * fewest
+                        ? cat("cooperative launch: it needs ", divide_up(blocks, at_best),
+                              " multiprocessors, and this GPU has ", range_text(*count, false))
+                        : "cooperative launch: the kernel's resources are unknown",
                     Stage::kCooperativeSize);
   }
   if (cluster != nullptr && !driver.clusters &&
-      blocks > sure_clustered_blocks(at_worst, gpu.multiprocessors.value_or(1), volume(*cluster))) {
+      blocks > sure_clustered_blocks(at_worst, fewest, volume(*cluster))) {
     judgement.doubt("cooperative launch: ask cudaOccupancyMaxActiveClusters how many clusters fit",
                     Stage::kCooperativeSize);
   }

@@ -1,3 +1,4 @@
+#include "core/device/catalog.hpp"
 #include "service/gpus.hpp"
 #include "service/handler.hpp"
 
@@ -6,6 +7,11 @@ namespace {
 
 Result<DevicesResponse> devices(const Call& call, const DevicesRequest& request) {
   DevicesResponse response;
+  if (!request.search.empty()) {
+    if (!request.gpus.empty()) return invalid("give gpus or search, not both");
+    response.devices = search_catalog(request.search);
+    return response;
+  }
   if (!request.gpus.empty()) {
     for (const Gpu& gpu : GPUPROBE_TRY(resolve_gpus(call, request.gpus)))
       response.devices.push_back(*gpu);

@@ -25,7 +25,7 @@ CHECK = "check in --gpu t4"
 LINES = "check --registers 32 --gpu t4 --launches in"
 REPLAY = "tune --replay in"
 FIT = "fit in --gpu t4"
-CATALOGS = [{"name": "all"}] * 20
+CATALOGS = [{"name": "all"}] * 5
 KERNEL = {"name": "k", "arch": "sm_80", "image": "cubin", "registers": 32}
 ONE_VALUE = [{"name": "a", "values": [1]}]
 WIDE_SPEC = {"name": "s", "parameters": [{"name": "a", "min": 1, "max": 16_000_000}]}
@@ -119,7 +119,7 @@ REFUSED: dict[str, tuple[str, Content, str]] = {
     ),
     "images times GPUs in Occupancy": (
         "call Occupancy -",
-        lambda: request(gpus=CATALOGS[:4], kernels=[KERNEL] * 20_000, launch={"block": 32}),
+        lambda: request(gpus=CATALOGS[:1], kernels=[KERNEL] * 20_000, launch={"block": 32}),
         "limit of 2 GiB",
     ),
     "images times GPUs in Explain": (

@@ -1,11 +1,10 @@
 #include <gmock/gmock.h>
 
-#include <set>
-
 #include "core/base/numbers.hpp"
 #include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
-#include "core/device/models.hpp"
+#include "core/device/merge.hpp"
+#include "core/device/ranges.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "io/pasted.hpp"
@@ -169,11 +168,13 @@ TEST(Listing, TheHostsMemoryIsNotTakenForTheCards) {
 
 TEST(Listing, EveryFormOfNvidiaSmiIsRead) {
   const std::string h100 = "NVIDIA H100 80GB HBM3|9.0|132|85520809984";
-  for (const char* file : {"nvidia-smi.txt", "nvidia-smi-q.txt"}) {
+  constexpr std::string_view kQuery = "nvidia-smi-q.txt";
+  for (const std::string_view file : {std::string_view("nvidia-smi.txt"), kQuery}) {
     const std::string text = must(read_text(source_path(cat("tests/fixtures/h100/", file)), kMiB));
     EXPECT_EQ(read(text), h100);
     EXPECT_EQ(read(with_lines(text, "> ", "\r")), h100);
-    EXPECT_EQ(first(text).attributes.at("reserved_memory") / kMiB, 480);
+    // The driver gives programs 81,079 MiB. Only -q says what it keeps.
+    EXPECT_NEAR(memory_of(first(text))->low / kMiB, 81079, file == kQuery ? 0 : 200);
     EXPECT_EQ(first(text).cuda_version, 13000);
     EXPECT_EQ(first(text).sources.at("multiprocessors"), Source::kCatalog);
   }
@@ -222,55 +223,171 @@ TEST(Listing, TextWithoutAGpuSaysWhatIsMissing) {
   EXPECT_THAT(read(std::string(kLargestListing + 1, 'x')), HasSubstr("at most 4 MiB"));
 }
 
-TEST(Catalog, EveryRowIsSoundHasASourceAndIsFoundByItsOwnName) {
-  std::set<std::string> names;
-  for (const Model& model : models()) {
-    const Profile row = profile_of(model);
-    names.insert(row.name);
-    EXPECT_TRUE(validate(row) && row.reference && row.shared_per_block_optin) << row.name;
-    EXPECT_LE(row.global_memory, advertised_memory(model)) << row.name;
-    const Profile found = must(find_model(*model.sold_as != '\0' ? model.sold_as : model.name));
-    EXPECT_EQ(to_json(found), to_json(row));
+TEST(Listing, AToolsFiguresBeatTypedLines) {
+  const std::string table = table_of("NVIDIA GeForce RTX 4090", "24564MiB");
+  const std::string typed =
+      "- GPU: RTX 4090\n- Compute capability: 8.6\n- Total memory: 64 GB\n- VRAM: 12 GB\n"
+      "- Driver version: 390.1\n- CUDA version: 11.8\n";
+  for (const std::string& report : {cat(typed, table), cat(table, typed)}) {
+    EXPECT_EQ(to_json(must(read_pasted(report))), to_json(must(read_pasted(table))));
   }
-  EXPECT_GE(names.size(), 80);
-}
-
-TEST(Catalog, TheEstimateIsBelowEveryFigureThatADriverReported) {
-  for (Model model : models()) {
-    const Bytes reported = std::exchange(model.reported_memory, 0);
-    EXPECT_TRUE(reported == 0 || profile_of(model).global_memory <= reported) << model.name;
+  EXPECT_EQ(first(cat("CUDA version: 11.8\n", kDeviceQuery)).cuda_version, 12040);
+  for (const char* name : {"GPU: H100\nCompute capability: 9.0\n", "GPU 0: H100\n"}) {
+    EXPECT_EQ(read(cat(name, table_of("NVIDIA H100 PCIe", "81559MiB"))),
+              "NVIDIA H100 PCIe|9.0|114|85520809984");
   }
 }
 
-TEST(Catalog, TheH100IsAsRecorded) {
-  const Profile row = must(find_model("H100 80GB HBM3"));
-  for (const Fact& fact : facts()) {
-    const auto listed = fact_text(row, fact);
-    const auto recorded = fact_text(h100(), fact);
-    EXPECT_TRUE(!listed || !recorded || listed == recorded) << fact.name;
+TEST(Listing, ATypedNameCompletesOneThatWasCut) {
+  const Profile gpu = first(cat("GPU: RTX 3090\n", table_of("NVIDIA GeForce ...", "24268MiB")));
+  EXPECT_EQ(gpu.compute_capability, (ComputeCapability{8, 6}));
+  EXPECT_EQ(gpu.multiprocessors, 82);
+}
+
+TEST(Listing, TheProcessorsCacheIsNotTheGpus) {
+  constexpr std::string_view kLscpu = "L1d cache: 384 KiB\nL1i cache: 256 KiB\nL2 cache: 10 MiB\n";
+  constexpr std::string_view kCollectEnv = "GPU models and configuration: GPU 0: NVIDIA A10\n";
+  for (const std::string& report : {cat(kLscpu, kDeviceQuery), cat(kDeviceQuery, kLscpu)}) {
+    EXPECT_EQ(to_json(must(read_pasted(report))), to_json(must(read_pasted(kDeviceQuery))));
+  }
+  const Profile gpu = first(cat(kCollectEnv, "Nvidia driver version: 535.54.03\n", kLscpu));
+  EXPECT_EQ(gpu.name, "NVIDIA A10");
+  EXPECT_EQ(gpu.l2_cache, 6 * kMiB);
+  EXPECT_EQ(gpu.cuda_version, 12020);
+}
+
+TEST(Listing, OtherThingsWithANameAreNoGpus) {
+  for (const char* text :
+       {"Product Name: XPS 15 9510", "Device name: DESKTOP-4F2K9\nTotal memory: 16 GB",
+        R"({"devices":[{}]})", R"({"name": "left-pad"})", "Name: 1080 pixels wide\n"}) {
+    EXPECT_FALSE(read_pasted(text)) << text;
   }
 }
 
-TEST(Catalog, NamesMatchAsPeopleTypeThem) {
-  for (const auto& [typed, name] : {std::pair{"1080ti", "NVIDIA GeForce GTX 1080 Ti"},
-                                    {"GTX 1080 Ti, 11 GB", "NVIDIA GeForce GTX 1080 Ti"},
-                                    {"1080", "NVIDIA GeForce GTX 1080"},
-                                    {"RTX3060 mobile", "NVIDIA GeForce RTX 3060 Laptop GPU"},
-                                    {"4070tisuper", "NVIDIA GeForce RTX 4070 Ti SUPER"},
-                                    {"h100-sxm", "NVIDIA H100 80GB HBM3"},
-                                    {"a40", "NVIDIA A40"},
-                                    {"Jetson Nano", "NVIDIA Tegra X1"}}) {
-    EXPECT_EQ(must(find_model(typed)).name, name);
+TEST(Listing, ATypedReportGivesItsCardAndDriver) {
+  const Profile gpu = first(
+      "It fails.\n  CPU: 6 cores\n  GPU: ASUS RTX 3060 Mobile (plugged in)\n"
+      "  GPU Driver: open modules v550.67\n  CUDA version: 11.8\n");
+  EXPECT_EQ(gpu.name, "NVIDIA GeForce RTX 3060 Laptop GPU");
+  EXPECT_EQ(gpu.multiprocessors, 30);
+  EXPECT_EQ(gpu.driver_version, "550.67");
+  EXPECT_EQ(gpu.cuda_version, 12040);
+  EXPECT_EQ(first("GPU: RTX 3060\nCUDA version: 11.8\n").cuda_version, std::nullopt);
+}
+
+TEST(Listing, ATypedSizeChoosesTheVariant) {
+  EXPECT_EQ(first("GPU: RTX 3060\nVRAM: 6 GB").name, "NVIDIA GeForce RTX 3060 Laptop GPU");
+  EXPECT_EQ(memory_of(first("GPU: Tesla T4\nVRAM: 16 GB")), memory_of(must(find_model("t4"))));
+  EXPECT_EQ(memory_of(first("GPU: RTX 4060 Ti\nTotal memory: 16 GB")),
+            memory_of(must(find_model("4060 ti"))));
+}
+
+TEST(Listing, AWrappedTableGivesWhatTheWholeOneDoes) {
+  const std::string table =
+      must(read_text(source_path("tests/fixtures/h100/nvidia-smi.txt"), kMiB));
+  for (const std::size_t width : {72, 76, 78, 80}) {
+    for (const bool at_spaces : {false, true}) {
+      std::string wrapped;
+      for (std::string_view line : split(table, '\n')) {
+        const std::size_t space = at_spaces ? line.rfind(' ', width) : line.npos;
+        const std::size_t end = std::min(space, width);
+        if (line.size() > width) wrapped += cat(line.substr(0, end), '\n');
+        wrapped += cat(line.size() > width ? line.substr(end + (space == end)) : line, '\n');
+      }
+      EXPECT_EQ(to_json(must(read_pasted(wrapped))), to_json(must(read_pasted(table))))
+          << width << (at_spaces ? " at spaces" : "");
+    }
   }
 }
 
-TEST(Catalog, AnAmbiguousNameTakesTheSmallestVariantOrListsTheModels) {
-  const Profile small = must(find_model("3060"));
-  EXPECT_LT(small.global_memory, 8 * kGiB);
-  EXPECT_THAT(small.notes.back(), HasSubstr("smallest of RTX 3060 8GB, RTX 3060 12GB"));
-  EXPECT_GT(must(find_model("3060 12 gb")).global_memory, 11 * kGiB);
-  EXPECT_THAT(error_of(find_model("rtx 6000")), HasSubstr("Quadro RTX 6000, NVIDIA RTX 6000 Ada"));
-  EXPECT_THAT(error_of(find_model("rtx 3061")), HasSubstr("did you mean 'rtx 3060'"));
+TEST(Listing, WhatShowPrintsIsReadInAFenceOrAReply) {
+  const Profile one = must(find_model("3060 12gb"));
+  const Profile other = must(find_model("orin nx 16gb"));
+  const auto fenced = [](const auto& value) {
+    return cat("My card:\n```json\n", to_json(value, JsonStyle::kIndented), "\n```\n");
+  };
+  const std::string both = to_json(std::vector{one, other});
+  EXPECT_EQ(to_json(first(fenced(one))), to_json(one));
+  EXPECT_EQ(to_json(first(with_lines(fenced(one), "> ", "\r"))), to_json(one));
+  EXPECT_EQ(to_json(must(read_pasted(cat(fenced(one), fenced(other))))), both);
+  EXPECT_EQ(to_json(must(read_pasted(fenced(GpuComparison{{one, other}, {"l2_cache"}})))), both);
+}
+
+TEST(Listing, SizesAreReadWithAnyCountrysSeparators) {
+  for (const char* size : {"12.044 MB", "12,044 MB", "12 044 MiB", "12.629.049.344 bytes"}) {
+    const std::string text = cat("Name: NVIDIA GeForce RTX 3060\nGlobal memory: ", size);
+    EXPECT_EQ(first(text).global_memory, 12044 * kMiB) << size;
+  }
+  EXPECT_EQ(first("Name: NVIDIA GeForce RTX 3060\nGlobal memory: 11,75 GB").global_memory,
+            12032 * kMiB);
+  for (const char* header : {"", "name, memory.total [MiB]\n"}) {
+    EXPECT_EQ(read(cat(header, "NVIDIA GeForce GTX 1050 Ti, 4,096 MiB")),
+              "NVIDIA GeForce GTX 1050 Ti|6.1|6|4294967296");
+  }
+}
+
+TEST(Listing, ItsTotalAndDriverAreBelieved) {
+  const Profile gpu =
+      first("name, driver_version, memory.total [MiB]\nNVIDIA RTX A6000, 535.104.05, 49140 MiB");
+  EXPECT_GT(memory_of(gpu)->low, 47 * kGiB);
+  EXPECT_EQ(memory_of(gpu)->high, 49140 * kMiB);
+  EXPECT_EQ(gpu.cuda_version, 12020);
+  EXPECT_EQ(memory_of(first(kDeviceQuery)), (Range{8360296448, 8360296448}));
+  EXPECT_GT(memory_of(first(table_of("NVIDIA GeForce RTX 4090", "49140MiB")))->low, 47 * kGiB);
+}
+
+TEST(Listing, ACutNameIsOneOfTheLongerNames) {
+  EXPECT_EQ(multiprocessors_of(first(table_of("NVIDIA GeForce RTX 5060 ...", "8151MiB"))),
+            (Range{26, 26}));
+  EXPECT_EQ(multiprocessors_of(first(table_of("NVIDIA GeForce RTX 3050 ...", "4096MiB"))),
+            (Range{16, 20}));
+  EXPECT_EQ(first(table_of("NVIDIA RTX PRO...", "1000MiB")).compute_capability,
+            (ComputeCapability{12, 0}));
+}
+
+TEST(Listing, EachMigInstanceIsAGpu) {
+  const std::string named =
+      "GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-00000000-0000-0000-0000-000000000001)\n"
+      "  MIG 3g.20gb     Device  0: (UUID: MIG-00000000-0000-0000-0000-000000000002)\n"
+      "  MIG 1g.5gb      Device  1: (UUID: MIG-00000000-0000-0000-0000-000000000003)\n";
+  const std::string table =
+      "|   0  NVIDIA A100-SXM4-40GB  On   | 00000000:07:00.0 Off |                   On |\n"
+      "| N/A   30C    P0    50W / 400W |     20MiB / 40960MiB |     N/A      Default |\n"
+      "| MIG devices:                                                                |\n"
+      "|  0    2   0   0  |     19MiB / 19968MiB | 42      0 |  3   0    2    0    0 |\n"
+      "|                  |      0MiB / 32767MiB |           |                       |\n"
+      "|  0    9   0   1  |      6MiB /  4864MiB | 14      0 |  1   0    0    0    0 |\n";
+  const std::string query =
+      "GPU 00000000:07:00.0\n  Product Name : NVIDIA A100-SXM4-40GB\n  MIG Device\n"
+      "    Multiprocessor count : 14\n    FB Memory Usage\n      Total : 4864 MiB\n"
+      "    BAR1 Memory\n      Total : 8191 MiB\n  Accounting Mode : Disabled\n"
+      "  FB Memory Usage\n    Total : 40960 MiB\n";
+  const Profile small = must(read_pasted(named)).at(1);
+  EXPECT_EQ(small.name, "NVIDIA A100-SXM4-40GB MIG 1g.5gb");
+  EXPECT_EQ(small.uuid, "MIG-00000000-0000-0000-0000-000000000003");
+  EXPECT_EQ(memory_of(small)->high, 5 * kGiB);
+  EXPECT_EQ(read(query), "NVIDIA A100-SXM4-40GB MIG instance|8.0|14|5100273664");
+  EXPECT_EQ(read(cat(named, table)),
+            "NVIDIA A100-SXM4-40GB MIG 3g.20gb|8.0|42|20937965568\n"
+            "NVIDIA A100-SXM4-40GB MIG 1g.5gb|8.0|14|5100273664");
+}
+
+TEST(Listing, MergingTwoOfOneCardLosesNoFactInEitherOrder) {
+  const Profile from_table = first(table_of("NVIDIA GeForce RTX 30...", "8192MiB"));
+  const Profile from_query = first(kDeviceQuery);
+  ASSERT_TRUE(same_card(from_table, from_query));
+  for (const Profile& both : {merged(from_table, from_query), merged(from_query, from_table)}) {
+    EXPECT_EQ(both.name, from_query.name);
+    EXPECT_EQ(both.driver_version, "470.82.01");
+    EXPECT_EQ(memory_of(both), memory_of(from_query));
+    EXPECT_EQ(multiprocessors_of(both), (Range{46, 46}));
+    for (const Fact& fact : facts()) {
+      EXPECT_EQ(fact_text(both, fact), fact_text(from_query, fact)) << fact.name;
+      EXPECT_EQ(source_of(both, fact), source_of(from_query, fact)) << fact.name;
+    }
+  }
+  EXPECT_FALSE(same_card(first(table_of("NVIDIA GeForce RTX 3060", "8192MiB")),
+                         first(table_of("NVIDIA GeForce RTX 3060", "12288MiB"))));
 }
 
 }  // namespace

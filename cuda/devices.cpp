@@ -30,7 +30,7 @@ std::optional<int> attribute(CUdevice device, int number) {
 
 void read_fact(std::optional<Count>& fact, CUdevice device, int number) {
   // Old GPUs answer 0 for limits that they lack, such as the opt-in.
-  if (const auto value = attribute(device, number); value > 0) fact = *value;
+  if (const auto value = attribute(device, number); value > 0) fact = value.value();
 }
 void read_fact(std::optional<bool>& fact, CUdevice device, int number) {
   if (const auto value = attribute(device, number)) fact = *value != 0;
@@ -121,7 +121,7 @@ Result<Profile> read_current_device() {
   if (GPUPROBE_CU(cuCtxGetCurrent)(&context) == CUDA_SUCCESS &&
       GPUPROBE_CU(cuCtxGetDevResource)(context, &share, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS &&
       share.sm.smCount > 0 && profile.multiprocessors > Count{share.sm.smCount}) {
-    profile.attributes[kWholeDeviceMultiprocessors] = *profile.multiprocessors;
+    profile.attributes[kWholeDeviceMultiprocessors] = profile.multiprocessors.value();
     profile.multiprocessors = share.sm.smCount;
   }
 #endif

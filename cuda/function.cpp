@@ -32,7 +32,8 @@ std::optional<Count> preferred_carveout(CUfunction function) {
 // limit.
 std::optional<Count> limiting_barriers(CUfunction function, const Multiprocessor& sm,
                                        const Kernel& kernel) {
-  if (sm.limits.barriers_per_sm == 0) return std::nullopt;
+  if (sm.limits.barriers_per_sm == 0 || !kernel.registers || !kernel.static_shared)
+    return std::nullopt;
   const Count blocks = driver_blocks_per_sm(function, kWarpSize, 0).value_or(0);
   const std::optional<Count> carveout = preferred_carveout(function);
   if (blocks == 0 ||
@@ -47,7 +48,7 @@ std::optional<Count> limiting_barriers(CUfunction function, const Multiprocessor
 // occupancy.
 void read_carveout(CUfunction function, const Profile& gpu, const Kernel& kernel, Launch& launch) {
   launch.carveout = preferred_carveout(function);
-  if (launch.carveout || volume(*launch.block) == 0) return;
+  if (launch.carveout || !launch.block || volume(*launch.block) == 0) return;
   const std::optional<Count> actual =
       driver_blocks_per_sm(function, volume(*launch.block), launch.dynamic_shared);
   const std::optional<Multiprocessor> sm = Multiprocessor::of(gpu);
@@ -96,7 +97,7 @@ Residency ask_residency(CUfunction function, const Kernel& kernel, const Launch&
   const Dim3* cluster = cluster_of(kernel, launch);
   if (cluster == nullptr || volume(*cluster) == 0 || volume(*cluster) > UINT16_MAX) return answers;
   const auto [x, y, z] = unsigned_sides(*cluster);
-  const auto [width, height, depth] = unsigned_sides(*launch.block);
+  const auto [width, height, depth] = unsigned_sides(launch.block.value());
   CUlaunchAttribute shape{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                           .value = {.clusterDim = {x, y, z}}};
   const CUlaunchConfig config{

@@ -36,7 +36,7 @@ class CommandRunner : public Runner {
 
   Result<Measurement> measure(const Values& values) override {
     if (expected_.size() < paths_.size()) {
-      const Measurement reference = GPUPROBE_TRY(run(*job_.reference, expected_));
+      const Measurement reference = GPUPROBE_TRY(run(job_.reference.value(), expected_));
       if (!reference.time_ms) return broken_reference(reference);
     }
     std::vector<std::string> outputs;

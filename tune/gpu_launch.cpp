@@ -31,8 +31,8 @@ Result<> enqueue(GpuLaunch& kernel, CUstream stream) {
   const Launch& launch = kernel.launch;
   std::vector<void*> arguments;
   for (std::string& bytes : kernel.arguments) arguments.push_back(bytes.data());
-  const auto grid = unsigned_sides(*launch.grid);
-  const auto block = unsigned_sides(*launch.block);
+  const auto grid = unsigned_sides(launch.grid.value());
+  const auto block = unsigned_sides(launch.block.value());
   const auto shared = static_cast<unsigned>(launch.dynamic_shared);
   // Drivers before CUDA 11.8 take no launch attributes, and their GPUs have no clusters.
   CUresult result = CUDA_SUCCESS;

@@ -16,7 +16,7 @@ class KernelRunner : public Runner {
   KernelRunner(const TuneJob& job, std::string device) : job_(job), device_(std::move(device)) {}
 
   Result<Profile> start() {
-    worker_.emplace(
+    worker_ = std::make_unique<Child>(
         GPUPROBE_TRY(Child::start({.command = {"/proc/self/exe", "tune", kWorkerFlag}})));
     has_expected_ = !job_.reference;
     const WorkerReply reply = GPUPROBE_TRY(ask({.job = job_, .device = device_}, kSetupSeconds));
@@ -27,8 +27,8 @@ class KernelRunner : public Runner {
   Result<Measurement> measure(const Values& values) override {
     if (!worker_) GPUPROBE_TRY(start());
     if (!std::exchange(has_expected_, true)) {
-      const WorkerReply reply = GPUPROBE_TRY(check(*job_.reference, true));
-      if (reply.failure) return broken_reference({*job_.reference, {}, *reply.failure});
+      const WorkerReply reply = GPUPROBE_TRY(check(job_.reference.value(), true));
+      if (reply.failure) return broken_reference({job_.reference.value(), {}, *reply.failure});
     }
     WorkerReply reply = GPUPROBE_TRY(check(values, false));
     if (!reply.failure)
@@ -60,7 +60,7 @@ class KernelRunner : public Runner {
 
   const TuneJob& job_;
   std::string device_;
-  std::optional<Child> worker_;
+  std::unique_ptr<Child> worker_;
   bool has_expected_ = false;
 };
 

@@ -137,7 +137,8 @@ Result<std::string> scalar_bytes(const KernelArgument& argument,
   const std::uint64_t bits = real ? encode(argument.type, number) : value.value_or(0);
   std::string bytes(reinterpret_cast<const char*>(&bits), size_of(argument.type));
   if (real || decode(argument.type, bytes.data()) == number) return bytes;
-  return invalid(argument.name, " is ", *value, ", which does not fit ", name_of(argument.type));
+  return invalid(argument.name, " is ", value ? cat(*value) : cat(number), ", which does not fit ",
+                 name_of(argument.type));
 }
 
 std::optional<std::string> array_difference(const TuneJob& job, NumberType type,

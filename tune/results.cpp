@@ -100,7 +100,7 @@ std::vector<std::string> superseded(std::span<const Record> stored, std::span<co
   }
   std::vector<std::string> keys;
   for (const Record& record : stored) {
-    const Choice& old = *record.choice;
+    const Choice& old = record.choice.value();
     if (!is_from_earlier_run(old, job, gpu)) continue;
     if (old.kind == ChoiceKind::kMeasured || measured.contains({old.kernel, old.values}))
       keys.push_back(record.key);

@@ -41,7 +41,8 @@ class Run {
                                    : command_runner(job_);
     GPUPROBE_TRY(choose_candidates());
     journal_ = GPUPROBE_TRY(Journal::open(job_, gpu_, options_.restart));
-    tuner_.emplace(candidates_.space, candidates_.blocks, options_.budget, options_.seed);
+    tuner_ = std::make_unique<Tuner>(candidates_.space, candidates_.blocks, options_.budget,
+                                     options_.seed);
     resume();
 
     // Starting from these, a new run cannot end with a slower answer than the last one gave.
@@ -69,7 +70,8 @@ class Run {
     // What an earlier run found bad gets another chance, since the code may have been mended.
     std::vector<Choice> others;
     for (const Record& record : stored_) {
-      if (!is_from_earlier_run(*record.choice, job_, gpu_)) others.push_back(*record.choice);
+      if (!is_from_earlier_run(record.choice.value(), job_, gpu_))
+        others.push_back(record.choice.value());
     }
     const auto size_class =
         job_.elements ? std::optional(size_class_of(*job_.elements)) : std::nullopt;
@@ -94,7 +96,7 @@ class Run {
   std::optional<Values> earlier_best() const {
     const Choice* best = nullptr;
     for (const Record& record : stored_) {
-      const Choice& choice = *record.choice;
+      const Choice& choice = record.choice.value();
       if (!choice.time_ms || !is_from_earlier_run(choice, job_, gpu_)) continue;
       if (best == nullptr || choice.time_ms < best->time_ms) best = &choice;
     }
@@ -126,7 +128,7 @@ class Run {
         GPUPROBE_TRY(result_records(job_, spec_, candidates_, gpu_, tuner_->tried()))};
     // A user's ban keeps its own note, or a later run would take it for a mark that it may lift.
     for (const Record& old : stored_) {
-      const Choice& ban = *old.choice;
+      const Choice& ban = old.choice.value();
       if (ban.kind != ChoiceKind::kBad || ban.size_class || !is_for(ban, gpu_) ||
           is_from_earlier_run(ban, job_, gpu_))
         continue;
@@ -152,7 +154,7 @@ class Run {
   std::unique_ptr<Runner> runner_;
   Candidates candidates_;
   Journal journal_;
-  std::optional<Tuner> tuner_;
+  std::unique_ptr<Tuner> tuner_;
 };
 
 }  // namespace

@@ -42,7 +42,7 @@ class Worker {
     } else {
       source_ = GPUPROBE_TRY(read_text(job.source, kLargestSource));
     }
-    arguments_.emplace(job_, spec_);
+    arguments_ = std::make_unique<GpuArguments>(job_, spec_);
     return WorkerReply{.gpu = gpu_};
   }
 
@@ -104,7 +104,7 @@ class Worker {
   Profile gpu_;
   std::string source_;
   std::map<Values, CUfunction> compiled_;
-  std::optional<GpuArguments> arguments_;
+  std::unique_ptr<GpuArguments> arguments_;
   GpuLaunch launch_;
 };
 

@@ -18,11 +18,10 @@ std::string cause_text(const Cause& cause, std::string_view label) {
     text += cat(std::string(label.size() + 2, ' '), name, ": ", printable(value), '\n');
   };
   for (const Finding& finding : cause.findings) {
-    const bool numbers = finding.requested && finding.limit;
     row("rule", cat(finding.code, finding.message == cause.message ? "" : ", " + finding.message,
-                    numbers ? cat(" (", *finding.requested, " against ", *finding.limit, ' ',
-                                  finding.unit, ')')
-                            : "",
+                    finding.requested && finding.limit ? cat(" (", *finding.requested, " against ",
+                                                             *finding.limit, ' ', finding.unit, ')')
+                                                       : "",
                     finding.fix == cause.fix ? "" : "; " + finding.fix));
   }
   row("fix", cause.fix);

@@ -57,7 +57,8 @@ Result<std::vector<std::string>> keys_to_retire(const std::string& name,
     keys.push_back(cat(kNodeKeyPrefix, name));
   }
   for (const Record& record : profiles) {
-    if (record.device->node == name || record.device->uuid == name) keys.push_back(record.key);
+    if (record.device.value().node == name || record.device.value().uuid == name)
+      keys.push_back(record.key);
   }
   if (!keys.empty()) return keys;
   return not_found("no node or GPU is named ", quoted(name), did_you_mean(name, names));

@@ -30,9 +30,10 @@ std::string render(const std::vector<SuggestResult>& results) {
       continue;
     }
     any = true;
-    table.add({result.gpu, to_text(*result.grid), to_text(*result.block),
-               cat(*result.dynamic_shared), result.blocks_per_sm ? cat(*result.blocks_per_sm) : "?",
-               name_of(*result.basis)});
+    table.add({result.gpu, to_text(result.grid.value()), to_text(result.block.value()),
+               cat(result.dynamic_shared.value()),
+               result.blocks_per_sm ? cat(*result.blocks_per_sm) : "?",
+               name_of(result.basis.value())});
     if (!result.opt_in) continue;
     notes +=
         cat(printable(result.gpu), ": first set cudaFuncAttributeMaxDynamicSharedMemorySize to ",
@@ -67,7 +68,7 @@ class SuggestCommand : public Command {
     }
     if (multiple_of_ == 0 || max_block_ == 0)
       return invalid("--multiple-of and --max-block are at least 1");
-    problem_.elements = *elements_;
+    problem_.elements = elements_.value();
     problem_.multiple_of = multiple_of_.value_or(0);
     problem_.max_block = max_block_.value_or(0);
     problem_.shared_per_thread = shared_per_thread_.value_or(0);

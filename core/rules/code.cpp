@@ -30,8 +30,9 @@ void note_largest_block(const Subject& subject, Judgement& judgement) {
                   .limit = largest,
                   .fix = cat("launch it with at most ", largest, " threads"),
                   .unit = "threads",
-                  .why = chosen ? "its launch bounds say so"
-                                : cat("it uses ", *kernel.registers, " registers per thread")});
+                  .why = chosen
+                             ? "its launch bounds say so"
+                             : cat("it uses ", kernel.registers.value(), " registers per thread")});
 }
 
 }  // namespace

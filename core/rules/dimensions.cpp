@@ -40,7 +40,7 @@ void check_kernel_bounds(const Subject& subject, const Dim3& block, Judgement& j
          .limit = kernel.launch_bounds,
          .fix = block_fix(subject),
          .unit = "threads",
-         .why = cat("it was compiled with __launch_bounds__(", *kernel.launch_bounds, ')')});
+         .why = cat("it was compiled with __launch_bounds__(", kernel.launch_bounds.value(), ')')});
   }
 }
 

@@ -43,7 +43,7 @@ Dim3 repair_cluster(const Subject& subject, Launch& launch) {
 std::optional<Launch> repair(const Subject& subject) {
   Launch launch = subject.launch;
   const Dim3 block = fitted_block(subject);
-  const Dim3 old_block = std::exchange(*launch.block, block);
+  const Dim3 old_block = std::exchange(launch.block.value(), block);
   repair_shared_memory(subject, launch);
   const Dim3 cluster = repair_cluster(subject, launch);
   if (launch.grid && volume(block) > 0) {

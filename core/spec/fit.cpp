@@ -43,7 +43,7 @@ class Fitting {
     if (gpus.size() != 1 || !answers[0]) GPUPROBE_TRY(solver_.solve(all_targets()));
     FitResponse response;
     for (std::size_t i = 0; i < gpus.size(); ++i) {
-      response.results.push_back(answers[i] ? *std::move(answers[i])
+      response.results.push_back(answers[i] ? std::move(answers[i]).value()
                                             : GPUPROBE_TRY(solved_answer(targets_[i])));
     }
     response.common = GPUPROBE_TRY(common_values(response.results));

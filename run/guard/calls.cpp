@@ -104,7 +104,7 @@ bool is_tritons_question(const CallState& state, int attribute) {
 void told_attribute(Guard& guard, const Call& call, CallState& state) {
   const auto [value, attribute, device] = call.arguments<int*, int, CUdevice>();
   if (!call.succeeded()) return;
-  disguise_attribute(*guard.settings.as, attribute, *value);
+  disguise_attribute(guard.settings.as.value(), attribute, *value);
   if (!is_tritons_question(state, attribute)) return;
   if (const Profile* real = guard.real_device(device)) {
     report_undecided(guard, *real, Adaptation::kCompiledAtRunTime);

@@ -87,9 +87,9 @@ std::pair<const KnownKernel*, Finding> diagnose(const Context& context, int erro
                     cat(allocation, ", and parameter ", kernel->null_parameter, " was null"))};
   }
   if (const auto* kernel = first([](auto& k) { return k.loaded.null_call.has_value(); })) {
-    return {kernel,
-            because(theory::kHostOnlyCall, FindingCode::kFault,
-                    cat("it reaches ", *kernel->loaded.null_call, ", which calls address 0"))};
+    return {kernel, because(theory::kHostOnlyCall, FindingCode::kFault,
+                            cat("it reaches ", kernel->loaded.null_call.value(),
+                                ", which calls address 0"))};
   }
   if (const auto* kernel = first([](auto& k) { return k.loaded.unbounded_stack; })) {
     return {kernel, because(theory::kStackOverflow, FindingCode::kStackOverflow,

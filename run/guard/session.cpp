@@ -93,7 +93,7 @@ void GuardSession::stop(const std::string& why) {
   stop_timing();
   if (active_.exchange(false) && !why.empty()) events_.send({.unguarded = why});
   // CUPTI may hold a lock of its own during a callback.
-  if (!this_thread.inside && subscribed_.exchange(false)) listener_->unsubscribe();
+  if (!this_thread.inside && subscribed_.exchange(false) && listener_) listener_->unsubscribe();
 }
 
 void GuardSession::on_call(void*, cupti::Domain domain, std::uint32_t id,

@@ -106,7 +106,7 @@ Result<> add_records(Api& api, Exposition& out) {
   do {
     const ListResponse page = GPUPROBE_TRY(api.call(request));
     for (const Record& record : page.records) {
-      const SeenLaunch& seen = *record.launch;
+      const SeenLaunch& seen = record.launch.value();
       Count& total = launches[{seen.gpu, seen.repaired ? "repaired" : name_of(seen.verdict)}];
       total = saturating_add(total, std::max<Count>(seen.count, 0));
     }

@@ -89,7 +89,7 @@ Result<std::vector<Profile>> ProbeChild::probe(std::chrono::seconds timeout, int
     return unavailable("the probe died inside the NVIDIA driver",
                        WIFSIGNALED(status) ? cat(" (", strsignal(WTERMSIG(status)), ')') : "");
   }
-  if (response->probe_error) return unavailable(*response->probe_error);
+  if (response->probe_error) return unavailable(response->probe_error.value());
   return std::move(response->devices);
 }
 

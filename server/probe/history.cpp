@@ -34,9 +34,10 @@ Result<> record_history(Store& store, std::span<const Gpu> gpus, bool renew) {
                                                                 .limit = 1}));
     const bool differs = newest.empty() || newest[0].key != record.key;
     if (differs) {
-      log_info("GPU ", gpu->index.value_or(0), " (", gpu->name, ", ", gpu->uuid.value_or("no UUID"),
-               ") ",
-               newest.empty() ? "is new" : cat("changed: ", changes(*newest[0].device, *gpu)));
+      log_info(
+          "GPU ", gpu->index.value_or(0), " (", gpu->name, ", ", gpu->uuid.value_or("no UUID"),
+          ") ",
+          newest.empty() ? "is new" : cat("changed: ", changes(newest[0].device.value(), *gpu)));
     }
     if (differs || renew) changed.push_back(std::move(record));
   }

@@ -1,5 +1,6 @@
 #include <gpuprobe/lookup.h>
 
+#include <algorithm>
 #include <gpuprobe/lookup.hpp>
 #include <gpuprobe/types/spec.hpp>
 
@@ -8,6 +9,7 @@
 #include "client/connect.hpp"
 #include "core/base/try.hpp"
 #include "core/rules/check.hpp"
+#include "core/rules/memory_account.hpp"
 #include "core/spec/fit.hpp"
 #include "core/spec/trial.hpp"
 #include "cuda/devices.hpp"
@@ -25,14 +27,62 @@ Api& lookup_service() {
   return **api;
 }
 
-Result<Profile> this_gpu() {
-  if (!thread_has_context()) return invalid("this thread has no CUDA context");
+// The current device, with the memory that the values are solved for.
+Result<Profile> gpu_for(const SafeValues& safe) {
   Profile gpu = GPUPROBE_TRY(read_current_device());
+  gpu.free_memory = safe.free_memory;
+  gpu.attributes[kStackLimitAttribute] = safe.stack_limit;
+  return gpu;
+}
+
+Result<> read_memory(SafeValues& safe) {
+  if (!thread_has_context()) return invalid("this thread has no CUDA context");
   std::size_t free = 0;
   std::size_t total = 0;
+  std::size_t stack = 0;
   GPUPROBE_TRY(cuda_result(GPUPROBE_CU(cuMemGetInfo)(&free, &total), "cuMemGetInfo"));
-  gpu.free_memory = std::max<Bytes>(0, static_cast<Bytes>(free) - kAllocationHeadroom);
-  return gpu;
+  GPUPROBE_TRY(
+      cuda_result(GPUPROBE_CU(cuCtxGetLimit)(&stack, CU_LIMIT_STACK_SIZE), "cuCtxGetLimit"));
+  safe.free_memory = std::max<Bytes>(0, static_cast<Bytes>(free) - kAllocationHeadroom);
+  safe.stack_limit = static_cast<Bytes>(stack);
+  return {};
+}
+
+// The program may have allocated by now, so this asks about the memory that was free before.
+Result<> check_real_stack(const SafeValues& safe, const Kernel& loaded) {
+  const Bytes counted = memory_during({}, safe.launch).stack.value_or(kDefaultStack);
+  if (loaded.stack <= counted) return {};
+  const GpuMemory gpu(GPUPROBE_TRY(gpu_for(safe)));
+  if (gpu.fits(memory_during(loaded, safe.launch)) == Verdict::kOk) return {};
+  return invalid("the kernel does not match its spec: its stack is ", loaded.stack.value_or(0),
+                 " bytes and not ", counted, ", and the reserve for that does not fit beside ",
+                 to_text(safe.values));
+}
+
+Result<> apply_launch(const SafeValues& safe, const KernelRef& kernel, Launch launch) {
+  const CUfunction function = GPUPROBE_TRY(function_of(kernel));
+  const Profile gpu = GPUPROBE_TRY(read_current_device());
+  launch.global_memory.reset();
+  launch.memory.reset();
+  // The kernel's real static shared memory decides whether an opt-in is needed.
+  launch.opt_in = launch.dynamic_shared;
+  const Kernel loaded = GPUPROBE_TRY(read_function(function, gpu));
+  const auto passes = [&](const Residency& driver, const char* otherwise) -> Result<> {
+    const CheckResult check = check_launch(gpu, loaded, launch, {.driver = driver});
+    const Finding* error = first_error(check);
+    if (error != nullptr) return invalid(otherwise, summary_of(*error));
+    return {};
+  };
+  GPUPROBE_TRY(passes({}, "the kernel does not match its spec: "));
+  GPUPROBE_TRY(check_real_stack(safe, loaded));
+  const Owner owner = owner_of(kernel, function, gpu);
+  GPUPROBE_TRY(raise_opt_in(function, launch.dynamic_shared, owner));
+  if (launch.non_portable_cluster && gpu.cluster_launch == true) {
+    GPUPROBE_TRY(
+        raise_attribute(function, owner, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
+  }
+  // The driver can count what is resident only once the opt-ins are made.
+  return passes(ask_residency(function, loaded, launch), "this context cannot run the launch: ");
 }
 
 Error null_argument() { return invalid("an argument is null"); }
@@ -42,41 +92,34 @@ Error null_argument() { return invalid("an argument is null"); }
 bool thread_has_context() { return context_id() != 0; }
 
 Result<SafeValues> detail::lookup(const std::string& name, std::optional<Count> elements) {
+  SafeValues safe;
+  GPUPROBE_TRY(read_memory(safe));
   const FitRequest request{
-      .gpus = {{.profile = GPUPROBE_TRY(this_gpu())}}, .name = name, .elements = elements};
+      .gpus = {{.profile = GPUPROBE_TRY(gpu_for(safe))}}, .name = name, .elements = elements};
   FitResponse response = GPUPROBE_TRY(lookup_service().call(request));
   FitResult& result = response.results.at(0);
   if (result.verdict != Verdict::kOk || !result.launch) {
     return not_found("no values of ", quoted(name), " are known to launch on ", result.gpu, ": ",
                      result.reason.value_or(join(result.unchecked, "; ")));
   }
-  return SafeValues{std::move(result.values), *std::move(result.launch),
-                    result.basis.value_or(Basis::kModel), std::move(response.store)};
+  safe.values = std::move(result.values);
+  safe.launch = *std::move(result.launch);
+  safe.basis = result.basis.value_or(Basis::kModel);
+  safe.store = std::move(response.store);
+  safe.other_launches = std::move(result.other_launches);
+  return safe;
 }
 
 Result<> SafeValues::apply(const KernelRef& kernel) const {
-  const CUfunction function = GPUPROBE_TRY(function_of(kernel));
-  const Profile gpu = GPUPROBE_TRY(read_current_device());
-  // The program may have allocated its memory by now, and its real static size decides the opt-in.
-  Launch real = launch;
-  real.global_memory.reset();
-  real.opt_in = launch.dynamic_shared;
-  const Kernel loaded = GPUPROBE_TRY(read_function(function, gpu));
-  const auto passes = [&](const Residency& driver, const char* otherwise) -> Result<> {
-    const CheckResult check = check_launch(gpu, loaded, real, {.driver = driver});
-    const Finding* error = first_error(check);
-    if (error != nullptr) return invalid(otherwise, summary_of(*error));
-    return {};
-  };
-  GPUPROBE_TRY(passes({}, "the kernel does not match its spec: "));
-  const Owner owner = owner_of(kernel, function, gpu);
-  GPUPROBE_TRY(raise_opt_in(function, launch.dynamic_shared, owner));
-  if (launch.non_portable_cluster && gpu.cluster_launch == true) {
-    GPUPROBE_TRY(
-        raise_attribute(function, owner, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
+  return apply_launch(*this, kernel, launch);
+}
+
+Result<> SafeValues::apply(const KernelRef& kernel, const std::string& name) const {
+  const auto other = std::ranges::find(other_launches, name, &Launch::kernel);
+  if (other == other_launches.end()) {
+    return not_found("the spec has no table of that name under [kernels]: ", quoted(name));
   }
-  // The driver can count what is resident only once the opt-ins are made.
-  return passes(ask_residency(function, loaded, real), "this context cannot run the launch: ");
+  return apply_launch(*this, kernel, *other);
 }
 
 }  // namespace gpuprobe
@@ -125,5 +168,13 @@ int gpuprobe_values_apply(const gpuprobe_values* values, const gpuprobe_function
   return c_status([&]() -> Result<> {
     if (values == nullptr || function == nullptr) return null_argument();
     return values->safe.apply(KernelRef(*function));
+  });
+}
+
+int gpuprobe_values_apply_other(const gpuprobe_values* values, const gpuprobe_function* function,
+                                const char* name) {
+  return c_status([&]() -> Result<> {
+    if (values == nullptr || function == nullptr || name == nullptr) return null_argument();
+    return values->safe.apply(KernelRef(*function), name);
   });
 }

@@ -32,6 +32,13 @@ extern "C" __global__ void evaluator(Entry* global_net, long long l, long long g
   atomicAdd(sum, global_net[g - 1 - thread].left * redexes[259 - threadIdx.x]);
 }
 
+// Its stack is the program's largest, so the driver reserves 16 KiB for every thread of the GPU.
+extern "C" __global__ void print_result(const unsigned* sum, long long l, long long g) {
+  unsigned pending[4096];
+  for (int i = 0; i < 4096; ++i) pending[i] = *sum * (i + 1);
+  printf("L=%lld G=%lld ran %u threads\n", l, g, pending[*sum % kThreads]);
+}
+
 void require(cudaError_t error, const char* step) {
   if (error == cudaSuccess) return;
   std::printf("%s: %s\n", step, cudaGetErrorName(error));
@@ -57,6 +64,7 @@ int main(int count, char** arguments) {
   } else {
     const gpuprobe::SafeValues values = require(gpuprobe::lookup("hvm.evaluator"));
     require(values.apply(evaluator));
+    require(values.apply(print_result, "print_result"));
     l = values.at("L");
     g = values.at("G");
   }
@@ -69,6 +77,8 @@ int main(int count, char** arguments) {
   require(cudaGetLastError(), "launch");
   unsigned threads = 0;
   require(cudaMemcpy(&threads, sum, sizeof threads, cudaMemcpyDeviceToHost), "kernel");
-  std::printf("L=%lld G=%lld ran %u threads\n", l, g, threads);
+  print_result<<<1, 1>>>(sum, l, g);
+  require(cudaGetLastError(), "print_result");
+  require(cudaDeviceSynchronize(), "print_result");
   return threads == kBlocks * kThreads ? 0 : 1;
 }

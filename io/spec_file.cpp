@@ -1,13 +1,16 @@
 #include "io/spec_file.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/plain_text.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/index.hpp"
+#include "core/rules/memory_account.hpp"
 #include "core/spec/compiled.hpp"
-#include "io/binary.hpp"
+#include "core/spec/file_kernels.hpp"
 #include "io/file.hpp"
+#include "io/scan.hpp"
 #include "io/toml.hpp"
 
 namespace gpuprobe {
@@ -28,6 +31,33 @@ Result<std::string> text_in(const toml::table& table, std::string_view key) {
   if (node == nullptr) return std::string();
   if (!node->is_string()) return mistake_at(*node, cat(key, " must be a text in quotes"));
   return node->as_string()->get();
+}
+
+Result<std::optional<Bytes>> size_in(const toml::table& table, std::string_view key) {
+  const toml::node* node = table.get(key);
+  if (node == nullptr) return std::optional<Bytes>();
+  const Bytes size = GPUPROBE_TRY(integer_of(*node));
+  if (node->is_boolean() || size < 0)
+    return mistake_at(*node, cat(key, " must be a size in bytes"));
+  return std::optional(size);
+}
+
+// `names` is one name or pattern, or a list of them.
+Result<std::vector<const KernelIndex::Group*>> kernels_named(const toml::node& names,
+                                                             const KernelIndex& index) {
+  std::vector<const toml::node*> items{&names};
+  if (const toml::array* list = names.as_array()) {
+    items.clear();
+    for (const toml::node& item : *list) items.push_back(&item);
+  }
+  std::vector<const KernelIndex::Group*> kernels;
+  for (const toml::node* item : items) {
+    if (!item->is_string()) return mistake_at(*item, "expected a kernel's name in quotes");
+    const auto found = index.select(item->as_string()->get());
+    if (!found) return mistake_at(*item, found.error().message);
+    kernels.insert(kernels.end(), found->begin(), found->end());
+  }
+  return kernels;
 }
 
 Result<std::vector<std::int64_t>> integers_of(const toml::node& node) {
@@ -53,21 +83,25 @@ Result<Parameter> read_parameter(std::string_view name, const toml::node& node) 
   return parameter;
 }
 
-Result<std::vector<Kernel>> read_images(const std::string& path, const std::string& name) {
-  const BinaryFile file = GPUPROBE_TRY(read_binary(path));
-  const KernelIndex index(file.kernels);
-  std::vector<Kernel> images;
-  for (const Kernel* image : *GPUPROBE_TRY(index.find(name.empty() ? "*" : name))) {
-    images.push_back(*image);
+// A program or library that a spec names. The index points into it, so it is never moved.
+struct KernelFile {
+  KernelFile(std::vector<Kernel> read, Count number) : kernels(std::move(read)), index(kernels) {
+    // Modules of different files must not be taken for one.
+    for (Kernel& kernel : kernels) kernel.module += number << 32;
   }
-  return images;
-}
+  KernelFile(const KernelFile&) = delete;
+
+  std::vector<Kernel> kernels;
+  KernelIndex index;
+};
 
 class SpecReader {
  public:
-  Result<Spec> read(const toml::table& root, const std::string& folder) && {
-    GPUPROBE_TRY(only_keys(
-        root, {"name", "maximize", "constraints", "parameters", "kernel", "launch", "tune"}));
+  explicit SpecReader(const std::string& folder) : folder_(folder) {}
+
+  Result<Spec> read(const toml::table& root) && {
+    GPUPROBE_TRY(only_keys(root, {"name", "maximize", "constraints", "parameters", "kernel",
+                                  "launch", "kernels", "memory", "tune"}));
     spec_.name = GPUPROBE_TRY(text_in(root, "name"));
     if (const toml::node* name = root.get("name")) mark("name", *name);
     GPUPROBE_TRY(read_list(root, "maximize", spec_.maximize));
@@ -75,7 +109,11 @@ class SpecReader {
     if (!root.contains("parameters")) return invalid("the [parameters] table is missing");
     GPUPROBE_TRY(read_parameters(*GPUPROBE_TRY(section(root, "parameters"))));
     GPUPROBE_TRY(read_launch(*GPUPROBE_TRY(section(root, "launch"))));
-    GPUPROBE_TRY(read_kernel(*GPUPROBE_TRY(section(root, "kernel")), folder));
+    const toml::table& kernel = *GPUPROBE_TRY(section(root, "kernel"));
+    GPUPROBE_TRY(read_main_kernel(kernel));
+    GPUPROBE_TRY(read_other_kernels(*GPUPROBE_TRY(section(root, "kernels"))));
+    GPUPROBE_TRY(count_rest_of_file(kernel));
+    GPUPROBE_TRY(read_memory(*GPUPROBE_TRY(section(root, "memory"))));
     GPUPROBE_TRY(CompiledSpec::of(spec_));
     return std::move(spec_);
   }
@@ -105,7 +143,7 @@ class SpecReader {
     return {};
   }
 
-  Result<> read_cost(const toml::table& table, const char* section, const char* key,
+  Result<> read_cost(const toml::table& table, std::string_view section, const char* key,
                      std::optional<std::string>& text) {
     const toml::node* node = table.get(key);
     if (node == nullptr) return {};
@@ -135,39 +173,139 @@ class SpecReader {
     GPUPROBE_TRY(read_list(table, "constraints", spec_.constraints));
     GPUPROBE_TRY(only_keys(table, {"grid", "block", "cluster", "dynamic_shared", "global_memory",
                                    "cooperative", "non_portable_cluster", "constraints"}));
-    SpecLaunch& launch = spec_.launch;
+    GPUPROBE_TRY(read_cost(table, "launch", "global_memory", spec_.launch.global_memory));
+    return read_launch_shape(table, "launch", spec_.launch);
+  }
+
+  Result<> read_launch_shape(const toml::table& table, std::string_view section,
+                             SpecLaunch& launch) {
     for (const auto& [key, field] : {std::pair{"grid", &launch.grid},
                                      {"block", &launch.block},
                                      {"cluster", &launch.cluster}}) {
       const toml::node* node = table.get(key);
       if (node == nullptr) continue;
-      mark(cat("launch.", key), *node);
+      mark(cat(section, '.', key), *node);
       *field = GPUPROBE_TRY(expressions_of(*node));
     }
-    GPUPROBE_TRY(read_cost(table, "launch", "dynamic_shared", launch.dynamic_shared));
-    GPUPROBE_TRY(read_cost(table, "launch", "global_memory", launch.global_memory));
+    GPUPROBE_TRY(read_cost(table, section, "dynamic_shared", launch.dynamic_shared));
     launch.cooperative = GPUPROBE_TRY(flag_in(table, "cooperative"));
     launch.non_portable_cluster = GPUPROBE_TRY(flag_in(table, "non_portable_cluster"));
     return {};
   }
 
-  Result<> read_kernel(const toml::table& table, const std::string& folder) {
-    GPUPROBE_TRY(only_keys(
-        table, {"registers", "static_shared", "stack", "launch_bounds", "file", "name", "source"}));
-    SpecKernel& kernel = spec_.kernel;
-    GPUPROBE_TRY(read_cost(table, "kernel", "registers", kernel.registers));
-    GPUPROBE_TRY(read_cost(table, "kernel", "static_shared", kernel.static_shared));
-    GPUPROBE_TRY(read_cost(table, "kernel", "stack", kernel.stack));
-    GPUPROBE_TRY(read_cost(table, "kernel", "launch_bounds", kernel.launch_bounds));
-    const std::string file = GPUPROBE_TRY(text_in(table, "file"));
-    const std::string name = GPUPROBE_TRY(text_in(table, "name"));
-    if (!table.contains("file")) return {};
-    auto images = read_images(file.starts_with('/') ? file : folder + file, name);
-    if (!images) return mistake_at(*table.get("file"), images.error().message);
-    kernel.images = *std::move(images);
+  Result<> read_resources(const toml::table& table, std::string_view section, SpecKernel& kernel) {
+    GPUPROBE_TRY(read_cost(table, section, "registers", kernel.registers));
+    GPUPROBE_TRY(read_cost(table, section, "static_shared", kernel.static_shared));
+    GPUPROBE_TRY(read_cost(table, section, "stack", kernel.stack));
+    return read_cost(table, section, "launch_bounds", kernel.launch_bounds);
+  }
+
+  // The table's `file`, or `otherwise` if it names none. Each file is read once.
+  Result<const KernelFile*> file_in(const toml::table& table, const KernelFile* otherwise) {
+    const std::string name = GPUPROBE_TRY(text_in(table, "file"));
+    if (!table.contains("file")) return otherwise;
+    const std::string path = name.starts_with('/') ? name : folder_ + name;
+    if (const auto known = files_.find(path); known != files_.end()) return &known->second;
+    Result<std::vector<Kernel>> file = read_kernels(path);
+    if (!file) return mistake_at(*table.get("file"), file.error().message);
+    return &files_.try_emplace(path, *std::move(file), std::ssize(files_)).first->second;
+  }
+
+  Result<> read_images(const KernelFile& file, const std::string& name, const toml::node& place,
+                       SpecKernel& kernel) {
+    const Result<const KernelIndex::Group*> found = file.index.find(name);
+    if (!found) return mistake_at(place, found.error().message);
+    described_.insert(*found);
+    kernel.images = images_for_spec(**found);
     return {};
   }
 
+  Result<> read_main_kernel(const toml::table& table) {
+    GPUPROBE_TRY(only_keys(table, {"registers", "static_shared", "stack", "launch_bounds", "file",
+                                   "name", "also_runs", "source"}));
+    GPUPROBE_TRY(read_resources(table, "kernel", spec_.kernel));
+    const std::string name = GPUPROBE_TRY(text_in(table, "name"));
+    main_file_ = GPUPROBE_TRY(file_in(table, nullptr));
+    if (main_file_ == nullptr) return {};
+    return read_images(*main_file_, name.empty() ? "*" : name, *table.get("file"), spec_.kernel);
+  }
+
+  Result<> read_other_kernels(const toml::table& tables) {
+    if (tables.size() >= CompiledSpec::kMostKernels) {
+      return mistake_at(tables, cat("a spec has at most ", CompiledSpec::kMostKernels, " kernels"));
+    }
+    for (const auto& [key, node] : tables) {
+      const toml::table* table = node.as_table();
+      if (table == nullptr) {
+        return mistake_at(node, "give each further kernel a table of its own: [kernels.NAME]");
+      }
+      GPUPROBE_TRY(reject_program_keys(*table));
+      GPUPROBE_TRY(only_keys(
+          *table, {"registers", "static_shared", "stack", "launch_bounds", "file", "name", "grid",
+                   "block", "cluster", "dynamic_shared", "cooperative", "non_portable_cluster"}));
+      OtherKernel& other = spec_.other_kernels.emplace_back();
+      other.name = key.str();
+      const std::string section = cat("kernels.", other.name);
+      mark(section, node);
+      GPUPROBE_TRY(read_resources(*table, section, other.kernel));
+      GPUPROBE_TRY(read_launch_shape(*table, section, other.launch));
+      const std::string name = GPUPROBE_TRY(text_in(*table, "name"));
+      if (const KernelFile* file = GPUPROBE_TRY(file_in(*table, main_file_))) {
+        GPUPROBE_TRY(read_images(*file, name.empty() ? other.name : name, node, other.kernel));
+      }
+    }
+    return {};
+  }
+
+  // These keys land in the last table when they are added at the end of the file.
+  static Result<> reject_program_keys(const toml::table& table) {
+    for (const char* key : {"constraints", "maximize"}) {
+      if (const toml::node* node = table.get(key)) return misplaced(*node, key);
+    }
+    const toml::node* memory = table.get("global_memory");
+    if (memory == nullptr) return {};
+    return mistake_at(*memory, "give all of the program's global_memory under [launch]");
+  }
+
+  // Any kernel of `kernel.file` may run, unless `also_runs` says which do.
+  Result<> count_rest_of_file(const toml::table& kernel) {
+    const toml::node* listed = kernel.get("also_runs");
+    if (main_file_ == nullptr) {
+      if (listed != nullptr) return mistake_at(*listed, "also_runs needs a file to look in");
+      return {};
+    }
+    std::vector<const KernelIndex::Group*> running;
+    if (listed == nullptr) {
+      for (const KernelIndex::Group& group : main_file_->index.groups()) running.push_back(&group);
+    } else {
+      running = GPUPROBE_TRY(kernels_named(*listed, main_file_->index));
+    }
+    std::erase_if(running, [&](const auto* group) { return described_.contains(group); });
+    spec_.file_kernels = memory_by_module(running);
+    return {};
+  }
+
+  Result<> read_memory(const toml::table& table) {
+    if (table.empty()) return {};
+    GPUPROBE_TRY(reject_program_keys(table));
+    GPUPROBE_TRY(only_keys(table, {"module_globals", "stack_limit", "heap", "printf"}));
+    spec_.memory = ProgramMemory{.module_globals = allocation_size(
+                                     GPUPROBE_TRY(size_in(table, "module_globals")).value_or(0)),
+                                 .stack = GPUPROBE_TRY(size_in(table, "stack_limit")),
+                                 .heap = GPUPROBE_TRY(size_in(table, "heap")),
+                                 .calls_printf = GPUPROBE_TRY(flag_in(table, "printf")),
+                                 .calls_malloc = table.contains("heap")};
+    if (spec_.memory->stack > kLargestStack) {
+      return mistake_at(*table.get("stack_limit"), cat("stack_limit is at most ", kLargestStack));
+    }
+    return {};
+  }
+
+  const std::string& folder_;
+  std::map<std::string, KernelFile> files_;
+  const KernelFile* main_file_ = nullptr;
+  // The kernels that have a table in the spec.
+  std::set<const KernelIndex::Group*> described_;
   const toml::table empty_;
   Spec spec_;
 };
@@ -240,7 +378,7 @@ Result<std::int64_t> integer_of(const toml::node& node) {
 }
 
 Result<Spec> spec_from_toml(const toml::table& root, const std::string& folder) {
-  return SpecReader().read(root, folder);
+  return SpecReader(folder).read(root);
 }
 
 Result<Spec> parse_spec(std::string_view text, const std::string& folder) {

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/fit_options.hpp"
+#include "cli/records.hpp"
 #include "core/base/try.hpp"
 #include "core/spec/emit.hpp"
 #include "io/file.hpp"
@@ -13,6 +14,18 @@ struct EmittedHeader {
 GPUPROBE_FIELDS(EmittedHeader, header)
 
 namespace {
+
+Result<std::vector<Choice>> stored_choices(Session& session, const Spec& spec) {
+  std::vector<Choice> choices;
+  if (spec.name.empty()) return choices;
+  const auto keep = [&](Record&& record) {
+    if (record.choice && record.choice->spec == spec.name) {
+      choices.push_back(*std::move(record.choice));
+    }
+  };
+  GPUPROBE_TRY(for_each_record(session, {.kind = RecordKind::kChoice, .subject = spec.name}, keep));
+  return choices;
+}
 
 class FitCommand : public Command {
  public:
@@ -39,7 +52,12 @@ class FitCommand : public Command {
     }
     Spec spec = GPUPROBE_TRY(read_spec(path_));
     if (!emit_) return fit_.answer(session, {.spec = std::move(spec)}, path_);
-    const EmittedHeader emitted{GPUPROBE_TRY(at(path_, emit_header(spec)))};
+    const std::vector<Choice> choices = GPUPROBE_TRY(stored_choices(session, spec));
+    const EmittedHeader emitted{GPUPROBE_TRY(at(path_, emit_header(spec, choices)))};
+    if (!choices.empty()) {
+      session.tell(cat("the header carries the pins, bans and tuned values stored for ",
+                       quoted(spec.name), " (", choices.size(), " in all)"));
+    }
     if (header_) GPUPROBE_TRY(write_file(*header_, emitted.header));
     if (session.json) {
       session.print_json(emitted);

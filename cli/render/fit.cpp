@@ -39,8 +39,8 @@ std::string table_of(const FitResponse& response) {
       const auto value = result.values.find(name);
       row.push_back(value != result.values.end() ? cat(value->second) : result.basis ? "?" : "-");
     }
-    row.push_back(result.opt_in ? cat(*result.opt_in) : "-");
-    if (any_stored) row.emplace_back(result.basis ? name_of(*result.basis) : "-");
+    row.push_back(result.opt_in ? cat(result.opt_in.value()) : "-");
+    if (any_stored) row.emplace_back(result.basis ? name_of(result.basis.value()) : "-");
     row.push_back(limits_of(result));
     table.add(std::move(row));
   }
@@ -64,7 +64,7 @@ std::string remarks_of(const FitResponse& response) {
     if (response.results.size() > 1 || result.reason) continue;
     for (const Finding& finding : result.findings) {
       const auto stops = [&](const auto& limit) { return limit.second == finding.code; };
-      remark(cat(std::ranges::any_of(result.limited_by, stops) ? "one step more fails: " : "",
+      remark(cat(std::ranges::any_of(result.limited_by, stops) ? "one step more is not safe: " : "",
                  summary_of(finding)));
     }
   }

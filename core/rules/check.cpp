@@ -114,9 +114,16 @@ CheckResult check_images(const Profile& gpu, Images images, const Launch& launch
                          const CheckOptions& options) {
   FindingSources unwanted;
   FindingSources& sources = options.sources != nullptr ? *options.sources : unwanted;
-  if (!is_one_module(images)) return check_several_modules(gpu, images, launch, options, sources);
-  CheckResult result = check_module(gpu, images, launch, options, sources.decided_by);
-  allow_for_recording(gpu, *sources.decided_by, launch, result);
+  CheckResult result;
+  if (is_one_module(images)) {
+    result = check_module(gpu, images, launch, options, sources.decided_by);
+    allow_for_recording(gpu, *sources.decided_by, launch, result);
+  } else {
+    result = check_several_modules(gpu, images, launch, options, sources);
+  }
+  if (options.describe && !launch.memory && !launch.global_memory) {
+    result.unchecked.emplace_back(kAllocationsNotGiven);
+  }
   return result;
 }
 

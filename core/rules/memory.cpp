@@ -1,5 +1,6 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
+#include "core/kernel/toolkit.hpp"
 #include "core/rules/memory_account.hpp"
 #include "core/rules/rules.hpp"
 
@@ -54,8 +55,8 @@ void check_stack_reserve(const Subject& subject, Bytes stack, Judgement& judgeme
 // "7.1 GiB is free; a stack of 16416 bytes reserves 1.0 GiB; module globals take 22 MiB".
 std::string account_text(const Profile& profile, const GpuMemory& gpu,
                          const ProgramMemory& memory) {
-  std::string text =
-      cat(range_text(*gpu.available()), profile.free_memory ? " is free" : " is left by a context");
+  std::string text = cat(range_text(gpu.available().value()),
+                         profile.free_memory ? " is free" : " is left by a context");
   if (const Range reserve = gpu.stack_reserve(memory.stack.value_or(0));
       memory.stack && reserve.low > 0) {
     text += cat("; a stack of ", *memory.stack, " bytes reserves ", range_text(reserve));
@@ -96,27 +97,12 @@ Finding too_much_memory(const Subject& subject, const GpuMemory& gpu, const Prog
   if (allocated == 0) {
     finding.message = "the program needs more global memory than the GPU has, before it allocates";
     finding.requested = gpu.needed(memory).low;
-    finding.limit = gpu.available()->high;
+    finding.limit = gpu.available().value().high;
   }
   return finding;
 }
 
 }  // namespace
-
-std::optional<Bytes> stack_reserve(const Profile& gpu, Bytes stack) {
-  const std::optional<Range> threads = GpuMemory(gpu).resident_threads();
-  if (!threads) return std::nullopt;
-  return saturating_multiply(stack, threads->high);
-}
-
-std::optional<Bytes> extra_stack_reserve(const Profile& gpu, Bytes stack) {
-  return stack_reserve(gpu, std::max<Bytes>(0, stack - kDefaultStack));
-}
-
-std::optional<Bytes> available_memory(const Profile& gpu) {
-  const std::optional<Range> available = GpuMemory(gpu).available();
-  return available ? std::optional(available->low) : std::nullopt;
-}
 
 void check_parameters(const Subject& subject, Judgement& judgement) {
   constexpr Bytes kSmallLimit = 4096;
@@ -126,10 +112,11 @@ void check_parameters(const Subject& subject, Judgement& judgement) {
   if (size <= kSmallLimit) return;
   if (!subject.sm) judgement.doubt("parameter size: the GPU's architecture is unknown");
   const bool old_gpu = gpu.compute_capability && gpu.compute_capability->major < 7;
-  const bool old_driver = gpu.cuda_version.value_or(kUnbounded) < 12010;
+  const bool old_driver = driver_cuda_of(gpu).high < 12010;
   const Bytes limit = old_gpu || old_driver ? kSmallLimit : kLargeLimit;
   if (size <= limit) {
-    if (!gpu.cuda_version) judgement.skip("driver: parameters over 4096 bytes need CUDA 12.1");
+    if (driver_cuda_of(gpu).low < 12010)
+      judgement.skip("driver: parameters over 4096 bytes need CUDA 12.1");
     return;
   }
   judgement.refuse(Stage::kArguments,

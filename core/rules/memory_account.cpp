@@ -8,15 +8,14 @@
 namespace gpuprobe {
 namespace {
 
-// The driver adds this to each thread's stack.
-constexpr Bytes kStackPadding = 576;
-
 // The card that was measured.
 constexpr ComputeCapability kH100{9, 0};
-constexpr Threads kH100Threads = 132 * 2048;
 // With its default stack's reserve, an H100's context takes 526.8 MiB.
 constexpr Bytes kH100ContextWithoutStack = 113 * kMiB;
-// What printf takes there, and what malloc does, which includes printf.
+// An estimate for other cards and drivers, generous because it must not call a program safe
+// wrongly.
+constexpr Bytes kLargestContextWithoutStack = 384 * kMiB;
+// What printf takes on an H100, and what malloc does, which includes printf.
 constexpr Bytes kH100Printf = 62 * kMiB;
 constexpr Bytes kH100Malloc = 140 * kMiB;
 
@@ -52,17 +51,19 @@ std::optional<Range> resident_threads_of(const Profile& gpu) {
                saturating_multiply(std::max(own->high, all), each)};
 }
 
-// On any other card, a context surely holds its default stack. It is taken to be no larger than an
-// H100's, unless the card has more threads.
+Threads most_threads(const std::optional<Range>& threads) {
+  constexpr Threads kMoreThanAnyCard = 192 * 2048;
+  return threads ? threads->high : kMoreThanAnyCard;
+}
+
+// Only the H100's context was measured. On another card, it surely holds the default stacks.
 Range context_of(const Profile& gpu, const std::optional<Range>& threads) {
-  const Threads most = std::max(kH100Threads, threads ? threads->high : 0);
-  const Bytes high = saturating_add(whole_reserve(kDefaultStack, most), kH100ContextWithoutStack);
+  const Bytes reserve = whole_reserve(kDefaultStack, most_threads(threads));
   if (gpu.compute_capability == kH100 && threads == Range{kH100Threads, kH100Threads}) {
-    return {high - kMiB, high};
+    return {reserve + kH100ContextWithoutStack - kMiB, reserve + kH100ContextWithoutStack};
   }
-  const Bytes larger_card = most > kH100Threads ? kH100ContextWithoutStack : 0;
   return {saturating_multiply(kDefaultStack, threads ? threads->low : 0),
-          saturating_add(high, larger_card)};
+          saturating_add(reserve, kLargestContextWithoutStack)};
 }
 
 }  // namespace
@@ -78,16 +79,14 @@ void remove_allocation(ProgramMemory& memory, Bytes bytes) {
 }
 
 void add_launch(ProgramMemory& memory, const Kernel& kernel) {
-  if (kernel.stack > memory.stack.value_or(kDefaultStack)) memory.stack = kernel.stack;
+  raise_stack(memory, kernel.stack.value_or(0));
   memory.calls_printf |= kernel.calls_printf;
   memory.calls_malloc |= kernel.calls_malloc;
 }
 
 ProgramMemory memory_during(const Kernel& kernel, const Launch& launch) {
   ProgramMemory memory = launch.memory.value_or(ProgramMemory{});
-  // However many allocations it stands for, they take whole pages.
-  memory.allocated =
-      saturating_add(memory.allocated, round_up(launch.global_memory.value_or(0), kMemoryPage));
+  add_allocations(memory, launch.global_memory.value_or(0));
   // A program's account already has this kernel's module.
   memory.module_globals = std::max(memory.module_globals, kernel.module_globals);
   add_launch(memory, kernel);
@@ -119,7 +118,7 @@ Range GpuMemory::stack_reserve(Bytes stack) const {
 
 Bytes GpuMemory::device_library(const ProgramMemory& memory) const {
   const Bytes on_h100 = memory.calls_malloc ? kH100Malloc : memory.calls_printf ? kH100Printf : 0;
-  const Threads threads = std::max(kH100Threads, resident_threads_ ? resident_threads_->high : 0);
+  const Threads threads = std::max(kH100Threads, most_threads(resident_threads_));
   return divide_up(saturating_multiply(on_h100, threads), kH100Threads);
 }
 
@@ -131,8 +130,11 @@ Range GpuMemory::needed(const ProgramMemory& memory) const {
   const Bytes loose = saturating_add(packed, memory.small_allocations / 2);
   Range need{saturating_add(fixed, packed), saturating_add(fixed, round_up(loose, kMemoryPage))};
   need.high = saturating_add(need.high, saturating_add(memory.reclaimable, device_library(memory)));
-  if (memory.stack) {
-    const Range reserve = stack_reserve(*memory.stack);
+  // No launch lowers a limit that is already in force.
+  const Bytes stack =
+      std::max(memory.stack.value_or(kDefaultStack), paid_stack_ > kDefaultStack ? paid_stack_ : 0);
+  if (stack != paid_stack_) {
+    const Range reserve = stack_reserve(stack);
     need.low = changed_by(need.low, reserve.low);
     // A stack limit that was lowered late gives nothing to the allocations that came before.
     need.high = saturating_add(need.high, std::max<Bytes>(0, reserve.high));

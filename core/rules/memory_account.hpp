@@ -20,14 +20,22 @@ constexpr Bytes kDefaultHeap = 8 * kMiB;
 
 // A new context has already reserved a stack of this size.
 constexpr Bytes kDefaultStack = kKiB;
+// The driver rounds each thread's stack up to the first, and adds the second.
 constexpr Bytes kStackAlignment = 16;
+constexpr Bytes kStackPadding = 576;
 // The documents allow 512 KiB. An H100 refuses that, and takes 1 KiB less.
 constexpr Bytes kRefusedStack = 512 * kKiB;
 constexpr Bytes kLargestStack = kRefusedStack - kKiB;
 
+// The resident threads of the card that was measured.
+constexpr Threads kH100Threads = 132 * 2048;
+
 // An attribute that goes with `free_memory`: cudaLimitStackSize when that was read. The reserve for
 // a stack of that size is already paid for.
 constexpr const char* kStackLimitAttribute = "stack_limit";
+
+// The entry of `unchecked` for a question that says nothing of what the program allocates.
+constexpr const char* kAllocationsNotGiven = "the program's global memory";
 
 // What cudaMalloc or a __device__ variable of this size takes.
 constexpr Bytes allocation_size(Bytes bytes) {
@@ -37,6 +45,13 @@ constexpr Bytes allocation_size(Bytes bytes) {
 // These keep a program's account as it runs. `bytes` is the size that the program asked for.
 void add_allocation(ProgramMemory& memory, Bytes bytes);
 void remove_allocation(ProgramMemory& memory, Bytes bytes);
+// For a total whose parts are not known. They take whole pages at least.
+constexpr void add_allocations(ProgramMemory& memory, Bytes total) {
+  memory.allocated = saturating_add(memory.allocated, round_up(total, kMemoryPage));
+}
+constexpr void raise_stack(ProgramMemory& memory, Bytes stack) {
+  if (stack > memory.stack.value_or(kDefaultStack)) memory.stack = stack;
+}
 // The stack's reserve grows to the largest kernel that was launched, and stays until the program
 // sets cudaLimitStackSize. The caller adds `kernel.module_globals`, once for each module.
 void add_launch(ProgramMemory& memory, const Kernel& kernel);

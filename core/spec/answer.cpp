@@ -1,5 +1,6 @@
 #include "core/spec/answer.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/base/try.hpp"
@@ -18,12 +19,20 @@ FitResult result_for(const Profile& gpu) {
           .notes = gpu.notes};
 }
 
-// The finding behind a limit is added to `findings`.
+// A need that is within the estimates of the GPU's memory is reported as a note.
+const Finding* memory_finding(const CheckResult& result) {
+  const auto found = std::ranges::find_if(result.findings, [](const Finding& finding) {
+    return is(finding, FindingCode::kGlobalMemoryTooLarge);
+  });
+  return found == result.findings.end() ? nullptr : &*found;
+}
+
+// What stops a parameter from taking its next value. The finding behind that goes to `findings`.
 Result<std::string> limit_of(const CompiledSpec& spec, FitTarget& target, std::size_t parameter,
                              Solver& solver, std::vector<Finding>& findings) {
-  Point point = *target.best;
+  Point point = target.best.value();
   const Domain& domain = spec.domains()[parameter];
-  const Count next = *domain.index_of(point[parameter]) + 1;
+  const Count next = domain.index_of(point[parameter]).value() + 1;
   if (next == domain.size()) return std::string("range");
   for (Count i = next; i < std::min(domain.size(), next + kFarthestNeighbour); ++i) {
     point[parameter] = domain[i];
@@ -31,14 +40,17 @@ Result<std::string> limit_of(const CompiledSpec& spec, FitTarget& target, std::s
     if (GPUPROBE_TRY(spec.broken_constraint(point)) != nullptr) continue;
     if (target.bans.covers(point)) return std::string("banned");
     const CheckResult result = target.trial.check(GPUPROBE_TRY(spec.demand_of(point)));
-    if (const Finding* error = first_error(result)) {
-      findings.push_back(*error);
-      findings.back().severity = Severity::kNote;
-      findings.back().message =
-          cat("at ", spec.names()[parameter], '=', domain[i], ", ", error->message);
-      return error->code;
+    const Finding* limit = first_error(result);
+    if (limit == nullptr) {
+      if (FitTarget::doubts_of(result) <= target.doubts) return std::string("objective");
+      limit = memory_finding(result);
     }
-    return std::string(FitTarget::doubts_of(result) > target.doubts ? "unchecked" : "objective");
+    if (limit == nullptr) return std::string("unchecked");
+    findings.push_back(*limit);
+    findings.back().severity = Severity::kNote;
+    findings.back().message =
+        cat("at ", spec.names()[parameter], '=', domain[i], ", ", limit->message);
+    return limit->code;
   }
   return std::string("constraint");
 }
@@ -47,7 +59,7 @@ Result<std::string> limit_of(const CompiledSpec& spec, FitTarget& target, std::s
 std::uint64_t unbounded_parameters(const CompiledSpec& spec, const Profile& gpu,
                                    const FitResult& result) {
   const auto bounded = [&](int slot) -> bool {
-    if (slot == Demand::kGlobalMemory) return available_memory(gpu).has_value();
+    if (slot == Demand::kGlobalMemory) return GpuMemory(gpu).available().has_value();
     if (slot == Demand::kDynamicShared && result.opt_in)
       return gpu.shared_per_block_optin.has_value();
     return gpu.shared_per_block && gpu.max_block && gpu.max_grid;
@@ -59,18 +71,20 @@ std::uint64_t unbounded_parameters(const CompiledSpec& spec, const Profile& gpu,
   return parameters;
 }
 
-// With its limit unknown, the top of a range is no answer: it is only where the search began.
+// A parameter with no known limit ends at the top of its range only because the search began there.
+// That is no answer, so it is left out.
 void leave_out_undecided(const CompiledSpec& spec, const Profile& gpu, FitResult& result) {
   if (result.verdict == Verdict::kOk) return;
   const std::uint64_t unbounded = unbounded_parameters(spec, gpu, result);
   const Formula* shared = spec.cost(Demand::kDynamicShared);
   for (std::size_t i = 0; i < spec.names().size(); ++i) {
     std::string& limit = result.limited_by[spec.names()[i]];
-    const bool is_finding = limit.find('/') != std::string::npos;
+    const bool is_finding = find_code(limit) != nullptr;
     if ((unbounded >> i & 1) == 0 || spec.domains()[i].size() == 1 || is_finding) continue;
     limit = "unchecked";
     result.values.erase(spec.names()[i]);
     result.launch.reset();
+    result.other_launches.clear();
     if (shared != nullptr && (shared->expression.uses() >> i & 1) != 0) result.opt_in.reset();
   }
 }
@@ -80,9 +94,10 @@ std::pair<Count, double> distance_of(const CheckResult& result) {
   std::pair<Count, double> distance{0, 0};
   for (const Finding& finding : result.findings) {
     if (finding.severity != Severity::kError) continue;
-    const double factor = finding.requested && finding.limit > 0
-                              ? static_cast<double>(*finding.requested) / *finding.limit
-                              : HUGE_VAL;
+    const double factor =
+        finding.requested && finding.limit > 0
+            ? static_cast<double>(finding.requested.value()) / finding.limit.value()
+            : HUGE_VAL;
     distance = {distance.first + 1, std::max(distance.second, factor)};
   }
   return distance;
@@ -99,12 +114,16 @@ Result<FitResult> answer_with(const CompiledSpec& spec, FitTarget& target, const
   result.basis = basis;
   result.verdict = check.verdict;
   result.unchecked = std::move(check.unchecked);
+  if (!spec.launch(0).global_memory) result.unchecked.emplace_back(kAllocationsNotGiven);
   result.launch = target.trial.launch();
+  for (std::size_t index = 1; index < spec.kernel_count(); ++index) {
+    result.other_launches.push_back(target.trial.launch(index));
+  }
   return result;
 }
 
 Result<FitResult> answer_with_best(const CompiledSpec& spec, FitTarget& target, Solver& solver) {
-  FitResult result = GPUPROBE_TRY(answer_with(spec, target, *target.best, Basis::kModel));
+  FitResult result = GPUPROBE_TRY(answer_with(spec, target, target.best.value(), Basis::kModel));
   for (std::size_t i = 0; i < spec.names().size(); ++i) {
     result.limited_by[spec.names()[i]] =
         GPUPROBE_TRY(limit_of(spec, target, i, solver, result.findings));
@@ -129,7 +148,7 @@ Result<FitResult> answer_with_miss(const CompiledSpec& spec, FitTarget& target,
   for (const std::string& name : spec.names()) result.limited_by[name] = limit;
   if (error != nullptr) {
     result.reason = cat("even at ", to_text(result.nearest), ", ", summary_of(*error));
-    result.findings = std::move(nearest->findings);
+    result.findings = std::move(nearest.value().findings);
   } else {
     result.reason = nearest ? "every set of values that fits is banned"
                             : "no values meet the spec's constraints";

@@ -27,36 +27,18 @@ class FormulaReader {
     }
     std::vector<Formula> formulas;
     for (const std::string& text : texts) {
-      formulas.push_back(GPUPROBE_TRY(read(cat(key, '[', formulas.size(), ']'), text, 0)));
+      formulas.push_back(GPUPROBE_TRY(read(cat(key, '[', formulas.size(), ']'), text)));
     }
     return formulas;
   }
 
   Result<std::vector<Formula>> costs() {
-    using Scalar = std::pair<const char*, const std::optional<std::string>*>;
-    using Triple = std::pair<const char*, const std::vector<std::string>*>;
-    const SpecKernel& kernel = spec_.kernel;
-    const SpecLaunch& launch = spec_.launch;
     std::vector<Formula> formulas;
-    // Both lists are in the order of Demand's slots.
-    int slot = 0;
-    for (const auto& [key, text] : {Scalar{"kernel.registers", &kernel.registers},
-                                    {"kernel.static_shared", &kernel.static_shared},
-                                    {"kernel.stack", &kernel.stack},
-                                    {"kernel.launch_bounds", &kernel.launch_bounds},
-                                    {"launch.dynamic_shared", &launch.dynamic_shared},
-                                    {"launch.global_memory", &launch.global_memory}}) {
-      if (*text) formulas.push_back(GPUPROBE_TRY(read(key, **text, slot)));
-      ++slot;
-    }
-    for (const auto& [key, texts] : {Triple{"launch.grid", &launch.grid},
-                                     {"launch.block", &launch.block},
-                                     {"launch.cluster", &launch.cluster}}) {
-      if (texts->size() > 3) return invalid(place_of(spec_, key), ": more than three dimensions");
-      for (std::size_t axis = 0; axis < texts->size(); ++axis) {
-        formulas.push_back(GPUPROBE_TRY(read(key, (*texts)[axis], slot + static_cast<int>(axis))));
-      }
-      slot += 3;
+    GPUPROBE_TRY(add_costs(0, spec_.kernel, "kernel.", spec_.launch, "launch.", formulas));
+    for (std::size_t i = 0; i < spec_.other_kernels.size(); ++i) {
+      const OtherKernel& other = spec_.other_kernels[i];
+      const std::string table = cat("kernels.", other.name, '.');
+      GPUPROBE_TRY(add_costs(i + 1, other.kernel, table, other.launch, table, formulas));
     }
     return formulas;
   }
@@ -64,11 +46,40 @@ class FormulaReader {
   Count steps() const { return steps_; }
 
  private:
-  Result<Formula> read(const std::string& key, const std::string& text, int slot) {
+  Result<> add_costs(std::size_t index, const SpecKernel& kernel, const std::string& kernel_table,
+                     const SpecLaunch& launch, const std::string& launch_table,
+                     std::vector<Formula>& formulas) {
+    using Scalar = std::pair<std::string, const std::optional<std::string>*>;
+    using Triple = std::pair<std::string, const std::vector<std::string>*>;
+    // Both lists are in the order of Demand's slots.
+    int slot = 0;
+    for (const auto& [key, text] : {Scalar{kernel_table + "registers", &kernel.registers},
+                                    {kernel_table + "static_shared", &kernel.static_shared},
+                                    {kernel_table + "stack", &kernel.stack},
+                                    {kernel_table + "launch_bounds", &kernel.launch_bounds},
+                                    {launch_table + "dynamic_shared", &launch.dynamic_shared},
+                                    {launch_table + "global_memory", &launch.global_memory}}) {
+      if (*text) formulas.push_back(GPUPROBE_TRY(read(key, **text, slot, index)));
+      ++slot;
+    }
+    for (const auto& [key, texts] : {Triple{launch_table + "grid", &launch.grid},
+                                     {launch_table + "block", &launch.block},
+                                     {launch_table + "cluster", &launch.cluster}}) {
+      if (texts->size() > 3) return invalid(place_of(spec_, key), ": more than three dimensions");
+      for (int axis = 0; axis < std::ssize(*texts); ++axis) {
+        formulas.push_back(GPUPROBE_TRY(read(key, (*texts)[axis], slot + axis, index)));
+      }
+      slot += 3;
+    }
+    return {};
+  }
+
+  Result<Formula> read(const std::string& key, const std::string& text, int slot = 0,
+                       std::size_t kernel = 0) {
     std::string place = cat(place_of(spec_, key), ' ', quoted(text));
     Expression expression = GPUPROBE_TRY(at(place, Expression::parse(text, names_)));
     steps_ += expression.cost();
-    return Formula{std::move(expression), std::move(place), slot};
+    return Formula{std::move(expression), std::move(place), slot, kernel};
   }
 
   const Spec& spec_;
@@ -76,12 +87,44 @@ class FormulaReader {
   Count steps_ = 0;
 };
 
+bool is_printable_name(const std::string& name) {
+  const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7f; };
+  return name.size() <= kLongestName && std::ranges::none_of(name, is_control);
+}
+
+Result<> validate_images(const char* key, std::span<const Kernel> images) {
+  for (const Kernel& image : images) GPUPROBE_TRY(at(key, validate(image)));
+  return {};
+}
+
+Result<> validate_kernels(const Spec& spec) {
+  if (spec.other_kernels.size() >= CompiledSpec::kMostKernels) {
+    return too_large(place_of(spec, "kernels"), ": a spec has at most ", CompiledSpec::kMostKernels,
+                     " kernels");
+  }
+  for (const OtherKernel& other : spec.other_kernels) {
+    if (other.name.empty() || !is_printable_name(other.name)) {
+      return invalid(place_of(spec, "kernels"), ": name each kernel with 1 to ", kLongestName,
+                     " printable characters");
+    }
+    const std::string place = place_of(spec, cat("kernels.", other.name));
+    if (std::ranges::count(spec.other_kernels, other.name, &OtherKernel::name) > 1) {
+      return invalid(place, ": it is given twice");
+    }
+    if (other.launch.global_memory) {
+      return invalid(place, ": give all of the program's global_memory under [launch]");
+    }
+    GPUPROBE_TRY(validate_images("other_kernels", other.kernel.images));
+  }
+  if (spec.memory) GPUPROBE_TRY(at(place_of(spec, "memory"), validate(*spec.memory)));
+  GPUPROBE_TRY(validate_images("file_kernels", spec.file_kernels));
+  return validate_images("kernel.images", spec.kernel.images);
+}
+
 }  // namespace
 
 Result<CompiledSpec> CompiledSpec::of(Spec spec) {
-  const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7f; };
-  if (spec.name.size() > kLongestName ||
-      std::any_of(spec.name.begin(), spec.name.end(), is_control)) {
+  if (!is_printable_name(spec.name)) {
     return invalid(place_of(spec, "name"), ": use at most ", kLongestName, " printable characters");
   }
   if (spec.parameters.empty() || spec.parameters.size() > Expression::kMostNames) {
@@ -108,6 +151,7 @@ Result<CompiledSpec> CompiledSpec::of(Spec spec) {
                        " combinations; use a larger step or power_of_two");
     }
   }
+  GPUPROBE_TRY(validate_kernels(spec));
   FormulaReader reader(spec, names);
   compiled.objectives_ = GPUPROBE_TRY(reader.list("maximize", spec.maximize));
   compiled.constraints_ = GPUPROBE_TRY(reader.list("constraints", spec.constraints));
@@ -117,17 +161,15 @@ Result<CompiledSpec> CompiledSpec::of(Spec spec) {
                      " combinations of ", reader.steps(), " steps each are over the limit of ",
                      kMostSteps, " steps");
   }
-  for (const Kernel& image : spec.kernel.images) {
-    GPUPROBE_TRY(at("kernel.images", gpuprobe::validate(image)));
-  }
   compiled.steps_ = reader.steps();
   compiled.spec_ = std::move(spec);
   return compiled;
 }
 
-const Formula* CompiledSpec::cost(Demand::Slot slot) const {
-  const auto found = std::find_if(costs_.begin(), costs_.end(),
-                                  [&](const Formula& formula) { return formula.slot == slot; });
+const Formula* CompiledSpec::cost(Demand::Slot slot, std::size_t kernel) const {
+  const auto found = std::ranges::find_if(costs_, [&](const Formula& formula) {
+    return formula.slot == slot && formula.kernel == kernel;
+  });
   return found == costs_.end() ? nullptr : &*found;
 }
 
@@ -178,11 +220,13 @@ Result<Demand> CompiledSpec::demand_of(const Point& point) const {
 }
 
 Result<> CompiledSpec::update(Demand& demand, const Point& point, std::uint64_t changed) const {
+  if (changed == kEveryParameter) demand.others.resize(spec_.other_kernels.size());
   for (const Formula& cost : costs_) {
     if ((cost.expression.uses() & changed) == 0 && changed != kEveryParameter) continue;
     const char* fault = nullptr;
-    demand.slots[cost.slot] = cost.expression.evaluate(point, fault);
-    if (fault == nullptr && demand.slots[cost.slot] < 0) fault = "is negative";
+    const std::int64_t value = cost.expression.evaluate(point, fault);
+    demand.of(cost.kernel).slots[cost.slot] = value;
+    if (fault == nullptr && value < 0) fault = "is negative";
     if (fault != nullptr) return mistake(cost, fault, point);
   }
   return {};

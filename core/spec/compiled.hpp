@@ -8,8 +8,8 @@ namespace gpuprobe {
 // A value for each parameter, in the spec's order.
 using Point = std::vector<std::int64_t>;
 
-// What a point asks of a GPU: the values of the spec's [kernel] and [launch] expressions.
-struct Demand {
+// What one kernel asks of a GPU at a point: the values of its expressions.
+struct KernelDemand {
   // clang-format off
   enum Slot {
     kRegisters, kStaticShared, kStack, kLaunchBounds, kDynamicShared, kGlobalMemory,
@@ -21,13 +21,24 @@ struct Demand {
   Dim3 dimensions(Slot first) const { return {slots[first], slots[first + 1], slots[first + 2]}; }
 };
 
+// What a point asks of a GPU: the values of [kernel] and [launch], and those of the other kernels.
+struct Demand : KernelDemand {
+  std::vector<KernelDemand> others;
+
+  KernelDemand& of(std::size_t kernel) { return kernel == 0 ? *this : others[kernel - 1]; }
+  const KernelDemand& of(std::size_t kernel) const {
+    return kernel == 0 ? *this : others[kernel - 1];
+  }
+};
+
 // One expression of a spec.
 struct Formula {
   Expression expression;
   // "line 16: launch.dynamic_shared".
   std::string place;
-  // The Demand slot that it fills, if it is a cost.
+  // For a cost: the slot that it fills, and in which kernel's demand.
   int slot = 0;
+  std::size_t kernel = 0;
 };
 
 // A spec that has been checked for all mistakes but those of particular values. Thread-safe.
@@ -36,6 +47,7 @@ class CompiledSpec {
  public:
   static constexpr Count kMostCombinations = Count{1} << 24;
   static constexpr std::size_t kMostFormulas = 256;
+  static constexpr std::size_t kMostKernels = 64;
   // Combinations times steps: about two seconds of evaluating.
   static constexpr Count kMostSteps = 500'000'000;
   static constexpr std::uint64_t kEveryParameter = ~std::uint64_t{0};
@@ -49,7 +61,17 @@ class CompiledSpec {
   const std::vector<Formula>& constraints() const { return constraints_; }
   const std::vector<Formula>& costs() const { return costs_; }
   // Null if the spec has no expression for it.
-  const Formula* cost(Demand::Slot slot) const;
+  const Formula* cost(Demand::Slot slot, std::size_t kernel = 0) const;
+
+  // Kernel 0 is the one in [kernel] and [launch]. The spec's other kernels follow it.
+  std::size_t kernel_count() const { return spec_.other_kernels.size() + 1; }
+  const SpecKernel& kernel(std::size_t index) const {
+    return index == 0 ? spec_.kernel : spec_.other_kernels[index - 1].kernel;
+  }
+  const SpecLaunch& launch(std::size_t index) const {
+    return index == 0 ? spec_.launch : spec_.other_kernels[index - 1].launch;
+  }
+
   // Of all points, whether or not they meet the constraints.
   Count combinations() const { return combinations_; }
   // The most that evaluating every expression at one point takes.

@@ -1,11 +1,14 @@
 #include "core/spec/emit.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/device/architecture.hpp"
+#include "core/kernel/target.hpp"
 #include "core/rules/rules.hpp"
+#include "core/spec/emit_stored.hpp"
 #include "core/spec/emit_template.hpp"
 #include "core/spec/fit.hpp"
 #include "core/spec/ranking.hpp"
@@ -16,10 +19,6 @@ namespace {
 
 using Op = Expression::Op;
 using Holes = std::map<std::string_view, std::string>;
-
-std::string literal(std::int64_t value) {
-  return value == INT64_MIN ? "(-9223372036854775807LL - 1)" : cat(value, "LL");
-}
 
 // In the order of Op. $l and $r are the operands, and $v is a condition.
 constexpr std::string_view kForms[] = {"",
@@ -46,7 +45,7 @@ constexpr std::string_view kForms[] = {"",
 
 std::string code_of(const Expression& expression, const Expression::Node& node) {
   if (node.op == Op::kNumber) return literal(node.value);
-  if (node.op == Op::kName) return cat('p', node.value);
+  if (node.op == Op::kName) return cat("p[", node.value, ']');
   const std::vector<std::string_view> parts = split(kForms[static_cast<int>(node.op)], '$');
   std::string code(parts[0]);
   for (const std::string_view part : std::span(parts).subspan(1)) {
@@ -76,34 +75,50 @@ std::string namespace_for(const std::string& spec_name) {
   return cat(is_identifier(name) ? "" : "spec", name, "_fit");
 }
 
-std::string loop_of(const Ranking::Wheel& wheel, const Domain& domain) {
-  const std::string i = cat('i', wheel.parameter);
-  const std::string index = wheel.falling ? cat('(', domain.size() - 1, " - ", i, ')') : i;
+std::string loop_of(const Ranking::Loop& loop, const Domain& domain) {
+  const std::string i = cat('i', loop.parameter);
+  const std::string index = loop.descending ? cat('(', domain.size() - 1, " - ", i, ')') : i;
   const std::string value =
       domain.listed().empty() ? cat(literal(domain[0]), " + ", index, " * ", literal(domain.step()))
-                              : cat("list", wheel.parameter, '[', index, ']');
-  return cat("  for (Integer ", i, " = 0, p", wheel.parameter, " = 0; ", i, " < ", domain.size(),
-             " && (p", wheel.parameter, " = ", value, ", true); ++", i, ")\n");
+                              : cat("list", loop.parameter, '[', index, ']');
+  return cat("  for (Integer ", i, " = 0; ", i, " < ", domain.size(), " && (p[", loop.parameter,
+             "] = ", value, ", true); ++", i, ")\n");
+}
+
+void fill_costs(const CompiledSpec& spec, Holes& holes) {
+  // In the order of Demand's slots. The kernel's come before kDynamicShared.
+  constexpr std::string_view kSlots[] = {
+      "registers",     "static_shared", "stack",      "launch_bounds", "dynamic_shared",
+      "global_memory", "grid[0]",       "grid[1]",    "grid[2]",       "block[0]",
+      "block[1]",      "block[2]",      "cluster[0]", "cluster[1]",    "cluster[2]"};
+  for (const Formula& constraint : spec.constraints()) {
+    holes["COSTS"] += cat("    if (", code_of(constraint), " == 0) return false;\n");
+  }
+  for (const Formula& cost : spec.costs()) {
+    holes["COSTS"] += cat("    ", cost.slot < Demand::kDynamicShared ? "k[" : "l[", cost.kernel,
+                          "].", kSlots[cost.slot], " = ", code_of(cost), ";\n");
+  }
+  const auto flag = [](bool value) { return value ? "true, " : "false, "; };
+  for (std::size_t index = 0; index < spec.kernel_count(); ++index) {
+    const SpecLaunch& launch = spec.launch(index);
+    holes["LAUNCHES"] +=
+        cat("        {", flag(!launch.grid.empty()), flag(!launch.block.empty()),
+            flag(!launch.cluster.empty()), flag(launch.cooperative),
+            flag(launch.non_portable_cluster), "0, 0, {1, 1, 1}, {1, 1, 1}, {1, 1, 1}},\n");
+    holes["NON_PORTABLE"] += flag(launch.non_portable_cluster);
+    holes["KERNEL_NAMES"] +=
+        cat(text_literal(index == 0 ? "" : spec.spec().other_kernels[index - 1].name), ", ");
+  }
 }
 
 void fill_search(const CompiledSpec& spec, const Ranking& ranking, Holes& holes) {
-  constexpr std::string_view kSlots[] = {
-      "k.registers",     "k.static_shared", "k.stack",      "k.launch_bounds", "l.dynamic_shared",
-      "l.global_memory", "l.grid[0]",       "l.grid[1]",    "l.grid[2]",       "l.block[0]",
-      "l.block[1]",      "l.block[2]",      "l.cluster[0]", "l.cluster[1]",    "l.cluster[2]"};
   for (std::size_t i = 0; i < spec.names().size(); ++i) {
     holes["FIELDS"] += cat("  Integer ", field_name(spec.names()[i]), ";\n");
-    holes["POINT"] += cat(i > 0 ? ", p" : "p", i);
+    holes["POINT"] += cat(i > 0 ? ", p[" : "p[", i, ']');
     std::vector<std::string> values;
     for (const std::int64_t value : spec.domains()[i].listed()) values.push_back(literal(value));
     if (values.empty()) continue;
     holes["LOOPS"] += cat("  static const Integer list", i, "[] = {", join(values, ", "), "};\n");
-  }
-  for (const Formula& constraint : spec.constraints()) {
-    holes["COSTS"] += cat("    if (", code_of(constraint), " == 0) continue;\n");
-  }
-  for (const Formula& cost : spec.costs()) {
-    holes["COSTS"] += cat("    ", kSlots[cost.slot], " = ", code_of(cost), ";\n");
   }
   if (ranking.sorted()) {
     std::vector<std::string> keys;
@@ -119,12 +134,12 @@ void fill_search(const CompiledSpec& spec, const Ranking& ranking, Holes& holes)
   } else {
     holes["FINISH"] = "    return best;\n";
   }
-  for (const Ranking::Wheel& wheel : ranking.wheels()) {
-    holes["LOOPS"] += loop_of(wheel, spec.domains()[wheel.parameter]);
+  for (const Ranking::Loop& loop : ranking.loops()) {
+    holes["LOOPS"] += loop_of(loop, spec.domains()[loop.parameter]);
   }
 }
 
-// For each multiprocessor, by what the header does not count itself.
+// The limits on a multiprocessor's resident blocks that the header does not work out itself.
 Count most_cooperative_blocks(const Architecture& architecture, const Kernel& kernel) {
   const Count pool = architecture.barriers_per_sm;
   if (kernel.device_runtime) return 0;
@@ -132,52 +147,132 @@ Count most_cooperative_blocks(const Architecture& architecture, const Kernel& ke
                   kernel.max_blocks_per_sm.value_or(1024));
 }
 
-// A case for each architecture on which an image is sure to load.
-Result<std::string> kernel_cases(const CompiledSpec& spec) {
-  if (spec.spec().kernel.images.empty()) {
-    return std::string("    default: *kernel = Kernel{-1, 0, 0, -1, 1024, 0}; return true;\n");
-  }
-  std::string cases;
-  for (const Architecture& architecture : architectures()) {
-    const Profile gpu = profile_of(architecture);
-    const Trial trial(spec, gpu);
-    const Kernel& k = trial.kernel();
+// The header's Memory. It adds the stack's reserve and the unusable pages itself.
+std::string memory_literal(ProgramMemory memory) {
+  // Far more than any GPU has, and small enough that the header's sums cannot overflow.
+  constexpr Bytes kTooLarge = Bytes{1} << 60;
+  const Bytes stack = std::clamp(memory.stack.value_or(0), kDefaultStack, kRefusedStack);
+  memory.stack.reset();
+  // The header scales `library` up for a GPU with more threads than an H100.
+  const GpuMemory any({.multiprocessors = 1, .max_threads_per_multiprocessor = 1});
+  const Bytes library = any.device_library(memory);
+  const Bytes fixed =
+      std::clamp<Bytes>(any.needed(memory).high - library - kUnusableMemory, 0, kTooLarge);
+  return cat('{', literal(fixed), ", ", library, ", ", stack, '}');
+}
+
+// A statement that gives the program as such a GPU loads it, or refuses the GPU. The GPU is of
+// `architecture`, or newer.
+Result<std::string> program_on(const CompiledSpec& spec, const Architecture& architecture,
+                               ComputeCapability capability) {
+  Profile gpu = profile_of(architecture);
+  gpu.compute_capability = capability;
+  const Trial trial(spec, gpu);
+  bool loads = !trial.always_fails() && trial.surely_loads();
+  std::string kernels;
+  for (std::size_t index = 0; index < spec.kernel_count(); ++index) {
+    const Kernel& k = trial.kernel(index);
     if (k.required_block || k.cluster || k.explicit_cluster || k.max_cluster_size) {
       return invalid("a header cannot hold a kernel's own block or cluster size; replace `file` ",
                      "with registers, static_shared and stack, and give that size under [launch]");
     }
-    if (trial.hopeless() || !trial.surely_loads() || k.launches_graphs) continue;
-    cases += cat("    case ", architecture.capability.sm(), ": *kernel = Kernel{",
-                 k.registers.value_or(-1), ", ", k.static_shared.value_or(-1), ", ",
-                 k.stack.value_or(-1), ", ", k.launch_bounds.value_or(-1), ", ",
-                 most_cooperative_blocks(architecture, k), ", ", k.arch.ends_with('a') ? 1 : 0,
-                 "}; return true;\n");
+    loads &= !k.launches_graphs;
+    const bool described = spec.kernel(index).images.empty();
+    kernels +=
+        cat(index > 0 ? ", {" : "{", k.registers.value_or(-1), ", ", k.static_shared.value_or(-1),
+            ", ", k.stack.value_or(-1), ", ", k.launch_bounds.value_or(-1), ", ",
+            described ? 1024 : most_cooperative_blocks(architecture, k), ", ",
+            k.arch.ends_with('a') ? 1 : 0, '}');
   }
-  return cases + "    default: return false;\n";
+  if (!loads) return std::string("return false;\n");
+  return cat("return *program = Program{{", kernels, "}, ", memory_literal(trial.fixed_memory()),
+             "}, true;\n");
+}
+
+template <class Visitor>
+void for_each_list_of_images(Spec& spec, Visitor visit) {
+  visit(spec.kernel.images);
+  for (OtherKernel& other : spec.other_kernels) visit(other.kernel.images);
+  visit(spec.file_kernels);
+}
+
+// The number of the architecture from which on this image runs on every GPU, if it is such PTX.
+std::optional<int> portable_from(const Kernel& image) {
+  const std::optional<Target> target = parse_target(image.arch);
+  if (image.image != ImageKind::kPtx || !target || target->suffix != 0) return std::nullopt;
+  return target->sm;
+}
+
+// An architecture that this gpuprobe does not know runs the newest PTX that is not newer than
+// itself. Its registers are unknown, so the values also hold if the driver takes a cubin.
+Result<std::string> programs_on_unknown_architectures(Spec spec) {
+  std::set<int, std::greater<>> targets;
+  for_each_list_of_images(spec, [&](const std::vector<Kernel>& images) {
+    for (const Kernel& image : images) targets.insert(portable_from(image).value_or(0));
+  });
+  targets.insert(0);
+  const Architecture& newest = *std::ranges::max_element(
+      architectures(), {}, [](const Architecture& one) { return one.capability.sm(); });
+  std::string code;
+  for (const int sm : targets) {
+    bool lost_a_kernel = false;
+    for_each_list_of_images(spec, [&](std::vector<Kernel>& images) {
+      const auto cannot_run = [&](const Kernel& image) {
+        return image.image != ImageKind::kDescribed && portable_from(image).value_or(sm + 1) > sm;
+      };
+      const bool erased = std::erase_if(images, cannot_run) > 0;
+      lost_a_kernel |= erased && images.empty() && &images != &spec.file_kernels;
+    });
+    if (lost_a_kernel) return code + "  return false;\n";
+    const int judged = std::max(sm, newest.capability.sm());
+    code += cat(sm > 0 ? cat("  if (sm >= ", sm, ") ") : "  ",
+                GPUPROBE_TRY(program_on(GPUPROBE_TRY(CompiledSpec::of(spec)), newest,
+                                        {judged / 10, judged % 10})));
+  }
+  return code;
+}
+
+Result<> fill_programs(const CompiledSpec& spec, Holes& holes) {
+  const std::string other = GPUPROBE_TRY(programs_on_unknown_architectures(spec.spec()));
+  holes["OTHER_ARCHITECTURES"] = other;
+  for (const Architecture& architecture : architectures()) {
+    const std::string own = GPUPROBE_TRY(program_on(spec, architecture, architecture.capability));
+    if (cat("  ", own) == other) continue;
+    holes["KNOWN_ARCHITECTURES"] += cat("    case ", architecture.capability.sm(), ": ", own);
+  }
+  return {};
 }
 
 }  // namespace
 
-Result<std::string> emit_header(const Spec& spec) {
+Result<std::string> emit_header(const Spec& spec, std::span<const Choice> choices) {
   const CompiledSpec compiled = GPUPROBE_TRY(CompiledSpec::of(spec));
   const Ranking ranking = GPUPROBE_TRY(Ranking::of(compiled));
   GPUPROBE_TRY(find_mistakes(ranking));
-  const auto flag = [](bool value) { return value ? "true" : "false"; };
-  const SpecLaunch& launch = spec.launch;
+  StoredTables stored = stored_tables(compiled, choices);
   Holes holes{{"NAMESPACE", namespace_for(spec.name)},
-              {"HAS_GRID", flag(!launch.grid.empty())},
-              {"HAS_BLOCK", flag(!launch.block.empty())},
-              {"HAS_CLUSTER", flag(!launch.cluster.empty())},
-              {"COOPERATIVE", flag(launch.cooperative)},
-              {"NON_PORTABLE", flag(launch.non_portable_cluster)},
-              {"HEADROOM", cat(kAllocationHeadroom)}};
-  holes["KERNELS"] = GPUPROBE_TRY(kernel_cases(compiled));
-  if (launch.non_portable_cluster) {
-    holes["ALLOW_CLUSTER"] =
-        "  if (error != cudaSuccess) return error;\n"
-        "  error = cudaFuncSetAttribute((const void*)kernel,\n"
-        "                               cudaFuncAttributeNonPortableClusterSizeAllowed, 1);\n";
+              {"KERNEL_COUNT", cat(compiled.kernel_count())},
+              {"PARAMETER_COUNT", cat(compiled.names().size())},
+              {"STORED", std::move(stored.gpus)},
+              {"STORED_ROWS", std::move(stored.rows)},
+              {"HEADROOM", cat(kAllocationHeadroom)},
+              {"PAGE", cat(kMemoryPage)},
+              {"UNUSABLE", cat(kUnusableMemory)},
+              {"DEFAULT_STACK", cat(kDefaultStack)},
+              {"LARGEST_STACK", cat(kLargestStack)},
+              {"STACK_ALIGNMENT", cat(kStackAlignment)},
+              {"STACK_PADDING", cat(kStackPadding)},
+              {"H100_THREADS", cat(kH100Threads)}};
+  if (stored.names_models) {
+    holes["READ_NAME"] =
+        "  int ordinal = 0;\n"
+        "  cudaDeviceProp properties;\n"
+        "  if (cudaGetDevice(&ordinal) != cudaSuccess) return Fit();\n"
+        "  if (cudaGetDeviceProperties(&properties, ordinal) != cudaSuccess) return Fit();\n"
+        "  name = properties.name;\n";
   }
+  GPUPROBE_TRY(fill_programs(compiled, holes));
+  fill_costs(compiled, holes);
   fill_search(compiled, ranking, holes);
   std::string header;
   bool hole = false;

@@ -9,45 +9,45 @@ namespace {
 
 using Op = Expression::Op;
 
-std::optional<Ranking::Wheel> as_wheel(const Expression& objective) {
+std::optional<Ranking::Loop> as_loop(const Expression& objective) {
   const Expression::Node* node = &objective.root();
   const Expression::Node& left = objective.node(node->left);
   const bool negated = node->op == Op::kSubtract && left.op == Op::kNumber && left.value == 0;
   if (negated) node = &objective.node(node->right);
   if (node->op != Op::kName) return std::nullopt;
-  return Ranking::Wheel{static_cast<std::size_t>(node->value), !negated};
+  return Ranking::Loop{static_cast<std::size_t>(node->value), !negated};
 }
 
-std::int64_t value_after(Count turns, const Ranking::Wheel& wheel, const Domain& domain) {
-  return domain[wheel.falling ? domain.size() - 1 - turns : turns];
+std::int64_t value_after(Count steps, const Ranking::Loop& loop, const Domain& domain) {
+  return domain[loop.descending ? domain.size() - 1 - steps : steps];
 }
 
 }  // namespace
 
 Result<Ranking> Ranking::of(const CompiledSpec& spec) {
   Ranking ranking(spec);
-  std::vector<Wheel>& wheels = ranking.wheels_;
-  const auto add = [&](Wheel wheel) {
-    const auto same = [&](const Wheel& other) { return other.parameter == wheel.parameter; };
-    if (std::none_of(wheels.begin(), wheels.end(), same)) wheels.push_back(wheel);
+  std::vector<Loop>& loops = ranking.loops_;
+  const auto add = [&](Loop loop) {
+    const auto same = [&](const Loop& other) { return other.parameter == loop.parameter; };
+    if (std::none_of(loops.begin(), loops.end(), same)) loops.push_back(loop);
   };
   const std::vector<Formula>& objectives = spec.objectives();
   const bool plain = std::all_of(objectives.begin(), objectives.end(),
-                                 [](const Formula& f) { return as_wheel(f.expression); });
+                                 [](const Formula& f) { return as_loop(f.expression); });
   if (plain) {
-    for (const Formula& objective : objectives) add(*as_wheel(objective.expression));
+    for (const Formula& objective : objectives) add(as_loop(objective.expression).value());
   }
   for (std::size_t i = 0; i < spec.names().size(); ++i) add({i, true});
   if (!plain) GPUPROBE_TRY(ranking.sort());
   return ranking;
 }
 
-Result<> Ranking::turn_wheels(const Visitor& visit, Count& ordinal) const {
+Result<> Ranking::run_loops(const Visitor& visit, Count& ordinal) const {
   const std::vector<Domain>& domains = spec_->domains();
   Point point(domains.size());
-  std::vector<Count> turns(wheels_.size());
-  for (const Wheel& wheel : wheels_) {
-    point[wheel.parameter] = value_after(0, wheel, domains[wheel.parameter]);
+  std::vector<Count> steps(loops_.size());
+  for (const Loop& loop : loops_) {
+    point[loop.parameter] = value_after(0, loop, domains[loop.parameter]);
   }
   Demand demand;
   std::uint64_t changed = CompiledSpec::kEveryParameter;
@@ -57,12 +57,12 @@ Result<> Ranking::turn_wheels(const Visitor& visit, Count& ordinal) const {
       changed = 0;
       if (!visit(point, demand)) break;
     }
-    for (std::size_t i = wheels_.size(); i-- > 0;) {
-      const std::size_t parameter = wheels_[i].parameter;
-      if (++turns[i] == domains[parameter].size()) turns[i] = 0;
-      point[parameter] = value_after(turns[i], wheels_[i], domains[parameter]);
+    for (std::size_t i = loops_.size(); i-- > 0;) {
+      const std::size_t parameter = loops_[i].parameter;
+      if (++steps[i] == domains[parameter].size()) steps[i] = 0;
+      point[parameter] = value_after(steps[i], loops_[i], domains[parameter]);
       changed |= std::uint64_t{1} << parameter;
-      if (turns[i] != 0) break;
+      if (steps[i] != 0) break;
     }
   }
   return {};
@@ -94,7 +94,7 @@ Result<> Ranking::sort() {
     }
     return !mistake;
   };
-  GPUPROBE_TRY(turn_wheels(score, ordinal));
+  GPUPROBE_TRY(run_loops(score, ordinal));
   if (mistake) return *mistake;
   const auto rest = [&](const Entry& e) { return others.begin() + e.ordinal * (width - 1); };
   std::stable_sort(entries.begin(), entries.end(), [&](const Entry& a, const Entry& b) {
@@ -109,18 +109,18 @@ Result<> Ranking::sort() {
 
 Result<> Ranking::for_each(const Visitor& visit) const {
   Count ordinal = 0;
-  if (!order_) return turn_wheels(visit, ordinal);
-  Point point(wheels_.size());
+  if (!order_) return run_loops(visit, ordinal);
+  Point point(loops_.size());
   Demand demand;
   std::uint64_t changed = CompiledSpec::kEveryParameter;
-  for (std::uint32_t turns : *order_) {
-    for (std::size_t i = wheels_.size(); i-- > 0;) {
-      const std::size_t parameter = wheels_[i].parameter;
+  for (std::uint32_t steps : *order_) {
+    for (std::size_t i = loops_.size(); i-- > 0;) {
+      const std::size_t parameter = loops_[i].parameter;
       const Domain& domain = spec_->domains()[parameter];
       const auto size = static_cast<std::uint32_t>(domain.size());
-      point[parameter] = value_after(turns % size, wheels_[i], domain);
+      point[parameter] = value_after(steps % size, loops_[i], domain);
       changed |= std::uint64_t{1} << parameter;
-      turns /= size;
+      steps /= size;
     }
     GPUPROBE_TRY(spec_->update(demand, point, changed));
     changed = 0;

@@ -12,10 +12,10 @@ class Ranking {
   // Objectives other than NAME and -NAME need every point to be sorted.
   static constexpr Count kMostSortedKeys = Count{1} << 22;
 
-  // One loop of the enumeration.
-  struct Wheel {
+  // The points are enumerated by nested loops, one for each parameter.
+  struct Loop {
     std::size_t parameter;
-    bool falling;
+    bool descending;
   };
 
   // Returns whether to go on.
@@ -27,17 +27,17 @@ class Ranking {
   Result<> for_each(const Visitor& visit) const;
 
   // The outermost first. With `sorted`, they only break the objectives' ties.
-  const std::vector<Wheel>& wheels() const { return wheels_; }
+  const std::vector<Loop>& loops() const { return loops_; }
   bool sorted() const { return order_.has_value(); }
 
  private:
   explicit Ranking(const CompiledSpec& spec) : spec_(&spec) {}
-  Result<> turn_wheels(const Visitor& visit, Count& ordinal) const;
+  Result<> run_loops(const Visitor& visit, Count& ordinal) const;
   Result<> sort();
 
   const CompiledSpec* spec_;
-  std::vector<Wheel> wheels_;
-  // How far the wheels have turned at each point.
+  std::vector<Loop> loops_;
+  // The points, best first, each as its position in the order of the loops.
   std::optional<std::vector<std::uint32_t>> order_;
 };
 

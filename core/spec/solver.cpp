@@ -14,24 +14,32 @@ constexpr Count kMostDoubtfulPoints = 2000;
 constexpr Count kStepsOfACheck = 128;
 constexpr Count kMostSolverSteps = Solver::kMostChecks * kStepsOfACheck;
 
-struct Seeker {
+// A GPU whose search has not ended.
+struct Unsolved {
   FitTarget* target;
   Count doubtful_points = 0;
 };
 
-Room widest(std::span<const Seeker> seekers) {
-  Room room = seekers[0].target->room;
-  for (const Seeker& seeker : seekers.subspan(1)) room.widen(seeker.target->room);
-  return room;
+// A filter that passes what could suit any of the GPUs.
+Prefilter widest(std::span<const Unsolved> gpus) {
+  Prefilter filter = gpus[0].target->prefilter;
+  for (const Unsolved& gpu : gpus.subspan(1)) filter.widen(gpu.target->prefilter);
+  return filter;
 }
 
-// Without its register count, only small blocks of a kernel can turn a doubt into "ok".
-void keep_to_safe_blocks(FitTarget& target) {
+// Once a doubtful point is in hand, only a surer one is of use. That needs memory below the
+// estimates, and a small block for each kernel whose registers are unknown.
+void look_only_for_surer_points(const CompiledSpec& spec, FitTarget& target) {
+  target.prefilter.keep_to_safe_memory();
   const std::optional<Multiprocessor> sm = Multiprocessor::of(target.trial.gpu());
-  const Kernel& kernel = target.trial.kernel();
-  if (sm && !kernel.registers && !kernel.launch_bounds &&
-      volume(target.trial.launch().block.value_or(Dim3{})) > safe_block_limit(*sm, kernel)) {
-    target.room.lower(Load::kThreads, safe_block_limit(*sm, kernel));
+  if (!sm) return;
+  for (std::size_t index = 0; index < spec.kernel_count(); ++index) {
+    const Kernel& kernel = target.trial.kernel(index);
+    const Threads safe = safe_block_limit(*sm, kernel);
+    if (!kernel.registers && !kernel.launch_bounds &&
+        volume(target.trial.launch(index).block.value_or(Dim3{})) > safe) {
+      target.prefilter.limit_block(index, safe);
+    }
   }
 }
 
@@ -39,7 +47,7 @@ void keep_to_safe_blocks(FitTarget& target) {
 
 FitTarget::FitTarget(const CompiledSpec& spec, const Profile& gpu,
                      std::span<const Choice* const> banned)
-    : trial(spec, gpu), room(spec, trial), bans(spec.names(), banned) {}
+    : trial(spec, gpu), prefilter(spec, trial), bans(spec.names(), banned) {}
 
 Count FitTarget::doubts_of(const CheckResult& result) {
   return result.verdict == Verdict::kOk ? 0 : static_cast<Count>(result.unchecked.size());
@@ -49,16 +57,10 @@ std::optional<Count> Solver::try_point(FitTarget& target, const Point& point,
                                        const Demand& demand) {
   steps_ += kStepsOfACheck / 8 * target.bans.searches();
   if (target.bans.covers(point)) return std::nullopt;
-  steps_ += kStepsOfACheck;
+  steps_ += kStepsOfACheck * static_cast<Count>(spec_.kernel_count());
   const CheckResult result = target.trial.check(demand);
-  if (result.verdict != Verdict::kFails) return FitTarget::doubts_of(result);
-  // The rule also counts the stack's padding, which the sieve learns here.
-  for (const Finding& finding : result.findings) {
-    if (is(finding, FindingCode::kGlobalMemoryTooLarge) && target.room.fixed_stack()) {
-      target.room.lower(Load::kMemory, finding.limit.value_or(kUnbounded));
-    }
-  }
-  return std::nullopt;
+  if (result.verdict == Verdict::kFails) return std::nullopt;
+  return FitTarget::doubts_of(result);
 }
 
 Result<> Solver::sweep(const Ranking::Visitor& visit) {
@@ -75,45 +77,50 @@ Result<> Solver::spend(Count steps) {
 }
 
 Result<> Solver::solve(std::vector<FitTarget*> targets) {
-  std::vector<Seeker> seekers;
+  std::vector<Unsolved> unsolved;
   for (FitTarget* target : targets) {
-    if (!target->trial.hopeless()) seekers.push_back({target});
+    if (!target->trial.always_fails()) unsolved.push_back({target});
   }
-  if (seekers.empty()) return {};
-  Room any = widest(seekers);
+  if (unsolved.empty()) return {};
+  Prefilter any = widest(unsolved);
+  SpecUsage usage;
   return sweep([&](const Point& point, const Demand& demand) {
-    const Load load(spec_, demand);
-    if (!load.sound || !any.may_hold(load)) return true;
-    // The sieve is cheap, but not for thousands of GPUs.
-    steps_ += std::ssize(seekers) / 2;
+    usage.measure(spec_, demand);
+    if (!usage.well_formed || !any.passes(usage)) return true;
+    // A filter is cheap, but not for thousands of GPUs.
+    steps_ += std::ssize(unsolved) / 2;
     bool narrowed = false;
-    for (Seeker& seeker : seekers) {
-      FitTarget& target = *seeker.target;
-      if (!target.room.may_hold(load)) continue;
+    for (Unsolved& gpu : unsolved) {
+      FitTarget& target = *gpu.target;
+      if (!target.prefilter.passes(usage)) continue;
       const std::optional<Count> doubts = try_point(target, point, demand);
       if (!doubts) continue;
       if (!target.best || *doubts < target.doubts) {
         target.best = point;
         target.doubts = *doubts;
-        if (*doubts > 0) keep_to_safe_blocks(target);
+        if (*doubts > 0) look_only_for_surer_points(spec_, target);
         narrowed = true;
       }
-      if (*doubts == 0 || ++seeker.doubtful_points == kMostDoubtfulPoints) {
-        seeker.target = nullptr;
+      if (*doubts == 0 || ++gpu.doubtful_points == kMostDoubtfulPoints) {
+        gpu.target = nullptr;
         narrowed = true;
       }
     }
     if (!narrowed) return true;
-    std::erase_if(seekers, [](const Seeker& seeker) { return seeker.target == nullptr; });
-    if (!seekers.empty()) any = widest(seekers);
-    return !seekers.empty();
+    std::erase_if(unsolved, [](const Unsolved& gpu) { return gpu.target == nullptr; });
+    if (!unsolved.empty()) any = widest(unsolved);
+    return !unsolved.empty();
   });
 }
 
 Result<std::optional<Point>> Solver::solve_common(std::vector<FitTarget*> targets) {
-  // Solving may have narrowed a room past the point that it settled for.
   for (FitTarget* target : targets) {
-    if (target->doubts > 0) target->room = Room(spec_, Trial(spec_, target->trial.gpu()));
+    if (target->doubts == 0) {
+      target->prefilter.keep_to_safe_memory();
+    } else {
+      // The search for a surer point may have made the filter reject the one that was kept.
+      target->prefilter = Prefilter(spec_, Trial(spec_, target->trial.gpu()));
+    }
   }
   // The GPU that refused one point is the likeliest to refuse the next, so it moves to the front.
   const auto all = [&](auto accepts) {
@@ -123,40 +130,50 @@ Result<std::optional<Point>> Solver::solve_common(std::vector<FitTarget*> target
     return false;
   };
   std::optional<Point> common;
+  SpecUsage usage;
   GPUPROBE_TRY(sweep([&](const Point& point, const Demand& demand) {
-    const Load load(spec_, demand);
-    const auto has_room = [&](const FitTarget* target) {
+    usage.measure(spec_, demand);
+    const auto passes_filter = [&](const FitTarget* target) {
       ++steps_;
-      return target->room.may_hold(load);
+      return target->prefilter.passes(usage);
     };
     const auto accepts = [&](FitTarget* target) {
       return try_point(*target, point, demand).value_or(kUnbounded) <= target->doubts;
     };
-    if (load.sound && all(has_room) && all(accepts)) common = point;
+    if (usage.well_formed && all(passes_filter) && all(accepts)) common = point;
     return !common;
   }));
   return common;
 }
 
 Result<std::vector<Point>> Solver::least_demanding() const {
-  std::vector<Point> points;
-  std::vector<Load> loads;
+  struct Least {
+    Point point;
+    KernelUsage::Amounts amounts;
+    bool well_formed;
+  };
+  // By kernel, and then by resource.
+  std::vector<Least> all;
+  SpecUsage usage;
   GPUPROBE_TRY(ranking_.for_each([&](const Point& point, const Demand& demand) {
-    const Load load(spec_, demand);
-    if (points.empty()) {
-      points.assign(Load::kKinds, point);
-      loads.assign(Load::kKinds, load);
-    }
-    for (int kind = 0; kind < Load::kKinds; ++kind) {
-      const Load& least = loads[kind];
-      if (std::tie(least.sound, load.amounts[kind], load.amounts) <
-          std::tie(load.sound, least.amounts[kind], least.amounts)) {
-        std::copy(point.begin(), point.end(), points[kind].begin());
-        loads[kind] = load;
+    usage.measure(spec_, demand);
+    std::size_t position = 0;
+    for (const auto& [amounts] : usage.kernels) {
+      for (int resource = 0; resource < KernelUsage::kResources; ++resource, ++position) {
+        if (position == all.size()) all.push_back({point, amounts, usage.well_formed});
+        Least& least = all[position];
+        if (std::tie(least.well_formed, amounts[resource], amounts) <
+            std::tie(usage.well_formed, least.amounts[resource], least.amounts)) {
+          least.point = point;
+          least.amounts = amounts;
+          least.well_formed = usage.well_formed;
+        }
       }
     }
     return true;
   }));
+  std::vector<Point> points;
+  for (Least& least : all) points.push_back(std::move(least.point));
   points.erase(std::unique(points.begin(), points.end()), points.end());
   return points;
 }

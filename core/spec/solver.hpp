@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/spec/prefilter.hpp"
 #include "core/spec/ranking.hpp"
-#include "core/spec/room.hpp"
 #include "core/suggest/choices.hpp"
 
 namespace gpuprobe {
@@ -14,7 +14,7 @@ struct FitTarget {
   static Count doubts_of(const CheckResult& result);
 
   Trial trial;
-  Room room;
+  Prefilter prefilter;
   Bans bans;
   // The best point among those with the fewest doubts.
   std::optional<Point> best;
@@ -31,9 +31,10 @@ class Solver {
 
   // Sets `best` where anything fits.
   Result<> solve(std::vector<FitTarget*> targets);
-  // The best point that is as sure on each GPU as that GPU's own best. All have been solved.
+  // The best point that suits every GPU, with no more doubts on any than that GPU's own best has.
+  // Call solve() first.
   Result<std::optional<Point>> solve_common(std::vector<FitTarget*> targets);
-  // For each kind of load, the point that asks least of it.
+  // For each resource of each kernel, the point that uses least of it.
   Result<std::vector<Point>> least_demanding() const;
   // Counts other work for the same request, in steps of an expression.
   Result<> spend(Count steps);

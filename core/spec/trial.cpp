@@ -8,52 +8,139 @@
 #include "core/rules/rules.hpp"
 
 namespace gpuprobe {
+namespace {
+
+const Kernel* image_on(const Profile& gpu, std::span<const Kernel> images, Judgement& judgement) {
+  std::vector<const Kernel*> pointers;
+  for (const Kernel& image : images) pointers.push_back(&image);
+  return choose_image(gpu, pointers, judgement);
+}
+
+bool holds_anything(const ProgramMemory& memory) {
+  return memory.allocated > 0 || memory.small_allocations > 0 || memory.module_globals > 0 ||
+         memory.reclaimable > 0 || memory.stack || memory.calls_printf || memory.calls_malloc;
+}
+
+// Adds what stops another kernel from launching to the result for the whole spec.
+void add_other_kernel(CheckResult& all, CheckResult&& other, const std::string& name) {
+  if (other.verdict == Verdict::kOk) return;
+  if (all.verdict != Verdict::kFails) all.verdict = other.verdict;
+  for (const std::string& what : other.unchecked) all.unchecked.push_back(cat(name, ": ", what));
+  for (Finding& finding : other.findings) {
+    if (finding.severity != Severity::kError) continue;
+    finding.message = cat("for ", name, ", ", finding.message);
+    all.findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace
 
 Trial::Trial(const CompiledSpec& spec, const Profile& gpu)
-    : spec_(&spec), gpu_(&gpu), kernel_{.static_shared = 0, .stack = 0} {
-  const Spec& source = spec.spec();
-  launch_.cooperative = source.launch.cooperative;
-  launch_.non_portable_cluster = source.launch.non_portable_cluster;
-  if (source.kernel.images.empty()) return;
+    : spec_(&spec), gpu_(&gpu), kernels_(spec.kernel_count()) {
+  for (std::size_t index = 0; index < kernels_.size(); ++index) choose_kernel(index);
+  count_fixed_memory();
+}
 
-  std::vector<const Kernel*> images;
-  for (const Kernel& image : source.kernel.images) images.push_back(&image);
+void Trial::choose_kernel(std::size_t index) {
+  auto& [loading, kernel, launch] = kernels_[index];
+  const SpecKernel& source = spec_->kernel(index);
+  launch.cooperative = spec_->launch(index).cooperative;
+  launch.non_portable_cluster = spec_->launch(index).non_portable_cluster;
+  if (index > 0) launch.kernel = spec_->spec().other_kernels[index - 1].name;
+  if (source.images.empty()) return;
+
   Judgement judgement;
-  if (const Kernel* image = choose_image(gpu, images, judgement)) kernel_ = *image;
-  loading_ = std::move(judgement).conclude(std::nullopt);
-  launch_.kernel = images[0]->name;
+  if (const Kernel* image = image_on(*gpu_, source.images, judgement)) kernel = *image;
+  loading = std::move(judgement).conclude(std::nullopt);
+  if (index == 0) launch.kernel = source.images[0].name;
 
-  // What the spec's expressions replace is set to its cheapest.
-  if (source.kernel.registers) kernel_.registers = 0;
-  if (source.kernel.static_shared) kernel_.static_shared = 0;
-  if (source.kernel.stack) kernel_.stack = 0;
-  if (source.kernel.registers || source.kernel.launch_bounds) kernel_.max_threads.reset();
-  hopeless_ = loading_.verdict == Verdict::kFails ||
-              check_launch(gpu, kernel_, {}, {.describe = false}).verdict == Verdict::kFails;
+  // Whatever an expression replaces is set to its cheapest, to see if any values could work.
+  if (source.registers) kernel.registers = 0;
+  if (source.static_shared) kernel.static_shared = 0;
+  if (source.stack) kernel.stack = 0;
+  if (source.registers || source.launch_bounds) kernel.max_threads.reset();
+  always_fails_ |= loading.verdict == Verdict::kFails ||
+                   check_launch(*gpu_, kernel, {}, {.describe = false}).verdict == Verdict::kFails;
+}
+
+void Trial::count_fixed_memory() {
+  const Spec& spec = spec_->spec();
+  fixed_memory_ = spec.memory.value_or(ProgramMemory{});
+  // Kernels of one module share its globals.
+  std::map<Count, Bytes> globals;
+  const auto count = [&](const Kernel& kernel) {
+    add_launch(fixed_memory_, kernel);
+    globals[kernel.module] = std::max(globals[kernel.module], kernel.module_globals);
+  };
+  for (std::size_t index = 0; index < kernels_.size(); ++index) {
+    count(kernels_[index].kernel);
+    const Formula* stack = spec_->cost(Demand::kStack, index);
+    const char* fault = nullptr;
+    if (stack != nullptr && stack->expression.uses() == 0) {
+      raise_stack(fixed_memory_, stack->expression.evaluate({}, fault));
+    }
+  }
+  for (std::span<const Kernel> rest = spec.file_kernels; !rest.empty();) {
+    const auto in_module = [&](const Kernel& image) { return image.module == rest[0].module; };
+    const std::size_t images = std::ranges::find_if_not(rest, in_module) - rest.begin();
+    // A module that does not load on this GPU takes none of its memory.
+    Judgement unused;
+    if (const Kernel* image = image_on(*gpu_, rest.first(images), unused)) count(*image);
+    rest = rest.subspan(images);
+  }
+  for (const auto& [module, bytes] : globals) {
+    fixed_memory_.module_globals = saturating_add(fixed_memory_.module_globals, bytes);
+  }
+}
+
+bool Trial::surely_loads() const {
+  return std::ranges::all_of(
+      kernels_, [](const KernelOnGpu& one) { return one.loading.verdict == Verdict::kOk; });
+}
+
+void Trial::fill_in(std::size_t index, const KernelDemand& demand) {
+  Kernel& kernel = kernels_[index].kernel;
+  const SpecKernel& given = spec_->kernel(index);
+  if (given.registers) kernel.registers = demand.slots[Demand::kRegisters];
+  if (given.static_shared) kernel.static_shared = demand.slots[Demand::kStaticShared];
+  if (given.stack) kernel.stack = demand.slots[Demand::kStack];
+  if (given.launch_bounds) kernel.launch_bounds = demand.slots[Demand::kLaunchBounds];
+
+  Launch& launch = kernels_[index].launch;
+  const SpecLaunch& shape = spec_->launch(index);
+  if (!shape.grid.empty()) launch.grid = demand.dimensions(Demand::kGrid);
+  if (!shape.block.empty()) launch.block = demand.dimensions(Demand::kBlock);
+  if (!shape.cluster.empty()) launch.cluster = demand.dimensions(Demand::kCluster);
+  if (shape.global_memory) launch.global_memory = demand.slots[Demand::kGlobalMemory];
+  launch.dynamic_shared = demand.slots[Demand::kDynamicShared];
+  launch.opt_in.reset();
+  if (launch.dynamic_shared > default_dynamic_shared(*gpu_, kernel).value_or(kUnbounded)) {
+    launch.opt_in = launch.dynamic_shared;
+  }
+}
+
+CheckResult Trial::check_kernel(std::size_t index) const {
+  const auto& [loading, kernel, launch] = kernels_[index];
+  if (loading.verdict == Verdict::kFails) return loading;
+  CheckResult result = check_launch(*gpu_, kernel, launch, {.describe = false});
+  if (loading.verdict == Verdict::kUnknown) {
+    if (result.verdict == Verdict::kOk) result.verdict = Verdict::kUnknown;
+    result.unchecked.insert(result.unchecked.end(), loading.unchecked.begin(),
+                            loading.unchecked.end());
+  }
+  return result;
 }
 
 CheckResult Trial::check(const Demand& demand) {
-  if (loading_.verdict == Verdict::kFails) return loading_;
-  const SpecKernel& kernel = spec_->spec().kernel;
-  const SpecLaunch& launch = spec_->spec().launch;
-  if (kernel.registers) kernel_.registers = demand.slots[Demand::kRegisters];
-  if (kernel.static_shared) kernel_.static_shared = demand.slots[Demand::kStaticShared];
-  if (kernel.stack) kernel_.stack = demand.slots[Demand::kStack];
-  if (kernel.launch_bounds) kernel_.launch_bounds = demand.slots[Demand::kLaunchBounds];
-  if (!launch.grid.empty()) launch_.grid = demand.dimensions(Demand::kGrid);
-  if (!launch.block.empty()) launch_.block = demand.dimensions(Demand::kBlock);
-  if (!launch.cluster.empty()) launch_.cluster = demand.dimensions(Demand::kCluster);
-  if (launch.global_memory) launch_.global_memory = demand.slots[Demand::kGlobalMemory];
-  launch_.dynamic_shared = demand.slots[Demand::kDynamicShared];
-  launch_.opt_in.reset();
-  if (launch_.dynamic_shared > default_dynamic_shared(*gpu_, kernel_).value_or(kUnbounded)) {
-    launch_.opt_in = launch_.dynamic_shared;
+  ProgramMemory memory = fixed_memory_;
+  for (std::size_t index = 0; index < kernels_.size(); ++index) {
+    fill_in(index, demand.of(index));
+    add_launch(memory, kernel(index));
   }
-  CheckResult result = check_launch(*gpu_, kernel_, launch_, {.describe = false});
-  if (!kernel.images.empty() && loading_.verdict == Verdict::kUnknown) {
-    if (result.verdict == Verdict::kOk) result.verdict = Verdict::kUnknown;
-    result.unchecked.insert(result.unchecked.end(), loading_.unchecked.begin(),
-                            loading_.unchecked.end());
+  kernels_[0].launch.memory = holds_anything(memory) ? std::optional(memory) : std::nullopt;
+  CheckResult result = check_kernel(0);
+  for (std::size_t index = 1; index < kernels_.size(); ++index) {
+    add_other_kernel(result, check_kernel(index), launch(index).kernel);
   }
   return result;
 }

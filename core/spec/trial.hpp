@@ -4,31 +4,44 @@
 
 namespace gpuprobe {
 
-// Turns demands into launches on one GPU, and asks the rules about them. The spec and the profile
-// must outlive it. Not thread-safe.
+// Turns a point's demand into launches on one GPU, and asks the rules about them. Kernels are
+// numbered as in CompiledSpec. The spec and the profile must outlive it. Not thread-safe.
 class Trial {
  public:
   Trial(const CompiledSpec& spec, const Profile& gpu);
 
-  // Sets kernel() and launch(), with the opt-in that the launch needs, and judges them.
+  // Sets each kernel() and launch(), with the opt-in that the launch needs, and judges them all.
+  // The first launch carries the whole program's memory.
   CheckResult check(const Demand& demand);
 
   const Profile& gpu() const { return *gpu_; }
-  const Kernel& kernel() const { return kernel_; }
-  const Launch& launch() const { return launch_; }
-  // Whether the kernel is refused whatever the values, as when it has no image for this GPU.
-  bool hopeless() const { return hopeless_; }
-  // For a kernel that was read from a file.
-  bool surely_loads() const { return loading_.verdict == Verdict::kOk; }
+  const Kernel& kernel(std::size_t index = 0) const { return kernels_[index].kernel; }
+  const Launch& launch(std::size_t index = 0) const { return kernels_[index].launch; }
+  // What the program holds whatever the values are: globals, heap, and the stacks that are fixed.
+  const ProgramMemory& fixed_memory() const { return fixed_memory_; }
+  // Whether a kernel is refused whatever the values are, as when it has no image for this GPU.
+  bool always_fails() const { return always_fails_; }
+  // Whether each kernel that was read from a file has an image that is known to load.
+  bool surely_loads() const;
 
  private:
+  struct KernelOnGpu {
+    // What choosing the image found.
+    CheckResult loading{.verdict = Verdict::kOk};
+    Kernel kernel{.static_shared = 0, .stack = 0};
+    Launch launch;
+  };
+
+  void choose_kernel(std::size_t index);
+  void count_fixed_memory();
+  void fill_in(std::size_t index, const KernelDemand& demand);
+  CheckResult check_kernel(std::size_t index) const;
+
   const CompiledSpec* spec_;
   const Profile* gpu_;
-  // What choosing the image found.
-  CheckResult loading_;
-  Kernel kernel_;
-  Launch launch_;
-  bool hopeless_ = false;
+  std::vector<KernelOnGpu> kernels_;
+  ProgramMemory fixed_memory_;
+  bool always_fails_ = false;
 };
 
 // Judges values that were typed or stored. Those that the spec itself rules out are an error.

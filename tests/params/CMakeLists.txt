@@ -11,4 +11,5 @@ gpuprobe_nvcc(${GPUPROBE_TEST_KERNELS}/hvm.cubin ${PROJECT_SOURCE_DIR}/examples/
 add_custom_target(hvm_cubin DEPENDS ${GPUPROBE_TEST_KERNELS}/hvm.cubin)
 
 gpuprobe_test(params DEPENDS gpuprobe_programs lookup_gpuprobe lookup_offline hvm_cubin)
-target_compile_definitions(params_test PRIVATE GPUPROBE_NVCC="${GPUPROBE_NVCC}")
+target_compile_definitions(params_test PRIVATE GPUPROBE_NVCC="${GPUPROBE_NVCC}"
+  GPUPROBE_CXX="${CMAKE_CXX_COMPILER}")

@@ -84,7 +84,7 @@ TEST_P(Commands, APinIsServedUntilItIsBannedOrRemoved) {
   EXPECT_EQ(get("1080 ti"), "pinned G=268435456 L=2048");
   EXPECT_EQ(get("1050 ti"), "model G=268435456 L=3968");
   EXPECT_EQ(get("1050 ti", {"--elements", "600"}), "pinned G=1048576 L=1280");
-  EXPECT_EQ(get("1080 ti", {"--free-memory", "1G"}), "model G=33554432 L=3968");
+  EXPECT_EQ(get("1080 ti", {"--free-memory", "2G"}), "model G=67108864 L=3968");
   succeeds({"params", "ban", "hvm.evaluator", "G=2**28", "--gpu", "sm_61", "--note", "hangs"});
   EXPECT_EQ(get("1080 ti"), "model G=536870912 L=3968");
   EXPECT_EQ(get("1050 ti"), "model G=134217728 L=3968");
@@ -180,7 +180,7 @@ TEST_P(Commands, ShowGivesAProfileWithItsSourcesOrComparesTwo) {
   EXPECT_EQ(gpu.multiprocessors, 28);
   EXPECT_EQ(gpu.source, Source::kCatalog);
   EXPECT_THAT(succeeds({"show", "sm_86"}), ::testing::ContainsRegex("global_memory +unknown"));
-  EXPECT_THAT(succeeds({"show", "1080 ti", "1050 ti"}), HasSubstr("2 differences"));
+  EXPECT_THAT(succeeds({"show", "1080 ti", "1050 ti"}), HasSubstr("3 differences"));
   EXPECT_THAT(refused({"show", "-"}, "it crashes"), HasSubstr("no GPU's name"));
 }
 
@@ -196,7 +196,7 @@ TEST_P(Commands, LookupSolvesForTheCallersFreeMemoryAndApplySetsTheOptIn) {
   EXPECT_THAT(look_up(home_, "lookup_gpuprobe", "85017493504"), HasSubstr("no spec named"));
   succeeds({"params", "add", hvm_});
   EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "85017493504"), "L=8192 G=536870912; opt-in 98304");
-  EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "4000000000", {"c"}),
+  EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "7200000000", {"c"}),
             "L=8192 G=134217728; opt-in 98304");
   EXPECT_THAT(look_up(home_, "lookup_gpuprobe", "1800000000"),
               HasSubstr("global-memory/too-large"));

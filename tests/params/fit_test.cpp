@@ -5,6 +5,7 @@
 #include "core/base/numbers.hpp"
 #include "core/device/catalog.hpp"
 #include "core/rules/check.hpp"
+#include "core/rules/memory_account.hpp"
 #include "io/spec_file.hpp"
 #include "tests/params/random_spec.hpp"
 #include "tests/support/fixtures.hpp"
@@ -193,8 +194,24 @@ Values brute_force(const Spec& spec, std::span<const Profile> gpus) {
                   .cooperative = spec.launch.cooperative,
                   .global_memory = d.slots[Demand::kGlobalMemory]};
     if (!spec.launch.cluster.empty()) launch.cluster = d.dimensions(Demand::kCluster);
-    if (std::all_of(gpus.begin(), gpus.end(), [&](const Profile& gpu) {
-          return check_launch(gpu, kernel, launch, {.describe = false}).verdict == Verdict::kOk;
+    launch.memory = spec.memory.value_or(ProgramMemory{});
+    std::vector<std::pair<Kernel, Launch>> launches;
+    for (const KernelDemand& other : d.others) {
+      const Bytes shared = other.slots[Demand::kDynamicShared];
+      launches.push_back({{.registers = other.slots[Demand::kRegisters],
+                           .static_shared = 0,
+                           .stack = other.slots[Demand::kStack]},
+                          {.block = other.dimensions(Demand::kBlock),
+                           .dynamic_shared = shared,
+                           .opt_in = shared}});
+      add_launch(*launch.memory, launches.back().first);
+    }
+    launches.emplace_back(kernel, launch);
+    if (std::ranges::all_of(gpus, [&](const Profile& gpu) {
+          return std::ranges::all_of(launches, [&](const auto& one) {
+            return check_launch(gpu, one.first, one.second, {.describe = false}).verdict ==
+                   Verdict::kOk;
+          });
         })) {
       record = score;
       best = compiled.values_of(point);
@@ -221,7 +238,7 @@ TEST(Fit, EqualsBruteForceOnRandomSpecs) {
     }
     ASSERT_TRUE(!sure || response.common == brute_force(spec, gpus)) << seed;
   }
-  EXPECT_GT(solved, 1200);
+  EXPECT_GT(solved, 1100);
 }
 
 Choice choice_of(ChoiceKind kind, std::string gpu, Values values) {
@@ -244,7 +261,7 @@ TEST(Resolve, StoredValuesComeInOrderAndOnlyWhereTheyLaunch) {
   EXPECT_EQ(answer(), "measured G=1048576 L=2560");
   choices.push_back(choice_of(ChoiceKind::kPinned, "sm_75", {{"L", 1280}, {"G", 1 << 29}}));
   EXPECT_EQ(answer(), "pinned G=536870912 L=1280");
-  gpu.free_memory = 2 * kGiB;
+  gpu.free_memory = 3 * kGiB;
   EXPECT_EQ(answer(), "measured G=1048576 L=2560");
   choices.push_back(choice_of(ChoiceKind::kBad, "sm_75", {{"G", 1 << 20}}));
   choices.push_back(choice_of(ChoiceKind::kBad, gpu.name, {{"L", 5248}}));

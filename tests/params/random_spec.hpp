@@ -43,6 +43,20 @@ inline Spec random_spec(std::uint32_t seed) {
   launch.cooperative = random() % 4 == 0;
   if (random() % 6 == 0) launch.cluster = {pick({"2", "B", "C"})};
   launch.non_portable_cluster = random() % 2 == 0;
+  if (random() % 3 == 0) {
+    spec.other_kernels = {
+        {"second",
+         {.registers = pick({"32", "A * 8"}), .stack = maybe({"16416", "C * 9000", "B * B * 100"})},
+         {.grid = {"1"},
+          .block = {pick({"1", "B * 32"})},
+          .dynamic_shared = maybe({"C * 20000", "A * 3000"})}}};
+  }
+  if (random() % 3 == 0) {
+    spec.memory = ProgramMemory{.module_globals = static_cast<Bytes>(random() % 900'000'000),
+                                .calls_printf = random() % 2 == 0,
+                                .calls_malloc = random() % 3 == 0};
+    if (random() % 2 == 0) spec.memory->stack = 8192;
+  }
   return spec;
 }
 

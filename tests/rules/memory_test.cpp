@@ -175,7 +175,7 @@ TEST(ProgramMemory, AnEarlierKernelsStackCountsAgainstALaterLaunch) {
 TEST(ProgramMemory, ANeedInsideTheEstimatesIsUnknown) {
   Profile gpu = must(find_model("rtx 3070"));
   gpu.memory_range = Range{7600 * kMiB, 8000 * kMiB};
-  EXPECT_EQ(holding(gpu, {.allocated = 7000 * kMiB}).verdict, Verdict::kOk);
+  EXPECT_EQ(holding(gpu, {.allocated = 7080 * kMiB}).verdict, Verdict::kOk);
   // This would fit the smallest total, but not beside the largest context.
   EXPECT_EQ(holding(gpu, {.allocated = 7400 * kMiB}).verdict, Verdict::kUnknown);
   EXPECT_EQ(holding(gpu, {.allocated = 7900 * kMiB}).verdict, Verdict::kUnknown);
@@ -193,6 +193,14 @@ TEST(ProgramMemory, AnArchitectureHoldsOnlyWhatEveryCardDoes) {
   EXPECT_EQ(small.verdict, Verdict::kOk);
   EXPECT_THAT(small.unchecked, Contains(HasSubstr("global memory")));
   EXPECT_EQ(holding(any_gpu("8.6"), {.allocated = 6 * kGiB}).verdict, Verdict::kUnknown);
+}
+
+TEST(ProgramMemory, MemoryThatWasNotGivenIsListedAsUnchecked) {
+  const Kernel* images[] = {&kSmallKernel};
+  Launch launch{.grid = Dim3{}, .block = Dim3{32}};
+  EXPECT_THAT(check_images(h100(), images, launch).unchecked, Contains(kAllocationsNotGiven));
+  launch.memory.emplace();
+  EXPECT_THAT(check_images(h100(), images, launch).unchecked, ::testing::IsEmpty());
 }
 
 TEST(ProgramMemory, ModuleGlobalsAloneCanBeTooLarge) {

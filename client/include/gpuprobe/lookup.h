@@ -23,6 +23,9 @@ GPUPROBE_API int gpuprobe_values_launch(const gpuprobe_values* values, gpuprobe_
 /* Sets the opt-ins that the launch needs, or fails if this kernel could not run it. */
 GPUPROBE_API int gpuprobe_values_apply(const gpuprobe_values* values,
                                        const gpuprobe_function* function);
+/* The same for the kernel that the spec describes under [kernels.NAME]. */
+GPUPROBE_API int gpuprobe_values_apply_other(const gpuprobe_values* values,
+                                             const gpuprobe_function* function, const char* name);
 
 #ifdef __cplusplus
 }

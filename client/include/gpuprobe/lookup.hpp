@@ -16,16 +16,24 @@ struct GPUPROBE_API SafeValues {
   Basis basis = Basis::kModel;
   // The daemon, database or file that answered.
   std::string store;
+  // The launches of the spec's other kernels. Each one's `kernel` is the name of its table.
+  std::vector<Launch> other_launches;
+  // The memory that the values were solved for, and cudaLimitStackSize at that moment.
+  Bytes free_memory = 0;
+  Bytes stack_limit = 0;
 
   // Throws std::out_of_range if the spec has no such parameter.
   std::int64_t at(const std::string& parameter) const { return values.at(parameter); }
   std::size_t dynamic_shared() const { return static_cast<std::size_t>(launch.dynamic_shared); }
 
   // Raises the kernel's opt-ins to what the launch needs. It fails, and changes nothing, if the
-  // kernel has outgrown its spec and could not run the launch.
+  // loaded kernel has outgrown its spec: in shared memory, in registers, or with a stack whose
+  // reserve would not fit beside the spec's allocations.
   Result<> apply(const KernelRef& kernel) const;
+  // The same for the kernel that the spec describes under [kernels.NAME].
+  Result<> apply(const KernelRef& kernel, const std::string& name) const;
 };
-GPUPROBE_LAYOUT(SafeValues, values, launch, basis, store)
+GPUPROBE_LAYOUT(SafeValues, values, launch, basis, store, other_launches, free_memory, stack_limit)
 
 namespace detail {
 constexpr Fingerprint kLookupFingerprint = fingerprint<Error, Result<>, KernelRef, SafeValues>();

@@ -1,6 +1,7 @@
 #include "core/device/catalog.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"

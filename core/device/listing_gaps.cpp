@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"

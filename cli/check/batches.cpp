@@ -7,7 +7,7 @@
 namespace gpuprobe {
 namespace {
 
-// Results in a batch: few enough to stay in the cache, or enough to be worth a call.
+// Results in a batch. A local batch stays in the CPU's cache; one for the store is worth a call.
 constexpr Count kLocalBatch = 512;
 constexpr Count kStoreBatch = 10'000;
 

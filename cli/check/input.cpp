@@ -40,14 +40,14 @@ Result<> CheckInput::ask_lines(LaunchSurvey survey) {
   lines_ = std::move(survey.file);
   for (LaunchSurvey::Name& name : survey.names) {
     if (!index_) {
-      need_store_ |= given_.empty() && name.bare_line;
+      need_store_ |= given_.empty() && name.line_without_resources;
       continue;
     }
     const Result<const KernelIndex::Group*> found = index_->find(name.text);
     if (found) named_.emplace(std::move(name.text), **found);
     // A recording also holds the launches of libraries, whose kernels are not in the program.
-    if (!found && name.bare_line)
-      return at(cat(lines_->path(), ", line ", *name.bare_line), found).error();
+    if (!found && name.line_without_resources)
+      return at(cat(lines_->path(), ", line ", *name.line_without_resources), found).error();
   }
   return {};
 }

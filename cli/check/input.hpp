@@ -37,8 +37,7 @@ class CheckInput {
 
   // Takes kernels from a file, archive or folder.
   Result<> load(const std::string& path, const ReadOptions& options);
-  // Takes one kernel that the user described.
-  // With no static shared memory given, it is taken to have none.
+  // Takes one kernel that the user described. Static shared memory that is absent is taken as 0.
   Result<> describe(Kernel kernel);
 
   // Asks about the kernels that `pattern` names, or all. Without kernels, it names a stored one.
@@ -68,11 +67,11 @@ class CheckInput {
   std::vector<const Kernel*> given_;
   bool need_store_ = false;
 
-  // One launch of each of these kernels,
+  // Without a file of launches, the items are this launch of each selected kernel.
   Launch launch_;
   std::vector<Images> selected_;
   std::size_t batch_size_ = 1;
-  // or the lines of this file.
+  // With one, they are its lines.
   std::optional<LaunchFile> lines_;
   std::vector<LaunchFile::Part> parts_;
   std::unordered_map<std::string, Images> named_;

@@ -13,10 +13,11 @@ struct Sightings {
   std::unordered_map<std::string, std::size_t> places;
   bool pointers = false;
 
-  void add(const std::string& name, std::optional<Count> bare_line) {
+  void add(const std::string& name, std::optional<Count> line_without_resources) {
     const auto [place, added] = places.try_emplace(name, names.size());
     if (added) names.push_back({name});
-    if (!names[place->second].bare_line) names[place->second].bare_line = bare_line;
+    if (!names[place->second].line_without_resources)
+      names[place->second].line_without_resources = line_without_resources;
   }
 };
 
@@ -38,7 +39,8 @@ Result<LaunchSurvey> survey_launches(const std::string& path) {
   GPUPROBE_TRY(make_in_order<Sightings>(
       parts.size(), usable_threads(), [&] { return survey_part; },
       [&](std::size_t, const Sightings& seen) {
-        for (const LaunchSurvey::Name& name : seen.names) all.add(name.text, name.bare_line);
+        for (const LaunchSurvey::Name& name : seen.names)
+          all.add(name.text, name.line_without_resources);
         all.pointers |= seen.pointers;
       }));
   return LaunchSurvey{std::move(file), std::move(all.names), all.pointers};

@@ -9,7 +9,7 @@ struct LaunchSurvey {
   struct Name {
     std::string text;
     // The first line that has the name and no recorded resources.
-    std::optional<Count> bare_line;
+    std::optional<Count> line_without_resources;
   };
 
   LaunchFile file;

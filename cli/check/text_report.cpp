@@ -15,13 +15,13 @@ constexpr std::size_t kMostNames = 3;
 constexpr std::size_t kMostGpus = 6;
 constexpr std::size_t kMostUnchecked = 8;
 
-// One finding, with all that it holds for.
+// One finding, with all the kernels and GPUs that have it.
 struct Group {
   Finding finding;
   Labels labels;
   // By the GPU's position, since a missing image has another fix for each.
   std::map<std::size_t, std::string> fixes;
-  // The number of the last item that it held for.
+  // The number of the last item that had this finding, so that each item is named once.
   Count last = 0;
 };
 
@@ -159,7 +159,7 @@ class TextReport final : public CheckReport {
   bool launches_ = false;
   std::vector<Group> groups_;
   std::unordered_map<std::string, std::size_t> positions_;
-  // Whether each came with a verdict of unknown.
+  // Each thing that was not checked, and whether it came with a verdict of unknown.
   std::map<std::string, bool> unchecked_;
   // The first item's repaired launches.
   std::string passing_;

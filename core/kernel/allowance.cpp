@@ -11,7 +11,7 @@ bool Allowance::draw(std::atomic<Offset>& used, Offset amount, Offset base, Offs
 }
 
 Result<> Allowance::unpack(Offset bytes) {
-  // Real device code packs to a tenth or so, and zeros to a thirty-thousandth.
+  // Real device code compresses about 10 to 1. A file of zeros can reach 30,000 to 1.
   constexpr Bytes kBase = 128 * kMiB;
   constexpr Offset kRatio = 200;
   if (draw(unpacked_, bytes, kBase, kRatio)) return {};

@@ -75,7 +75,7 @@ class CubinReader {
       const Elf64_Sym entry = symbol(index);
       if (ELF64_ST_TYPE(entry.st_info) != STT_FUNC || (entry.st_other & kEntryPoint) == 0) continue;
       if (entry.st_shndx == SHN_UNDEF) continue;
-      const std::string_view name = GPUPROBE_TRY(spend(string_at(names_, entry.st_name)));
+      const std::string_view name = GPUPROBE_TRY(count_read(string_at(names_, entry.st_name)));
       if (!options_.name.empty() && name != options_.name) continue;
       if (kernels.size() == kMostFunctions) return too_many_functions();
       kernels.push_back(GPUPROBE_TRY(read_kernel(name, GPUPROBE_TRY(graph.reach(index)))));
@@ -94,8 +94,9 @@ class CubinReader {
     return inside ? bytes_.substr(section.sh_offset, section.sh_size) : std::string_view{};
   }
 
-  // Real cubins use each byte about once. This stops tables that point at the same bytes again.
-  Result<std::string_view> spend(std::string_view piece) {
+  // Counts bytes against a budget. Real cubins use each byte about once, but a crafted one could
+  // point at the same bytes millions of times.
+  Result<std::string_view> count_read(std::string_view piece) {
     if (piece.size() > unread_) return invalid("damaged: its sections overlap");
     unread_ -= piece.size();
     return piece;
@@ -104,7 +105,7 @@ class CubinReader {
   Result<> index_sections() {
     own_.reserve(elf_.sections().size() / 2);
     for (const Elf64_Shdr& section : elf_.sections()) {
-      std::string_view name = GPUPROBE_TRY(spend(elf_.name_of(section)));
+      std::string_view name = GPUPROBE_TRY(count_read(elf_.name_of(section)));
       const auto strip = [&](std::string_view prefix) {
         if (!name.starts_with(prefix)) return false;
         name.remove_prefix(prefix.size());
@@ -129,7 +130,8 @@ class CubinReader {
       if (name == ".nv.compat") compatibility_ = bytes;
       if (name == ".nv.callgraph") calls_ = bytes;
       if (name == ".note.nv.tkinfo") tool_note_ = bytes;
-      if (name.starts_with(".nv_debug_ptx_txt")) debug_ptx_.push_back(GPUPROBE_TRY(spend(bytes)));
+      if (name.starts_with(".nv_debug_ptx_txt"))
+        debug_ptx_.push_back(GPUPROBE_TRY(count_read(bytes)));
       if (strip(".nv.info.")) {
         own_[name].info = bytes;
       } else if (strip(".nv.constant2.")) {
@@ -165,14 +167,14 @@ class CubinReader {
     return index != SHN_UNDEF && index < elf_.sections().size() ? &elf_.sections()[index] : nullptr;
   }
 
-  // Of the function's instructions and of the literals that the compiler moved out of them.
+  // Hashes the function's instructions, and the constants that the compiler moved out of them.
   Result<std::string_view> code_hash(Offset function) {
     std::string& hash = code_hashes_[function];
     const Elf64_Shdr* section = code_section(function);
     if (hash.empty() && section != nullptr) {
-      hash = hash_of(GPUPROBE_TRY(spend(content(*section))));
+      hash = hash_of(GPUPROBE_TRY(count_read(content(*section))));
       const auto own = own_.find(string_at(names_, symbol(function).st_name));
-      if (own != own_.end()) hash += hash_of(GPUPROBE_TRY(spend(own->second.constants)));
+      if (own != own_.end()) hash += hash_of(GPUPROBE_TRY(count_read(own->second.constants)));
     }
     return std::string_view(hash);
   }
@@ -199,7 +201,7 @@ class CubinReader {
     }
     kernel.empty = only_exits(content(*code), target_.sm);
     kernel.parameter_bytes = 0;
-    GPUPROBE_TRY(read_kernel_info(GPUPROBE_TRY(spend(own->second.info)), kernel));
+    GPUPROBE_TRY(read_kernel_info(GPUPROBE_TRY(count_read(own->second.info)), kernel));
     set_max_threads(kernel);
     std::string hashes;
     for (const Offset callee : reach.functions) hashes += GPUPROBE_TRY(code_hash(callee));
@@ -218,8 +220,8 @@ class CubinReader {
   }
 
   // A -G or -lineinfo cubin carries its PTX, with NULs for line ends. A linked one has a section
-  // for each source file, and reading them as one follows calls between files. It is only a bonus,
-  // since tools strip parts of it.
+  // for each source file, and reading them as one follows calls between files. PTX that does not
+  // parse is no error, since tools strip parts of it.
   Result<> add_debug_facts(std::vector<Kernel>& kernels) const {
     if (debug_ptx_.empty()) return {};
     std::string text;

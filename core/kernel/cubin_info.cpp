@@ -26,7 +26,7 @@ enum Attribute : std::uint8_t {
   kBlocksAreClusters = 0x5b,
 };
 
-// Source: cuda_occupancy.h. A kernel that allocates tensor memory takes them all.
+// Source: cuda_occupancy.h. A kernel that allocates tensor memory takes all of these.
 constexpr Count kVirtualResourcesPerSm = 128;
 
 // Calls visit(attribute, value) for each record. A small value is the two bytes in its header.

@@ -20,11 +20,11 @@ namespace {
 
 using ptx::Declaration;
 
-// Smaller local arrays may end up in registers.
+// Local arrays larger than this go on the stack. Smaller ones may end up in registers.
 constexpr Bytes kSurelyOnTheStack = 1024;
-// CUDA takes 32,764 bytes of them.
+// CUDA allows 32,764 bytes of parameters, so no real kernel has more than this many.
 constexpr std::size_t kMostParameters = 32'768;
-// Every image of every kernel that reaches the function holds a copy.
+// The name of a function with a null call is cut, since every kernel that reaches it keeps a copy.
 constexpr std::size_t kLongestCallerShown = 1024;
 
 Dim3 take_dimensions(std::string_view& text) {
@@ -136,7 +136,7 @@ class PtxReader {
     return kernel;
   }
 
-  // As declared. The compiler may drop an array that is never read, but adds none.
+  // Adds up the declared arrays. The compiler may drop an array that is never read, but adds none.
   Result<Bytes> static_shared(const CallGraph::Reach& reach) const {
     std::vector<std::uint32_t> used;
     for (const auto index : reach.functions) {
@@ -170,7 +170,7 @@ class PtxReader {
 };
 
 // Without an editor's byte-order mark, and without the NULs that end and pad it in a fatbin.
-std::string_view bare(std::string_view text) {
+std::string_view without_padding(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   return text.substr(0, text.find('\0'));
 }
@@ -180,7 +180,7 @@ int sm_of(const Kernel& kernel) { return parse_target(kernel.arch).value_or(Targ
 }  // namespace
 
 bool is_ptx(std::string_view start) {
-  start = bare(start);
+  start = without_padding(start);
   return ptx::take_token(start) == ".version" && parse_compute_capability(ptx::take_token(start));
 }
 
@@ -188,7 +188,7 @@ Result<std::vector<Kernel>> read_ptx(std::string_view text, const ReadOptions& o
   if (text.find_first_not_of('\0', text.find('\0')) != text.npos) {
     return invalid("damaged: the PTX has a NUL byte inside it");
   }
-  const ptx::Module module = GPUPROBE_TRY(ptx::parse_module(bare(text)));
+  const ptx::Module module = GPUPROBE_TRY(ptx::parse_module(without_padding(text)));
   if (options.sm && *options.sm != module.target.sm) return std::vector<Kernel>{};
   Allowance own(text.size());
   return PtxReader(module, options, options.allowance ? *options.allowance : own).read();

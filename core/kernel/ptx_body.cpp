@@ -43,8 +43,9 @@ void note_shared_uses(std::string_view operands, const Names& names, Body& body)
   }
 }
 
-// Where the last call or declaration of memory may start. Most kernels have none past their top.
-std::size_t last_of_interest(std::string_view text) {
+// The position of the last statement that may be a call, or declare shared or local memory. Most
+// kernels have none after their first lines, so the rest need not be parsed.
+std::size_t last_call_or_declaration(std::string_view text) {
   const auto is_candidate = [](Letters here, Letters next) {
     const auto ends_statement = (here <= ' ') | (here == ';') | (here == '{') | (here == '}');
     return (ends_statement & (next == '.')) | ((here == 'l') & (next == 'l'));
@@ -100,7 +101,7 @@ Body read_body(std::string_view text, const Names& names) {
   constexpr std::size_t kTail = 64;
   body.ends = text.find("ret;", text.size() - std::min(kTail, text.size())) != text.npos;
   const bool skim = body.ends && names.shared.empty();
-  const std::size_t skipped = skim ? text.size() - last_of_interest(text) : 0;
+  const std::size_t skipped = skim ? text.size() - last_call_or_declaration(text) : 0;
   for (std::string_view rest = text; rest.size() >= skipped;) {
     const std::optional<Statement> statement = take_statement(rest);
     if (!statement) break;

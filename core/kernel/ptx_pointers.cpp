@@ -75,7 +75,7 @@ class PointerAnalysis {
       : flow_(std::move(flow)), examined_(parameters) {}
 
   std::vector<PointerNeed> run() {
-    // The second round carries values round loops.
+    // A second pass lets a value from the end of a loop reach its start.
     for (int round = 0; round < 2; ++round) {
       for (const Step& step : flow_.steps) {
         if (step.operation < Operation::kAccess) evaluate(step);
@@ -136,12 +136,13 @@ class PointerAnalysis {
   Needs choose(std::uint32_t guard, const Needs& one, const Needs& other) const {
     const Value& test = flow_.values[guard];
     const bool by_size = test.written && !test.opaque && !tests_alignment_;
-    // Some threads go each way at a bounds check. A size alone may pick between two versions.
+    // At a bounds check some threads take each path, so both paths' needs hold. A test of a size
+    // alone may pick one of two versions of the code.
     const bool both = by_size && (test.varies || one.none() || other.none());
     return both ? one | other : one & other;
   }
 
-  // Walks backwards. A conditional jump to an earlier label closes a loop, which ends in time.
+  // Walks backwards. A conditional jump to an earlier label closes a loop, which is taken to end.
   Needs needs_from_start() {
     std::vector<std::optional<Needs>> at_label(flow_.labels);
     Needs needs;

@@ -12,7 +12,7 @@ namespace gpuprobe::ptx {
 namespace {
 
 constexpr auto kEnd = std::string_view::npos;
-// Following its addresses takes several times as much memory.
+// Following a function's addresses takes several times as much memory as its text.
 constexpr Bytes kLargestFunction = 128 * kMiB;
 
 constexpr std::array<bool, 256> set_of(std::string_view members) {

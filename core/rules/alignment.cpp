@@ -13,7 +13,7 @@ void require(std::int64_t value, Bytes alignment, Finding finding, Judgement& ju
                                        static_cast<std::uint64_t>(std::max<Bytes>(1, alignment)));
   if (past == 0) return;
   finding.message += cat(" is ", counted(past, "byte"), " past a multiple of ", alignment);
-  // The alignment that it has, and the one that it needs.
+  // `requested` is the alignment that the value has, and `limit` is the one that it needs.
   finding.requested = past & -past;
   finding.limit = alignment;
   finding.unit = "bytes of alignment";
@@ -66,7 +66,7 @@ void check_texture(const Profile& gpu, const Pointer& pointer, const std::string
           judgement);
 }
 
-// Returns whether the kernel's code says anything of this pointer.
+// Returns whether the kernel's code requires any alignment of this pointer.
 bool check_needs(const Kernel& kernel, const Pointer& pointer, const std::string& name,
                  Judgement& judgement) {
   bool known = false;

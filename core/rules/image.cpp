@@ -45,20 +45,21 @@ Finding no_image(ComputeCapability gpu, Images images) {
 
 // The newest CUDA that the GPU's driver can run, if anything bounds it.
 std::optional<Count> driver_cuda(const Profile& gpu) {
-  const std::optional<Count> last = last_driver(*gpu.compute_capability);
+  const std::optional<Count> last = last_driver(gpu.compute_capability.value());
   if (!gpu.cuda_version) return last;
   return std::min(*gpu.cuda_version, last.value_or(kUnbounded));
 }
 
 Finding too_old(const Profile& gpu, FindingCode code, std::string message, Count needed,
                 std::string other_fix) {
-  const Count have = *driver_cuda(gpu);
-  const bool retired = needed > last_driver(*gpu.compute_capability).value_or(kUnbounded);
+  const Count have = driver_cuda(gpu).value();
+  const bool retired = needed > last_driver(gpu.compute_capability.value()).value_or(kUnbounded);
   return {.code = code_text(code),
           .message = std::move(message),
           .fix = retired ? other_fix : cat("install ", driver_text(needed), ", or ", other_fix),
           .why = cat(retired ? "no driver for this GPU goes past CUDA " : "the driver runs CUDA ",
-                     cuda_version_text(retired ? *last_driver(*gpu.compute_capability) : have))};
+                     cuda_version_text(retired ? last_driver(gpu.compute_capability.value()).value()
+                                               : have))};
 }
 
 // From CUDA 11, a program runs on any driver of its major version.
@@ -80,7 +81,7 @@ void check_compression(const Profile& gpu, const Kernel& image, Judgement& judge
   judgement.refuse(Stage::kImage,
                    too_old(gpu, FindingCode::kDriverCannotUnpack,
                            "the driver is too old to unpack the kernel's image",
-                           *image.compression_cuda, "build without --compress-mode"));
+                           image.compression_cuda.value(), "build without --compress-mode"));
 }
 
 // PTX needs a driver as new as itself, since the driver compiles it.
@@ -93,17 +94,17 @@ void check_ptx(const Profile& gpu, const Kernel& image, Judgement& judgement) {
     judgement.refuse(Stage::kPtxVersion,
                      too_old(gpu, FindingCode::kDriverOlderThanPtx,
                              cat("only ", version, " would run, which the driver cannot compile"),
-                             needed, how_to_add(*gpu.compute_capability, image.toolkit)));
+                             needed, how_to_add(gpu.compute_capability.value(), image.toolkit)));
   } else if (!gpu.cuda_version && needed > 0) {
     judgement.skip(cat("driver: ", version, " needs ", driver_text(needed)));
   }
 }
 
-// Adds the module's images of highest rank to `chosen`. Several tie if they come from several
-// builds.
+// Adds the image that the driver prefers to `chosen`, or all that tie, as the images of several
+// builds may. Returns whether the kernel has an image for this GPU.
 bool add_best_images(const Profile& gpu, Images images, std::vector<const Kernel*>& chosen,
                      Judgement& judgement) {
-  const ComputeCapability capability = *gpu.compute_capability;
+  const ComputeCapability capability = gpu.compute_capability.value();
   const std::size_t before = chosen.size();
   int best = 0;
   for (const Kernel* image : images) {
@@ -146,8 +147,8 @@ void check_not_empty(const Kernel& image, Images module, Judgement& judgement) {
                              join(working, ", "))});
 }
 
-// Whether every launch that suits `a` suits `b`.
-bool covers(const Kernel& a, const Kernel& b) {
+// Whether every launch that image `a` accepts is also accepted by image `b`.
+bool at_least_as_demanding(const Kernel& a, const Kernel& b) {
   const auto at_least = [](auto& x, auto& y) { return x == y || (x && y && *x > *y); };
   return at_least(a.registers, b.registers) && at_least(a.static_shared, b.static_shared) &&
          at_least(a.stack, b.stack) && at_least(a.parameter_bytes, b.parameter_bytes) &&
@@ -165,9 +166,11 @@ bool covers(const Kernel& a, const Kernel& b) {
 const Kernel& most_demanding(const std::vector<const Kernel*>& chosen, Judgement& judgement) {
   const Kernel* worst = chosen.front();
   for (const Kernel* image : chosen) {
-    if (!covers(*worst, *image) && covers(*image, *worst)) worst = image;
+    if (!at_least_as_demanding(*worst, *image) && at_least_as_demanding(*image, *worst))
+      worst = image;
   }
-  if (!std::all_of(chosen.begin(), chosen.end(), [&](auto* one) { return covers(*worst, *one); })) {
+  if (!std::all_of(chosen.begin(), chosen.end(),
+                   [&](auto* one) { return at_least_as_demanding(*worst, *one); })) {
     judgement.doubt("kernel image: several kernels have this name, with different resources");
   }
   return *worst;
@@ -189,9 +192,11 @@ const Kernel* choose_image_of_module(const Profile& gpu, Images module, Judgemen
   if (!compiled.empty() && !add_best_images(gpu, compiled, chosen, judgement)) return nullptr;
   for (const Kernel* image : chosen) {
     if (image->image == ImageKind::kDescribed) continue;
-    if (fit_of(*parse_target(image->arch), *gpu.compute_capability) == Fit::kRuns) continue;
+    if (fit_of(parse_target(image->arch).value(), gpu.compute_capability.value()) == Fit::kRuns)
+      continue;
     judgement.doubt(cat("kernel image: NVIDIA does not guarantee that ", image->arch,
-                        " code runs on compute capability ", to_text(*gpu.compute_capability)));
+                        " code runs on compute capability ",
+                        to_text(gpu.compute_capability.value())));
   }
   if (!is_one_module(module))
     judgement.skip("kernel image: the program is taken to load the module that suits the GPU");

@@ -11,7 +11,8 @@ Registers registers_per_warp(const Architecture& limits, Registers per_thread) {
   return (per_thread * kWarpSize + mask) & ~mask;
 }
 
-// The share of L1 that becomes shared memory: the next size on offer that also holds one block.
+// How much of L1 becomes shared memory. The preferred carve-out is rounded up to a size that the
+// architecture offers, and that holds at least one block.
 Bytes carved_out(const Architecture& limits, Count percent, Bytes block) {
   if (limits.capability.major < 7) return limits.shared_per_sm;
   const Bytes smallest = limits.capability == ComputeCapability{7, 5} ? 32 * kKiB : 0;
@@ -45,8 +46,8 @@ std::optional<Multiprocessor> Multiprocessor::of(const Profile& gpu) {
 Threads Multiprocessor::max_threads(Registers registers) const {
   if (registers > limits.max_registers_per_thread) return 0;
   if (registers == 0) return kMaxThreadsPerBlock;
-  // A block's warps are rounded up to fill the sub-partitions. 6.0 has two, yet must also pass
-  // with the four of 6.1.
+  // A block's warps are rounded up to fill the sub-partitions. Compute capability 6.0 has two of
+  // them, but the driver also requires the block to fit in the four of 6.1.
   const Count partitions = limits.capability.major == 6 ? 4 : limits.sub_partitions;
   const Count warps = limits.registers_per_block / registers_per_warp(limits, registers);
   return std::min(kMaxThreadsPerBlock, (warps & ~(partitions - 1)) * kWarpSize);

@@ -5,7 +5,7 @@
 namespace gpuprobe {
 namespace {
 
-std::optional<Bytes> less_static(std::optional<Bytes> total, const Kernel& kernel) {
+std::optional<Bytes> minus_static(std::optional<Bytes> total, const Kernel& kernel) {
   if (!total) return std::nullopt;
   return std::max<Bytes>(0, *total - kernel.static_shared.value_or(0));
 }
@@ -41,13 +41,14 @@ void check_static(const Subject& subject, Judgement& judgement) {
 }  // namespace
 
 std::optional<Bytes> default_dynamic_shared(const Profile& gpu, const Kernel& kernel) {
-  // With large static memory cuda.h allows none by default, but the driver of 13.0 allows all.
+  // Beside over 48 KiB of static shared memory, cuda.h allows no dynamic shared memory without an
+  // opt-in. The driver of CUDA 13.0 allows all that is left.
   const bool opted_in = has_large_static(gpu, kernel) && gpu.cuda_version == 13000;
-  return less_static(opted_in ? gpu.shared_per_block_optin : gpu.shared_per_block, kernel);
+  return minus_static(opted_in ? gpu.shared_per_block_optin : gpu.shared_per_block, kernel);
 }
 
 std::optional<Bytes> max_dynamic_shared(const Profile& gpu, const Kernel& kernel) {
-  return less_static(gpu.shared_per_block_optin, kernel);
+  return minus_static(gpu.shared_per_block_optin, kernel);
 }
 
 void check_shared_memory(const Subject& subject, Judgement& judgement) {
@@ -66,17 +67,17 @@ void check_shared_memory(const Subject& subject, Judgement& judgement) {
       launch.opt_in && !opt_in_refused ? launch.opt_in : by_default;
 
   if (wanted > at_most.value_or(kUnbounded)) {
-    const bool needs_opt_in = *at_most > by_default.value_or(0);
+    const bool needs_opt_in = at_most.value() > by_default.value_or(0);
     return judgement.refuse(
         Stage::kSharedMemory,
         {.code = code_text(FindingCode::kSharedTooLarge),
          .message = "the launch asks for more dynamic shared memory than this GPU can give a block",
          .requested = wanted,
          .limit = at_most,
-         .fix = cat("use at most ", *at_most, " bytes",
-                    needs_opt_in ? cat(", and ", set_attribute(*at_most)) : ""),
+         .fix = cat("use at most ", at_most.value(), " bytes",
+                    needs_opt_in ? cat(", and ", set_attribute(at_most.value())) : ""),
          .unit = "bytes",
-         .why = breakdown(kernel, *gpu.shared_per_block_optin)});
+         .why = breakdown(kernel, gpu.shared_per_block_optin.value())});
   }
   const bool needed = wanted > 0 || kernel.static_shared.value_or(0) > 0;
   if (needed && (!by_default || (!at_most && wanted > *by_default))) {
@@ -98,18 +99,19 @@ void check_shared_memory(const Subject& subject, Judgement& judgement) {
          .limit = allowed,
          .fix = set_attribute(wanted),
          .unit = "bytes",
-         .why = opt_in_refused ? cat("the driver refuses the opt-in of ", *launch.opt_in, " bytes")
-                : opted_in     ? ""
-                               : breakdown(kernel, *gpu.shared_per_block)});
+         .why = opt_in_refused
+                    ? cat("the driver refuses the opt-in of ", launch.opt_in.value(), " bytes")
+                : opted_in ? ""
+                           : breakdown(kernel, gpu.shared_per_block.value())});
   }
   if (opt_in_refused) {
     judgement.warn({.code = code_text(FindingCode::kOptInRefused),
                     .message = "cudaFuncSetAttribute fails, though the launch fits without it",
                     .requested = launch.opt_in,
                     .limit = at_most,
-                    .fix = cat("opt into at most ", *at_most, " bytes"),
+                    .fix = cat("opt into at most ", at_most.value(), " bytes"),
                     .unit = "bytes",
-                    .why = breakdown(kernel, *gpu.shared_per_block_optin)});
+                    .why = breakdown(kernel, gpu.shared_per_block_optin.value())});
   }
 }
 

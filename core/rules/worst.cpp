@@ -13,8 +13,7 @@ auto rank(const CheckResult& result) {
                     result.findings.size());
 }
 
-// Of two findings with one code: whether `a` is the further past its limit.
-bool further(const Finding& a, const Finding& b) {
+bool is_further_past_limit(const Finding& a, const Finding& b) {
   const auto excess = [](const Finding& finding) {
     return finding.requested.value_or(0) - finding.limit.value_or(0);
   };
@@ -26,7 +25,7 @@ bool further(const Finding& a, const Finding& b) {
 void keep_worse(std::vector<Finding>& findings, Finding finding) {
   const auto same = std::ranges::find(findings, finding.code, &Finding::code);
   if (same == findings.end()) return findings.push_back(std::move(finding));
-  const bool worse = finding.severity == same->severity ? further(finding, *same)
+  const bool worse = finding.severity == same->severity ? is_further_past_limit(finding, *same)
                                                         : finding.severity < same->severity;
   if (worse) *same = std::move(finding);
 }

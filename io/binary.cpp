@@ -236,10 +236,12 @@ Result<> read_modules(const ByteSource& source, const ReadOptions& options,
   const Elf elf = GPUPROBE_TRY(Elf::read(source));
   const DeviceCode code = GPUPROBE_TRY(find_device_code(source, elf));
   const bool linked = elf.header().e_type != ET_REL && !code.loaded.empty();
+  const bool large = unpacked_size(code) >= kLargeLibrary;
   ModuleSink hosted = sink;
   // A program's PTX was made by the toolkit whose runtime it uses.
   hosted.take = [&](Kernels&& kernels) {
     for (Kernel& kernel : kernels) {
+      kernel.in_large_library = large;
       if (kernel.ptx_version) kernel.toolkit = cuda_for_ptx(*kernel.ptx_version);
     }
     sink.take(std::move(kernels));

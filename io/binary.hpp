@@ -30,6 +30,9 @@ struct ModuleSink {
 };
 Result<> read_modules(const ByteSource& source, const ReadOptions& options, const ModuleSink& sink);
 
+// From this much GPU code, a file's kernels are `in_large_library`.
+constexpr Offset kLargeLibrary = Offset{16} << 20;
+
 // A file's kind shows within this many bytes, which allows for a licence above PTX.
 constexpr Bytes kRecognisedWithin = 16 * 1024;
 Result<std::string_view> read_start(const ByteSource& source, std::string& buffer);

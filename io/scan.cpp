@@ -51,6 +51,12 @@ bool is_wanted(std::string_view name, std::string_view start) {
   return versioned || named({".so", ".a", ".o"});
 }
 
+// The static library that holds an object. The name is empty if there is none.
+struct StaticLibrary {
+  std::string name;
+  bool large = false;
+};
+
 class Scanner {
  public:
   Scanner(const ReadOptions& options, const ScanSink& sink) : options_(options), sink_(sink) {}
@@ -104,7 +110,7 @@ class Scanner {
     // Triton loads the cubin, and keeps the PTX only as its source.
     if (triton_ && ptx && folder_ && is_file(with_extension(path, ".cubin"))) return {};
     options_.allowance = &allowance_.emplace(source->size());
-    scan_source(*source, {path, {path}}, "");
+    scan_source(*source, {path, {path}}, {});
     return {};
   }
 
@@ -120,7 +126,7 @@ class Scanner {
                                   folder_ ? cat("not in ", *folder_) : "missing"));
       } else if (const auto member = open_source(object)) {
         options_.allowance = &allowance_.emplace((*member)->size());
-        scan_source(**member, origin, path);
+        scan_source(**member, origin, {path});
       } else {
         errors_.push_back(member.error());
       }
@@ -128,8 +134,7 @@ class Scanner {
     return {};
   }
 
-  // `library` names the static library that holds the source, if one does.
-  void scan_source(const ByteSource& source, const Origin& origin, const std::string& library) {
+  void scan_source(const ByteSource& source, const Origin& origin, const StaticLibrary& library) {
     std::string buffer;
     const Result<std::string_view> start = read_start(source, buffer);
     if (!start) return keep_error(at(origin.file, start));
@@ -149,9 +154,12 @@ class Scanner {
     const std::string scope =
         Elf::is_cubin(*start) || is_ptx(*start)
             ? join(std::span(origin.parts).first(origin.parts.size() - 1), "\n")
-        : library.empty() ? origin.file
-                          : library;
-    const auto take = [&](Kernels&& kernels) { take_module(origin, scope, std::move(kernels)); };
+        : library.name.empty() ? origin.file
+                               : library.name;
+    const auto take = [&](Kernels&& kernels) {
+      for (Kernel& kernel : kernels) kernel.in_large_library |= library.large;
+      take_module(origin, scope, std::move(kernels));
+    };
     const Result<> read = read_modules(source, options_, {take, progress, threads_});
     if (!read && read.error().kind == ErrorKind::kNotFound && is_binary(*start)) {
       why_empty_ = read.error().message;
@@ -164,7 +172,8 @@ class Scanner {
                         const std::function<void(double)>& progress) {
     if (archive.parts.size() > kDeepestArchive)
       return too_large("archives nest more than ", kDeepestArchive, " deep");
-    const std::string library = start.starts_with("!<arch>") ? archive.file : "";
+    StaticLibrary library;
+    if (start.starts_with("!<arch>")) library = {archive.file, source.size() >= kLargeLibrary};
     const auto take = [&](std::string_view name, const ByteSource& member) {
       Origin origin{cat(archive.file, '(', name, ')'), archive.parts};
       origin.parts.emplace_back(name);
@@ -173,11 +182,14 @@ class Scanner {
     return read_archive(archive.parts.back(), source, {is_wanted, take, progress}, *allowance_);
   }
 
-  // Modules with the same scope and the same kernels are one family.
+  // Modules with the same scope are one family if they hold the same kernels, or are in a large
+  // library, whose modules for one architecture may have a few kernels more.
   void take_module(const Origin& origin, const std::string& scope, Kernels&& kernels) {
     if (triton_) add_triton_source(origin, kernels);
     std::vector<std::size_t> names;
-    for (const Kernel& kernel : kernels) names.push_back(std::hash<std::string>{}(kernel.name));
+    for (const Kernel& kernel : kernels) {
+      if (!kernel.in_large_library) names.push_back(std::hash<std::string>{}(kernel.name));
+    }
     std::ranges::sort(names);
     names.erase(std::unique(names.begin(), names.end()), names.end());
     const Count family =

@@ -36,8 +36,13 @@ bool only_exits(std::string_view code, int sm) {
   if (sm >= 70) {
     constexpr std::uint16_t kExit = 0x794d;
     constexpr std::uint16_t kBranch = 0x7947;
-    return load<std::uint8_t>(code, 2) == 1 && load<std::uint16_t>(code, 16) == kExit &&
-           load<std::uint16_t>(code, 32) == kBranch;
+    // sm_70 also has a shuffle that never runs, before or after the stack pointer is set.
+    constexpr std::uint16_t kDisabledShuffle = 0xf389;
+    const auto opcode = [&](Offset index) { return load<std::uint16_t>(code, index * 16); };
+    const Offset first = opcode(0) == kDisabledShuffle ? 1 : 0;
+    const Offset exit = first == 1 || opcode(1) == kDisabledShuffle ? 2 : 1;
+    const bool sets_stack_pointer = load<std::uint8_t>(code, first * 16 + 2) == 1;
+    return sets_stack_pointer && opcode(exit) == kExit && opcode(exit + 1) == kBranch;
   }
   constexpr std::uint64_t kNop = 0x50b0000000070f00;
   constexpr std::uint64_t kExit = 0xe30000000007000f;

@@ -52,7 +52,10 @@ CheckResult check_module(const Profile& gpu, Images module, const Launch& launch
     return check_triton(gpu, module, options, judged);
   Judgement judgement;
   const Kernel* chosen = choose_image_of_module(gpu, module, judgement);
-  if (chosen != nullptr) judged = chosen;
+  if (chosen != nullptr) {
+    judged = chosen;
+    check_not_empty(*chosen, module, launch, judgement);
+  }
   if (!options.runtime_version) options.runtime_version = judged->toolkit;
   if (chosen != nullptr) return apply_rules(gpu, *chosen, launch, options, std::move(judgement));
   CheckResult result = std::move(judgement).conclude(options.runtime_version);

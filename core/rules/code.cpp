@@ -1,4 +1,5 @@
 #include "core/base/text.hpp"
+#include "core/kernel/target.hpp"
 #include "core/rules/image.hpp"
 
 namespace gpuprobe {
@@ -36,6 +37,28 @@ void note_largest_block(const Subject& subject, Judgement& judgement) {
 }
 
 }  // namespace
+
+// A body under `#if __CUDA_ARCH__ >= 800` leaves a kernel that launches and does nothing.
+void check_not_empty(const Kernel& image, Images module, const Launch& launch,
+                     Judgement& judgement) {
+  if (!image.empty) return;
+  std::vector<std::string> working;
+  for (const Kernel* other : module) {
+    // The machine code of older GPUs is not decoded, so theirs may be empty too.
+    const bool decoded = parse_target(other->arch).value_or(Target{}).sm >= 50;
+    if (decoded && !other->empty && other->arch != image.arch) working.push_back(other->arch);
+  }
+  if (working.empty()) return;
+  // PyTorch, cuDNN and NCCL hold thousands of these, which their host code knows not to launch.
+  if (image.in_large_library && (!launch.block || launch.seen_on))
+    return judgement.skip("that the library avoids its kernels that have no code for this GPU");
+  sort_targets(working);
+  judgement.warn({.code = code_text(FindingCode::kEmptyKernel),
+                  .message = "the kernel is empty on this GPU: it launches, and does nothing",
+                  .fix = "give it code for this GPU, or have the host launch another kernel here",
+                  .why = cat("its ", image.arch, " image only returns; it has code for ",
+                             join(working, ", "))});
+}
 
 void check_code(const Subject& subject, Judgement& judgement) {
   const Kernel& kernel = subject.kernel;

@@ -131,22 +131,6 @@ bool add_best_images(const Profile& gpu, Images images, std::vector<const Kernel
   return best > 0;
 }
 
-// A body under `#if __CUDA_ARCH__ >= 800` leaves a kernel that launches and does nothing.
-void check_not_empty(const Kernel& image, Images module, Judgement& judgement) {
-  if (!image.empty) return;
-  std::vector<std::string> working;
-  for (const Kernel* other : module) {
-    if (!other->empty && other->arch != image.arch) working.push_back(other->arch);
-  }
-  if (working.empty()) return;
-  sort_targets(working);
-  judgement.warn({.code = code_text(FindingCode::kEmptyKernel),
-                  .message = "the kernel is empty on this GPU: it launches, and does nothing",
-                  .fix = "give it code for this GPU, or have the host launch another kernel here",
-                  .why = cat("its ", image.arch, " image only returns; it has code for ",
-                             join(working, ", "))});
-}
-
 // Whether every launch that image `a` accepts is also accepted by image `b`.
 bool at_least_as_demanding(const Kernel& a, const Kernel& b) {
   const auto at_least = [](auto& x, auto& y) { return x == y || (x && y && *x > *y); };
@@ -202,7 +186,6 @@ const Kernel* choose_image_of_module(const Profile& gpu, Images module, Judgemen
     judgement.skip("kernel image: the program is taken to load the module that suits the GPU");
   const Kernel& worst = most_demanding(chosen, judgement);
   if (worst.image == ImageKind::kPtx) check_ptx(gpu, worst, judgement);
-  check_not_empty(worst, module, judgement);
   return &worst;
 }
 

@@ -14,5 +14,8 @@ const Kernel* choose_image_of_module(const Profile& gpu, Images module, Judgemen
 // code.cpp
 // What the kernel's code alone shows, such as a null call.
 void check_code(const Subject& subject, Judgement& judgement);
+// Warns where `image` is empty, and another image of its module is not.
+void check_not_empty(const Kernel& image, Images module, const Launch& launch,
+                     Judgement& judgement);
 
 }  // namespace gpuprobe

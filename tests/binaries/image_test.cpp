@@ -138,6 +138,16 @@ TEST(Images, ModulesThatDifferOnlyByArchitectureAreAlternatives) {
   EXPECT_EQ(check(any_gpu("9.0"), images, {.block = Dim3{256}}).verdict, Verdict::kFails);
 }
 
+TEST(Images, ALargeLibrarysEmptyKernelGetsAWarningOnlyIfItIsLaunched) {
+  std::vector<Kernel> images = built("sm_75 sm_80");
+  images[0].empty = true;
+  EXPECT_THAT(codes(check(any_gpu("7.5"), images)), ElementsAre("program-bug/empty-kernel"));
+  images[0].in_large_library = true;
+  EXPECT_THAT(codes(check(any_gpu("7.5"), images)), ElementsAre());
+  EXPECT_THAT(codes(check(any_gpu("7.5"), images, {.block = Dim3{32}})),
+              ElementsAre("program-bug/empty-kernel"));
+}
+
 TEST(Images, TheToolkitThatBuiltAKernelNamesItsErrors) {
   const Launch tall{.grid = Dim3{1, 70000}, .block = Dim3{}};
   EXPECT_EQ(check(any_gpu("8.0"), built("sm_80", 12040), tall).cuda_error,

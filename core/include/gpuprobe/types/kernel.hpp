@@ -86,19 +86,22 @@ struct Kernel {
   bool calls_printf = false;
   // It can reach malloc, which takes the device heap.
   bool calls_malloc = false;
-  // Modules with the same number hold the same kernels, and come from one library or folder. Those
-  // of them that share no target are alternatives, of which a program loads the one that suits.
+  // Modules with the same number come from one large library, or from one file or folder and hold
+  // the same kernels. Those that share no target are alternatives, of which a program loads one.
   std::optional<Count> module_family;
   std::optional<TritonLaunch> triton;
   // Its code only returns.
   bool empty = false;
+  // Its file holds so much GPU code that it is taken to choose its kernels by architecture.
+  bool in_large_library = false;
 };
 GPUPROBE_FIELDS(Kernel, name, demangled, arch, registers, static_shared, stack, max_threads, id,
                 image, launch_bounds, required_block, cluster, explicit_cluster, max_cluster_size,
                 parameter_bytes, barriers, ptx_version, toolkit, unbounded_stack, null_call,
                 pointers, traits, unlinked, dropped_code, module, absent_from, grid_counts_clusters,
                 device_runtime, launches_graphs, max_blocks_per_sm, compression_cuda,
-                module_globals, calls_printf, calls_malloc, module_family, triton, empty)
+                module_globals, calls_printf, calls_malloc, module_family, triton, empty,
+                in_large_library)
 
 // Kernels that follow one another in a build, and that were read from the same image.
 struct BinaryPart {

@@ -13,24 +13,27 @@ bool is_bare_word(const std::string& word) {
          std::ranges::all_of(word, [](unsigned char c) { return std::isalnum(c); });
 }
 
-bool fits_a_model(const std::string& name) {
-  const Result<Profile> model = find_model(name);
+}  // namespace
+
+bool is_one_gpu_name(std::span<const std::string> words) {
+  const bool two_cards = words.size() == 2 && find_model(words[0]) && find_model(words[1]);
+  if (words.size() < 2 || two_cards) return false;
+  const Result<Profile> model = find_model(join(words, " "));
   return model || model.error().kind != ErrorKind::kNotFound;
 }
 
-}  // namespace
-
 Result<> refuse_unquoted_gpu(std::span<const std::string> words) {
-  if (words.size() < 3) return {};
-  std::string name = words[1];
-  for (const std::string& word : words.subspan(2)) {
-    // "NVIDIA GeForce" alone fits nothing, and a word that is there twice adds nothing.
-    const bool repeats = cat(' ', lower(name), ' ').find(cat(' ', lower(word), ' ')) != name.npos;
-    if (!is_bare_word(word) || repeats) break;
-    if (lower(word) != "geforce" && !fits_a_model(cat(name, ' ', word))) break;
-    name += cat(' ', word);
+  constexpr std::size_t kMostWordsInName = 8;
+  std::string name;
+  for (std::size_t count = 2; count < words.size() && count <= kMostWordsInName; ++count) {
+    const std::span<const std::string> candidate = words.subspan(1, count);
+    // A word that the name already has is the next argument, such as a program called "rtx".
+    const std::string earlier = cat(' ', lower(join(candidate.first(count - 1), " ")), ' ');
+    const bool repeats = earlier.find(cat(' ', lower(candidate.back()), ' ')) != earlier.npos;
+    if (!is_bare_word(candidate.back()) || repeats) break;
+    if (is_one_gpu_name(candidate)) name = join(candidate, " ");
   }
-  if (name == words[1]) return {};
+  if (name.empty()) return {};
   return invalid("put the name in quotes: ", words[0], " \"", printable(name), '"');
 }
 

@@ -1,7 +1,7 @@
+#include "arguments/gpu_words.hpp"
 #include "cli/command.hpp"
 #include "cli/render/table.hpp"
 #include "core/base/try.hpp"
-#include "core/device/catalog.hpp"
 #include "core/device/facts.hpp"
 #include "core/device/ranges.hpp"
 #include "io/pasted.hpp"
@@ -63,12 +63,6 @@ Result<Profile> first_of(Session& session, const std::string& name) {
   return response.devices.front();
 }
 
-// `show 1080 ti` means one card, and `show 3060 3060ti` two.
-bool is_one_name(std::span<const std::string> words) {
-  const bool two_cards = words.size() == 2 && find_model(words[0]) && find_model(words[1]);
-  return words.size() > 1 && !two_cards && find_model(join(words, " "));
-}
-
 class ShowCommand : public Command {
  public:
   void declare(Options& options) override {
@@ -79,7 +73,7 @@ class ShowCommand : public Command {
   }
 
   Result<int> run(Session& session) override {
-    if (is_one_name(names_)) names_ = {join(names_, " ")};
+    if (is_one_gpu_name(names_)) names_ = {join(names_, " ")};
     if (names_.size() > 2) {
       return invalid("show takes one GPU or two; put a name with spaces in quotes");
     }

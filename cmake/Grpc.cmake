@@ -1,17 +1,22 @@
-# gpuprobe_grpc_shared is for the client library: Debian's static Protobuf is not position
+# gpuprobe_grpc_shared is for the client's TCP module: Debian's static Protobuf is not position
 # independent. gpuprobe_grpc_static is for the programs, which would otherwise spend most of their
 # start loading gRPC's sixty libraries.
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++ protobuf)
 
+# Everything comes from this folder, so that two installations of gRPC are never mixed.
+list(GET GRPC_LINK_LIBRARIES 0 library)
+cmake_path(GET library PARENT_PATH grpc_folder)
+find_library(GPUPROBE_GRPC_REFLECTION grpc++_reflection PATHS ${grpc_folder} NO_DEFAULT_PATH REQUIRED)
+
 add_library(gpuprobe_grpc_shared INTERFACE)
-target_link_libraries(gpuprobe_grpc_shared INTERFACE grpc++_reflection PkgConfig::GRPC)
+target_link_libraries(gpuprobe_grpc_shared INTERFACE ${GPUPROBE_GRPC_REFLECTION} PkgConfig::GRPC)
 
 set(archives "")
 foreach(name grpc++_reflection ${GRPC_STATIC_LIBRARIES})
   if(name MATCHES "^(grpc|gpr|upb|absl|protobuf|re2|cares|address_sorting)")
-    find_library(GPUPROBE_ARCHIVE_${name} lib${name}.a)
+    find_library(GPUPROBE_ARCHIVE_${name} lib${name}.a PATHS ${grpc_folder} NO_DEFAULT_PATH)
     mark_as_advanced(GPUPROBE_ARCHIVE_${name})
     list(APPEND archives ${GPUPROBE_ARCHIVE_${name}})
   endif()

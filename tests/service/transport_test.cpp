@@ -1,7 +1,7 @@
 // What our client and gRPC's server assume of each other, and of other peers.
 #include <gmock/gmock.h>
+#include <gpuprobe/v1/service.grpc.pb.h>
 #include <grpcpp/create_channel.h>
-#include <grpcpp/impl/codegen/client_unary_call.h>
 #include <grpcpp/security/credentials.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -135,14 +135,12 @@ TEST(Transport, AStockClientMayKeepAWatchAliveWithPings) {
   const auto channel =
       grpc::CreateCustomChannel(home.address(), grpc::InsecureChannelCredentials(), arguments);
   // Its pings come a second apart, and by default the fourth ends the connection.
-  const WatchRequest request{.wait_ms = 4600};
-  const grpc::Slice question(encode_proto(kShape<WatchRequest>, &request));
-  const std::string path = cat('/', kGrpcService, "/Watch");
+  v1::WatchRequest request;
+  request.set_wait_ms(4600);
   grpc::ClientContext context;
-  grpc::ByteBuffer answer;
-  const grpc::Status status = grpc::internal::BlockingUnaryCall<grpc::ByteBuffer, grpc::ByteBuffer>(
-      channel.get(), {path.c_str(), grpc::internal::RpcMethod::NORMAL_RPC}, &context,
-      grpc::ByteBuffer(&question, 1), &answer);
+  v1::WatchResponse response;
+  const grpc::Status status =
+      v1::GpuProbeService::NewStub(channel)->Watch(&context, request, &response);
   EXPECT_TRUE(status.ok()) << status.error_message();
 }
 

@@ -59,25 +59,24 @@ void Syncer::repeat(const char* what, Result<> (Syncer::*step)()) {
     if (!result && pause.count() == 0)
       log_warning("cannot ", what, " the hub, and will keep trying: ", result.error().message);
     pause = result ? milliseconds(0) : std::clamp(2 * pause, kFirstPause, kLongestPause);
-    // The nodes that lost a hub together must not come back together.
+    // The pause is random, so that nodes which lost a hub together do not all return at once.
     stopped_.wait_for(lock, pause / 2 + pause * (jitter() % 100) / 200,
                       [this] { return stopping_; });
   }
 }
 
-Result<SyncResponse> Syncer::ask(SyncRequest request) {
+Result<SyncResponse> Syncer::ask(std::size_t turn, SyncRequest request) {
   request.node = node_name();
   request.version = kVersion;
-  std::size_t turn = turn_;
   Result<SyncResponse> response = hubs_[turn % hubs_.size()].call(request);
   if (!response) turn_.compare_exchange_strong(turn, turn + 1);
   return response;
 }
 
-// Starts again from nothing with a new hub database, a restored one, or other GPUs; and after an
-// upgrade, for the records that the older version passed over.
+// Both cursors go back to zero when the hub's database is new or restored, or the GPUs have
+// changed. So they do after an upgrade, to fetch the records that the older version passed over.
 Result<> Syncer::pair(const std::vector<std::string>& gpus) {
-  const SyncResponse hub = GPUPROBE_TRY(ask({}));
+  const SyncResponse hub = GPUPROBE_TRY(ask(turn_, {}));
   const Count pairing = std::stoll(
       hash_of(cat(hub.identity, ' ', kVersion, ' ', join(gpus, "\n"))).substr(0, 15), nullptr, 16);
   const std::lock_guard lock(place_mutex_);
@@ -109,26 +108,27 @@ Result<> Syncer::send() {
       {.kinds = {RecordKind::kDevice, RecordKind::kSpec, RecordKind::kChoice}, .limit = kBatch},
       place.sent, newest));
   for (Record& record : records) {
-    // They are four fifths of a profile, and no rule reads those of a probed GPU.
+    // The attributes are four fifths of a profile, and no rule reads those of a probed GPU.
     if (record.device && record.device->source == Source::kProbed)
       record.device->attributes.clear();
   }
-  if (!records.empty()) GPUPROBE_TRY(deliver(records));
+  if (!records.empty()) GPUPROBE_TRY(deliver(turn_, records));
   return advance(place, &SyncPlace::sent, sent, {});
 }
 
-// A hub takes all or nothing, and one record that it never will must not hold up the queue.
-Result<> Syncer::deliver(std::span<const Record> records) {
-  const Result<SyncResponse> taken = ask({.records = {records.begin(), records.end()}});
+// A hub takes all of a batch or none. A refused batch is halved until the record at fault is found,
+// so that it does not hold up the others for ever.
+Result<> Syncer::deliver(std::size_t turn, std::span<const Record> records) {
+  const Result<SyncResponse> taken = ask(turn, {.records = {records.begin(), records.end()}});
   if (taken) return {};
   const Error& error = taken.error();
   if (error.kind != ErrorKind::kInvalid && error.kind != ErrorKind::kTooLarge) return error;
   if (records.size() > 1) {
-    GPUPROBE_TRY(deliver(records.first(records.size() / 2)));
-    return deliver(records.subspan(records.size() / 2));
+    GPUPROBE_TRY(deliver(turn, records.first(records.size() / 2)));
+    return deliver(turn, records.subspan(records.size() / 2));
   }
-  // Otherwise the fault is the request's, and would lose every record.
-  if (!error.message.starts_with(quoted(records[0].key))) return error;
+  // The record is at fault only if this hub accepts the same request without it.
+  GPUPROBE_TRY(ask(turn, {}));
   log_warning("the hub refused a record, which stays on this node: ", error.message);
   return {};
 }
@@ -143,8 +143,8 @@ Result<> Syncer::receive() {
   const std::vector<std::string> gpus(names.begin(), names.end());
   if (std::exchange(paired_for_, std::nullopt) != gpus) GPUPROBE_TRY(pair(gpus));
   const SyncPlace place = GPUPROBE_TRY(replica_.place());
-  SyncResponse response =
-      GPUPROBE_TRY(ask({.after_revision = place.received, .gpus = gpus, .wait_ms = kWait.count()}));
+  SyncResponse response = GPUPROBE_TRY(
+      ask(turn_, {.after_revision = place.received, .gpus = gpus, .wait_ms = kWait.count()}));
   // A wait that brought nothing may have been on a database that was replaced under the hub.
   if (response.revision == place.received) return {};
   std::vector<Record> usable;

@@ -21,12 +21,15 @@ class Syncer {
   ~Syncer();
 
  private:
+  // Runs `step` until the daemon stops, with growing pauses while it fails.
   void repeat(const char* what, Result<> (Syncer::*step)());
   Result<> send();
-  Result<> deliver(std::span<const Record> records);
+  Result<> deliver(std::size_t turn, std::span<const Record> records);
   Result<> receive();
-  Result<SyncResponse> ask(SyncRequest request);
+  // Asks the hub whose turn this is. After a failure it is the next hub's turn.
+  Result<SyncResponse> ask(std::size_t turn, SyncRequest request);
   Result<> pair(const std::vector<std::string>& gpus);
+  // Moves one cursor of the stored place, and stores `records` in the same transaction.
   Result<> advance(const SyncPlace& from, Count SyncPlace::*cursor, Count to,
                    std::span<const Record> records);
 
@@ -37,8 +40,7 @@ class Syncer {
   std::atomic<std::size_t> turn_ = 0;
   // Held while the place is read and written back.
   std::mutex place_mutex_;
-  // The GPUs that the pairing was checked for; absent after any failure. The receiving thread's
-  // own.
+  // The GPUs that pair() last ran for, or absent after a failure. Only the receiver uses it.
   std::optional<std::vector<std::string>> paired_for_;
   std::mutex mutex_;
   std::condition_variable stopped_;

@@ -37,6 +37,8 @@ if(NOT GPUPROBE_OFFLINE_ONLY)
   add_library(gpuprobe_remote OBJECT tcp/grpc_channel.cpp)
   target_link_libraries(gpuprobe_remote PUBLIC gpuprobe_connect)
   target_include_directories(gpuprobe_remote SYSTEM PRIVATE ${GRPC_INCLUDE_DIRS})
+  # Without it, the headers of a recent Abseil call a function that its release builds lack.
+  target_compile_definitions(gpuprobe_remote PRIVATE NDEBUG)
 
   # Its name has the version, so a program that outlives an upgrade never loads another's module.
   add_library(gpuprobe_tcp MODULE $<TARGET_OBJECTS:gpuprobe_remote>)

@@ -67,7 +67,10 @@ class RunningServer : public GrpcServer {
     if (!server_) return false;
     server_->GetHealthCheckService()->SetServingStatus(kGrpcService, true);
     for (std::size_t method = 0; method < methods().size(); ++method) expect_rpc(method);
-    for (unsigned i = 0; i < usable_threads(); ++i) pollers_.emplace_back([this] { poll(); });
+    // With fewer than four, the threads of gRPC's health service often take over reading the
+    // sockets, and each call must then be handed back.
+    const unsigned pollers = std::max(4U, usable_threads());
+    for (unsigned i = 0; i < pollers; ++i) pollers_.emplace_back([this] { poll(); });
     return true;
   }
 

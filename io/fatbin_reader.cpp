@@ -41,6 +41,12 @@ Result<> demangle_once_each(const ByName& by_name, Allowance& allowance) {
 
 }  // namespace
 
+void add_entry_facts(const FatbinEntry& entry, Kernel& kernel) {
+  if (entry.target.suffix != 0) kernel.arch = to_text(entry.target);
+  // Source: the description of --compress-mode in nvcc's manual.
+  if (entry.codec == Codec::kZstd) kernel.compression_cuda = 12040;
+}
+
 FatbinReader::FatbinReader(const ByteSource& source, const ReadOptions& options)
     : source_(source), options_(options), image_options_(options), zstd_(nullptr, ZSTD_freeDCtx) {
   if (options.allowance == nullptr) {
@@ -103,9 +109,7 @@ Result<> FatbinReader::read_entry(const FatbinEntry& entry, std::vector<Kernel>&
   const bool ptx = entry.target.kind == ImageKind::kPtx;
   for (Kernel& kernel :
        GPUPROBE_TRY(ptx ? read_ptx(bytes, image_options_) : read_cubin(bytes, image_options_))) {
-    if (entry.target.suffix != 0) kernel.arch = to_text(entry.target);
-    // Source: the description of --compress-mode in nvcc's manual.
-    if (entry.codec == Codec::kZstd) kernel.compression_cuda = 12040;
+    add_entry_facts(entry, kernel);
     kernels.push_back(std::move(kernel));
   }
   return {};

@@ -14,6 +14,9 @@ namespace gpuprobe {
 // The most that one cubin or PTX may take, unpacked.
 constexpr Offset kLargestImage = kGiB;
 
+// Adds what the fatbin says of an image, and the image itself does not.
+void add_entry_facts(const FatbinEntry& entry, Kernel& kernel);
+
 // Unpacks and reads fatbins, reusing its buffers. Not thread-safe.
 class FatbinReader {
  public:

@@ -27,6 +27,12 @@ std::string state_path(const std::string& name) {
   return cat(state ? *state : home_folder() + "/.local/state", "/gpuprobe/", name);
 }
 
+std::string cache_path(const std::string& name) {
+  if (environment("GPUPROBE_HOME")) return state_path(name);
+  const auto cache = environment("XDG_CACHE_HOME");
+  return cat(cache ? *cache : home_folder() + "/.cache", "/gpuprobe/", name);
+}
+
 std::string runtime_path(const std::string& name) {
   const auto runtime = environment("XDG_RUNTIME_DIR");
   if (!runtime || environment("GPUPROBE_HOME")) return state_path(name);

@@ -11,6 +11,8 @@ constexpr const char* kSystemSocket = "/run/gpuprobe/gpuprobe.sock";
 
 // A file that lasts, under $XDG_STATE_HOME/gpuprobe.
 std::string state_path(const std::string& name);
+// A file that can be made again, under $XDG_CACHE_HOME/gpuprobe.
+std::string cache_path(const std::string& name);
 // A file of the running daemon, under $XDG_RUNTIME_DIR/gpuprobe where there is one.
 std::string runtime_path(const std::string& name);
 

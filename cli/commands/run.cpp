@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "cli/command.hpp"
+#include "cli/run/dry_command.hpp"
 #include "cli/run/keep.hpp"
 #include "core/base/try.hpp"
 #include "io/file.hpp"
@@ -27,50 +28,65 @@ std::vector<std::string> not_emulated(const Profile& card) {
   return gaps;
 }
 
-// What a shell would have made of a first word that cannot be started.
-std::string advice_on(const std::string& word) {
-  const bool is_here = access(word.c_str(), F_OK) == 0;
-  if (is_here && word.ends_with(".py")) return cat("; write python ", word);
-  if (is_here) return word.find('/') == std::string::npos ? cat("; write ./", word) : "";
-  if (word.find(' ') != std::string::npos) return "; leave out the quotes, or use sh -c";
-  return word.find('=') != std::string::npos ? "; set variables before gpuprobe, or use env" : "";
-}
-
 class RunCommand : public Command {
  public:
   void declare(Options& options) override {
+    options.flag("--dry", dry_,
+                 "Use no GPU: run the command as each card of --as, and execute no kernel");
+    options.texts(
+        "--as", "GPU", as_,
+        "With --dry, a card to run as, named as for --gpu; it repeats. Without, a smaller "
+        "card whose limits the program is shown");
     options.flag("--repair", settings_.repair,
                  "Raise the shared-memory opt-in and the stack limit where needed");
-    options.text("--as", "GPU", as_,
-                 "Show the program a smaller card's limits, and check against that card");
-    options.text("--record", "FILE", record_, "Write each distinct launch, for check --launches");
-    options.flag("--strict", strict_,
-                 "Exit 1 when the command succeeds with findings of severity error");
-    Options::Option& command = options.texts(
-        "COMMAND", "COMMAND", command_, "The command and its arguments, after our options or --");
+    options.text("--record", "FILE", request_.record,
+                 "Write each distinct launch, for check --launches");
+    options.flag("--strict", request_.strict,
+                 "Exit 1 when the command succeeds with findings of severity error. With --dry, "
+                 "when a verdict is unknown");
+    dry_command_.declare(options);
+    Options::Option& command =
+        options.texts("COMMAND", "COMMAND", request_.command,
+                      "The command and its arguments, after our options or --");
     command.required = command.ends_options = true;
   }
 
   Result<int> run(Session& session) override {
-    if (as_) settings_.as = GPUPROBE_TRY(card(session));
-    if (record_) GPUPROBE_TRY(check_writable(*record_));
-    Result<GuardedRun> started = run_guarded(command_, settings_, [&](const Report& report) {
-      if (!session.json) show(report_text(report));
-    });
-    if (!started) {
-      return Error{started.error().kind, started.error().message + advice_on(command_[0])};
+    if (!as_.empty()) request_.gpus = GPUPROBE_TRY(cards(session));
+    if (request_.record) GPUPROBE_TRY(check_writable(*request_.record));
+    if (dry_ && settings_.repair)
+      return invalid("--repair needs a GPU, so it cannot go with --dry");
+    if (const auto option = dry_command_.given_option(); option && !dry_) {
+      return invalid(*option, " goes with --dry");
     }
-    GuardedRun& run = *started;
+    return dry_ ? dry_command_.run(session, request_) : run_on_gpu(session);
+  }
+
+ private:
+  Result<int> run_on_gpu(Session& session) {
+    const std::vector<Profile>& cards = request_.gpus;
+    const auto differs = [&](const Profile& other) { return other.name != cards[0].name; };
+    if (std::ranges::any_of(cards, differs)) {
+      return invalid("--as takes one GPU, and names ", cards.size(), "; add --dry to run as each");
+    }
+    if (!cards.empty()) settings_.as = cards[0];
+    const auto on_report = [&](const Report& report) {
+      if (!session.json) show(report_text(report));
+    };
+    GuardedRun run = GPUPROBE_TRY(run_guarded(request_.command, settings_, on_report));
     RunSummary& summary = run.summary;
     if (settings_.as && summary.processes > 0) summary.not_emulated = not_emulated(*settings_.as);
 
-    const Result<> recorded = record_ ? record_launches(*record_, run) : Result<>{};
+    // A run that was not guarded leaves the file as it is.
+    const bool records = request_.record && summary.processes > 0;
+    const Result<> recorded =
+        records ? write_file(*request_.record, launch_lines(run)) : Result<>{};
     if (const Result<> stored = store_launches(session, run.tally); !stored) {
       session.tell(cat("the launches were not stored: ", stored.error().message));
     }
-    if (record_ && summary.unrecorded > 0) {
+    if (request_.record && summary.unrecorded > 0) {
       session.tell(cat(counted(summary.unrecorded, "launch"),
-                       " past the limit on distinct ones are not in ", *record_));
+                       " past the limit on distinct ones are not in ", *request_.record));
     }
     show(session.json ? to_json(summary) + '\n' : summary_text(summary));
     if (!session.json && run.wait_status != 0 && summary.processes > 0 && summary.launches == 0 &&
@@ -83,18 +99,13 @@ class RunCommand : public Command {
       return report.finding.severity == Severity::kError;
     });
     const int status = exit_code_of(run.wait_status);
-    return status == 0 && strict_ && errors ? kExitFindings : status;
+    return status == 0 && request_.strict && errors ? kExitFindings : status;
   }
 
- private:
-  Result<Profile> card(Session& session) const {
-    std::vector<Profile> cards =
-        GPUPROBE_TRY(resolve_profiles(session, {GPUPROBE_TRY(gpu_reference(*as_))}));
-    const auto differs = [&](const Profile& other) { return other.name != cards[0].name; };
-    if (std::ranges::any_of(cards, differs)) {
-      return invalid("--as takes one GPU, and ", quoted(*as_), " names ", cards.size());
-    }
-    return std::move(cards[0]);
+  Result<std::vector<Profile>> cards(Session& session) const {
+    std::vector<GpuRef> references;
+    for (const std::string& name : as_) references.push_back(GPUPROBE_TRY(gpu_reference(name)));
+    return resolve_profiles(session, std::move(references));
   }
 
   // Before a run that may take hours.
@@ -105,14 +116,15 @@ class RunCommand : public Command {
   }
 
   GuardSettings settings_;
-  std::optional<std::string> as_;
-  std::optional<std::string> record_;
-  bool strict_ = false;
-  std::vector<std::string> command_;
+  bool dry_ = false;
+  std::vector<std::string> as_;
+  RunRequest request_;
+  DryCommand dry_command_;
 };
 
 const bool kRunRegistered = register_command<RunCommand>(
-    {"run", 50, "Run a program, and check every launch that it makes",
+    {"run", 50, "Run a program and check its launches, on this GPU or dry as any card",
+     "gpuprobe run --dry --as common -- python train.py\n"
      "gpuprobe run -- python train.py\n"
      "gpuprobe run --repair -- ./app\n"
      "gpuprobe run --as \"rtx 3060\" --record launches.jsonl -- ./app"});

@@ -38,6 +38,8 @@ class BaselineReader {
       if (path.empty()) end_result(found_in);
       return;
     }
+    // A dry run names the kernel in each finding.
+    if (path == "/findings/kernel") kernel_ = *value;
     if (path == "/kernel" || path == "/properties/kernel") result_.kernel = *value;
     if (path == "/gpu" || path == "/properties/gpus") result_.gpus.emplace_back(*value);
     if (path == "/file") result_.file = *value;
@@ -45,7 +47,7 @@ class BaselineReader {
     if (path == "/findings/code" || path == "/ruleId" || path == "/code") code_ = *value;
     if (path.ends_with("/requested")) requested_ = *value;
     if (path == "/verdict" && value == name_of(Verdict::kUnknown))
-      result_.findings.emplace_back(*value, "");
+      result_.findings.push_back({std::string(*value)});
   }
 
   std::optional<std::unordered_set<std::string>> keys() && {
@@ -62,9 +64,10 @@ class BaselineReader {
 
  private:
   void end_finding() {
-    if (!code_.empty()) result_.findings.emplace_back(code_, requested_);
+    if (!code_.empty()) result_.findings.push_back({code_, requested_, kernel_});
     code_.clear();
     requested_.clear();
+    kernel_.clear();
   }
 
   void end_result(bool found_in) {
@@ -72,8 +75,8 @@ class BaselineReader {
     // A result has one GPU, or in SARIF one finding.
     malformed_ |= result.findings.size() > 1 && result.gpus.size() > 1;
     if (malformed_ || result.findings.empty()) return;
-    const std::string kernel = kernel_key(result.kernel);
-    for (const auto& [code, requested] : result.findings) {
+    for (const auto& [code, requested, own_kernel] : result.findings) {
+      const std::string kernel = kernel_key(own_kernel.empty() ? result.kernel : own_kernel);
       for (const std::string& gpu : result.gpus) {
         entries_.push_back(
             {kernel + finding_key(gpu, code, requested), result.file, result.binary, found_in});
@@ -85,8 +88,8 @@ class BaselineReader {
   struct Listed {
     std::string kernel, file, binary;
     std::vector<std::string> gpus;
-    // Each one's code and requested amount.
-    std::vector<std::pair<std::string, std::string>> findings;
+    // Each one's code, requested amount and own kernel.
+    std::vector<std::array<std::string, 3>> findings;
   };
   struct Entry {
     std::string key, file, binary;
@@ -94,7 +97,7 @@ class BaselineReader {
   };
 
   Listed result_;
-  std::string code_, requested_, checked_path_;
+  std::string code_, requested_, kernel_, checked_path_;
   std::vector<Entry> entries_;
   // The keys for which "found_in" tells the files, so that the result's own file does not count.
   std::unordered_set<std::string> in_several_files_;

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "core/base/try.hpp"
-#include "io/file.hpp"
 #include "io/launch_lines.hpp"
 
 namespace gpuprobe {
@@ -27,8 +26,7 @@ ProgramMemory on_any_card(ProgramMemory memory, const Tally& tally) {
 
 }  // namespace
 
-Result<> record_launches(const std::string& path, const GuardedRun& run) {
-  if (run.summary.processes == 0) return {};
+std::string launch_lines(const GuardedRun& run) {
   const Tally& tally = run.tally;
   std::string lines;
   for (const auto& [seen, kernel, memory, seen_on] : tally.launches()) {
@@ -50,7 +48,7 @@ Result<> record_launches(const std::string& path, const GuardedRun& run) {
     line.launch.memory = on_any_card(peak, tally);
     lines += write_launch_line(line);
   }
-  return write_file(path, lines);
+  return lines;
 }
 
 Result<> store_launches(Session& session, const Tally& tally) {

@@ -6,9 +6,8 @@
 // What is kept of a run.
 namespace gpuprobe {
 
-// Writes a line for each distinct launch, and one for each peak of memory that those do not show.
-// A run that was not guarded leaves the file as it is.
-Result<> record_launches(const std::string& path, const GuardedRun& run);
+// A line for each distinct launch, as `check --launches` reads them.
+std::string launch_lines(const GuardedRun& run);
 
 // Puts the launches that matter most, and their kernels, in the database.
 Result<> store_launches(Session& session, const Tally& tally);

@@ -91,6 +91,7 @@ constexpr const char* kUseRepair = "run it with `gpuprobe run --repair`";
   ROW(kTooManyFindings, "program-bug/too-many-findings", "`run` only counts further findings") \
   ROW(kFault, "KIND/fault", "The GPU reported a fault during `run`") \
   ROW(kLaunchRefused, "KIND/launch-refused", "The driver refused a launch that no rule explains") \
+  ROW(kProgramRefused, "KIND/program-refused", "In a dry run, the program itself refused to go on because of a limit of the GPU") \
   ROW(kFailedCall, "KIND/failed-call", "The driver refused a call other than a launch")
 // clang-format on
 

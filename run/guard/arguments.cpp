@@ -2,21 +2,10 @@
 
 #include "core/kernel/byte_source.hpp"
 #include "cuda/driver.hpp"
+#include "run/ledger/parameter_buffer.hpp"
 
 namespace gpuprobe {
-namespace {
-
-std::string_view buffer_in(void** extra) {
-  const char* buffer = nullptr;
-  const std::size_t* size = nullptr;
-  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = static_cast<const char*>(extra[1]);
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) size = static_cast<const std::size_t*>(extra[1]);
-  }
-  return buffer != nullptr && size != nullptr ? std::string_view(buffer, *size) : "";
-}
-
-}  // namespace
+namespace {}  // namespace
 
 std::vector<ParameterSlot> read_parameter_layout(CUfunction function) {
   using GetParamInfo = CUresult (*)(CUfunction, std::size_t, std::size_t*, std::size_t*);
@@ -37,8 +26,8 @@ std::optional<std::uint64_t> Arguments::address(ParameterLayout layout, Count pa
   }
   if (extra == nullptr || parameter >= std::ssize(layout)) return std::nullopt;
   const std::size_t offset = layout[parameter].offset;
-  if (offset + kSize > buffer_in(extra).size()) return std::nullopt;
-  return load<std::uint64_t>(buffer_in(extra), offset);
+  if (offset + kSize > parameter_buffer(extra).size()) return std::nullopt;
+  return load<std::uint64_t>(parameter_buffer(extra), offset);
 }
 
 std::optional<std::uint64_t> Arguments::misaligned(ParameterLayout layout,

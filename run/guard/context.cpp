@@ -10,6 +10,7 @@
 #include "io/file.hpp"
 #include "run/guard/driver_thread.hpp"
 #include "run/ledger/libraries.hpp"
+#include "run/report/kernel_title.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -67,12 +68,7 @@ Kernel read_kernel(const Context& context, void* handle, std::string name, Modul
 
 }  // namespace
 
-std::string KnownKernel::title() const {
-  constexpr std::size_t kLongest = 200;
-  const std::string_view name = short_name(loaded);
-  if (name.empty()) return "an unnamed kernel";
-  return cat(name.substr(0, kLongest), name.size() > kLongest ? "..." : "");
-}
+std::string KnownKernel::title() const { return kernel_title(loaded); }
 
 Report KnownKernel::report(Finding finding) const {
   return {.finding = std::move(finding),

@@ -14,6 +14,7 @@
 #include "run/guard/memory.hpp"
 #include "run/guard/other_card.hpp"
 #include "run/guard/repairs.hpp"
+#include "run/ledger/opt_in.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -320,13 +321,8 @@ void opt_in_refused(Guard& guard, const cupti::Call& call, CallState& state, voi
   const auto& context = guard.context_of(call);
   if (!context) return;
   const KnownKernel& kernel = *guard.function(*context, handle, nullptr).kernel;
-  const Launch launch{.dynamic_shared = bytes, .opt_in = bytes};
-  for (Finding& finding : check_launch(*kernel.judged_on, kernel.judged, launch).findings) {
-    if (!is(finding, FindingCode::kSharedTooLarge)) continue;
-    finding.code = code_text(FindingCode::kOptInRefused);
-    finding.severity = Severity::kWarning;
-    finding.message = "the program opts into more shared memory than this GPU can give a block";
-    guard.journal.report(kernel.report(std::move(finding)));
+  if (auto finding = opt_in_refusal(*kernel.judged_on, kernel.judged, bytes)) {
+    guard.journal.report(kernel.report(*std::move(finding)));
     state.failure_reported = true;
   }
 }

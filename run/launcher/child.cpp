@@ -9,7 +9,6 @@
 #include <cstdio>
 
 #include "io/file.hpp"
-#include "io/spawn.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -49,14 +48,29 @@ class Forwarding {
   std::array<struct sigaction, kForwarded.size()> earlier_{};
 };
 
+// What a shell would have made of a first word that cannot be started.
+std::string advice_on(const std::string& word) {
+  const bool is_here = access(word.c_str(), F_OK) == 0;
+  if (is_here && word.ends_with(".py")) return cat("; write python ", word);
+  if (is_here) return word.find('/') == std::string::npos ? cat("; write ./", word) : "";
+  if (word.find(' ') != std::string::npos) return "; leave out the quotes, or use sh -c";
+  return word.find('=') != std::string::npos ? "; set variables before gpuprobe, or use env" : "";
+}
+
 }  // namespace
+
+Result<pid_t> spawn_command(const Spawn& setup) {
+  const Result<pid_t> started = spawn(setup);
+  if (started) return started;
+  return invalid(started.error().message, advice_on(setup.command[0]));
+}
 
 Result<int> run_child(std::span<const std::string> command,
                       const std::map<std::string, std::string>& variables) {
   Spawn setup{.command = {command.begin(), command.end()}};
   for (const auto& [name, value] : variables) setup.variables.push_back(cat(name, '=', value));
   const Forwarding forwarding;
-  const pid_t id = GPUPROBE_TRY(spawn(setup));
+  const pid_t id = GPUPROBE_TRY(spawn_command(setup));
   child = id;
   if (const int signal = early_signal.exchange(0)) kill(id, signal);
   int status = 0;

@@ -4,7 +4,12 @@
 #include <map>
 #include <span>
 
+#include "io/spawn.hpp"
+
 namespace gpuprobe {
+
+// As spawn, for a command that the user typed: an error says what they may have meant.
+Result<pid_t> spawn_command(const Spawn& setup);
 
 // Runs a command to its end with these variables added, and returns its wait status. Meanwhile the
 // signals that would end this process go to the command.

@@ -34,13 +34,15 @@ Result<> Mailbox::create(std::string_view settings_json) {
   return write_all(file.get(), settings_json);
 }
 
-void Mailbox::read(const std::function<void(const Report&)>& on_report) {
+void Mailbox::read(const std::function<void(const Report&)>& on_report,
+                   const std::function<void(const DryNote&)>& on_note) {
   std::array<char, 64 * 1024> block;
   for (ssize_t size = 0; (size = ::read(events_.get(), block.data(), block.size())) > 0;) {
     pending_.append(block.data(), size);
     const std::size_t whole = pending_.rfind('\n') + 1;
     for (std::string_view lines(pending_.data(), whole); !lines.empty();) {
       Result<GuardEvent> event = from_json<GuardEvent>(take_line(lines));
+      if (event && event->note && on_note) on_note(*event->note);
       const Report* report =
           tally_.add(event ? *std::move(event)
                            : GuardEvent{.unguarded = "a report was damaged; is the disk full?"});

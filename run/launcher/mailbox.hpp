@@ -26,8 +26,9 @@ class Mailbox {
   const std::string& folder() const { return folder_; }
 
   // Takes in the events that have been written since the last call. `on_report` hears of each new
-  // finding, and may be empty.
-  void read(const std::function<void(const Report&)>& on_report);
+  // finding, and `on_note` of a dry run's notes. Either may be empty.
+  void read(const std::function<void(const Report&)>& on_report,
+            const std::function<void(const DryNote&)>& on_note = {});
   // Call it once, after the command has ended.
   GuardedRun finish(int wait_status);
 

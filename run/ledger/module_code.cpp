@@ -27,6 +27,9 @@ ModuleCode::Image read_image(std::string_view bytes, const Profile& gpu) {
     if (Result<BinaryFile> file = read_binary_bytes(bytes)) kernels = std::move(file->kernels);
   } else if (auto fatbins = read_fatbins(source, 0, bytes.size()); fatbins && !fatbins->empty()) {
     image.missing = keep_images_for(gpu, fatbins->front());
+    std::erase_if(fatbins->front().entries, [](const FatbinEntry& entry) {
+      return entry.target.kind == ImageKind::kPtx && entry.unpacked_size > kLargestPtx;
+    });
     if (auto read = FatbinReader(source, {}).read(fatbins->front())) kernels = *std::move(read);
   }
   // Cubins come before PTX, and so win.
@@ -64,8 +67,7 @@ std::optional<Finding> keep_images_for(const Profile& gpu, Fatbin& fatbin) {
     const FatbinEntry& entry = fatbin.entries[i];
     if (entry.target.kind == ImageKind::kCubin) {
       if (targets[i].arch == chosen->arch) kept.push_back(entry);
-    } else if (entry.target.sm <= sm && entry.unpacked_size <= kLargestPtx &&
-               (ptx == nullptr || entry.target.sm > ptx->target.sm)) {
+    } else if (entry.target.sm <= sm && (ptx == nullptr || entry.target.sm > ptx->target.sm)) {
       ptx = &entry;
     }
   }

@@ -61,8 +61,6 @@ const Report* Tally::add(GuardEvent event) {
     total.nanoseconds += event.time->nanoseconds;
   } else if (event.allocated_before_asking) {
     allocated_before_asking_ = std::max(allocated_before_asking_, event.allocated_before_asking);
-  } else if (event.note) {
-    notes_.push_back(*std::move(event.note));
   } else if (event.undecided) {
     add_once(undecided_, *std::move(event.undecided));
   } else if (event.unguarded) {

@@ -32,8 +32,6 @@ class Tally {
   std::span<const ProgramMemory> peaks() const { return peaks_; }
   // Absent unless a process asked how much memory its GPU has, and then allocated.
   std::optional<Bytes> allocated_before_asking() const { return allocated_before_asking_; }
-  // A dry run's notes, in the order that they arrived.
-  std::span<const DryNote> notes() const { return notes_; }
   // Summed over the processes. Empty without GuardSettings::time_kernels.
   std::vector<KernelTime> times() const;
 
@@ -58,7 +56,6 @@ class Tally {
   std::map<std::string, std::size_t> report_by_key_;
   std::vector<std::string> not_guarded_;
   std::vector<std::string> undecided_;
-  std::vector<DryNote> notes_;
   std::vector<ProgramMemory> peaks_;
   std::optional<Bytes> allocated_before_asking_;
   std::map<std::string, KernelTime> times_;

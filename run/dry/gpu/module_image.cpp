@@ -1,0 +1,151 @@
+#include "run/dry/gpu/module_image.hpp"
+
+#include "core/kernel/cubin.hpp"
+#include "core/kernel/elf.hpp"
+#include "core/kernel/ptx.hpp"
+#include "core/rules/check.hpp"
+#include "io/fatbin_reader.hpp"
+#include "run/dry/gpu/gpu.hpp"
+#include "run/dry/gpu/ptxas.hpp"
+#include "run/ledger/module_code.hpp"
+
+namespace gpuprobe::dry {
+namespace {
+
+// Each kernel's first launch searches this text, and a framework's modules have 100 MB of it.
+constexpr Offset kLargestSearchedPtx = 4 * kMiB;
+
+template <class T>
+T readable(Result<T> result) {
+  require(static_cast<bool>(result), cudaErrorInvalidKernelImage);
+  return *std::move(result);
+}
+
+std::string_view section_named(std::string_view cubin, const Elf& elf, std::string_view name) {
+  for (const Elf64_Shdr& section : elf.sections()) {
+    if (elf.name_of(section) == name) return cubin.substr(section.sh_offset, section.sh_size);
+  }
+  return "";
+}
+
+// Newer cubins have it in a note, after the note's header, owner and version.
+int virtual_architecture(std::string_view cubin, const Elf& elf) {
+  constexpr Offset kPlaceInNote = 26;
+  for (const char* name : {".note.nv.cuinfo", ".note.nv.cuver"}) {
+    const std::string_view note = section_named(cubin, elf, name);
+    if (!note.empty()) return load<std::uint16_t>(note, kPlaceInNote);
+  }
+  return static_cast<int>(elf.header().e_flags >> 16 & 0xff);
+}
+
+void add_cubin_details(std::string_view cubin, LoadedKernel& loaded) {
+  const Elf elf = readable(Elf::read(MemorySource(cubin)));
+  loaded.ptx_architecture = virtual_architecture(cubin, elf);
+  loaded.parameters =
+      readable(read_parameter_places(section_named(cubin, elf, ".nv.info." + loaded.kernel.name)));
+}
+
+CheckResult judge_images(const Profile& gpu, const std::vector<Kernel>& kernels) {
+  std::vector<const Kernel*> images;
+  for (const Kernel& kernel : kernels) images.push_back(&kernel);
+  Judgement judgement;
+  choose_image(gpu, images, judgement);
+  return std::move(judgement).conclude({});
+}
+
+}  // namespace
+
+ModuleImage::ModuleImage(std::string_view bytes, const Profile& gpu) : gpu_(gpu), source_(bytes) {
+  if (!is_fatbin(bytes)) {
+    require(Elf::is_cubin(bytes) || is_ptx(bytes), cudaErrorInvalidKernelImage);
+    image_ = bytes;
+    return;
+  }
+  fatbin_ = readable(read_fatbins(source_, 0, bytes.size())).at(0);
+  Fatbin usable = fatbin_;
+  missing_ = keep_images_for(gpu, usable);
+  if (usable.entries.empty() && fatbin_.has_lto) throw NotModelled{"of link-time IR"};
+  FatbinReader reader(source_, {});
+  for (const FatbinEntry& entry : usable.entries) {
+    if (!entry_) {
+      entry_ = entry;
+      image_ = readable(reader.unpack(entry, entry.unpacked_size));
+    } else if (entry.target.kind == ImageKind::kPtx && entry.unpacked_size <= kLargestSearchedPtx) {
+      ptx_ = readable(reader.unpack(entry, entry.unpacked_size));
+    }
+  }
+}
+
+std::vector<Kernel> ModuleImage::read(const ReadOptions& options) const {
+  if (image_.empty()) return {};
+  std::vector<Kernel> kernels =
+      readable(Elf::is_cubin(image_) ? read_cubin(image_, options) : read_ptx(image_, options));
+  for (Kernel& kernel : kernels) {
+    if (entry_) add_entry_facts(*entry_, kernel);
+  }
+  return kernels;
+}
+
+CheckResult ModuleImage::verdict() const {
+  if (missing_)
+    return {.verdict = Verdict::kFails,
+            .cuda_error = "cudaErrorNoKernelImageForDevice",
+            .findings = {*missing_}};
+  std::vector<Kernel> kernels = read({.pointers = false, .demangle = false});
+  if (kernels.empty()) return {.verdict = Verdict::kOk};
+  kernels.resize(1);
+  return judge_images(gpu_, kernels);
+}
+
+std::vector<std::string> ModuleImage::kernel_names() const {
+  std::vector<std::string> names;
+  for (Kernel& kernel : read({.pointers = false, .demangle = false}))
+    names.push_back(std::move(kernel.name));
+  return names;
+}
+
+std::optional<LoadedKernel> ModuleImage::load_from_other_images(const std::string& name) const {
+  const std::vector<Kernel> others =
+      readable(FatbinReader(source_, {.name = name, .pointers = false}).read(fatbin_));
+  if (others.empty()) return std::nullopt;
+  return LoadedKernel{{.name = name, .demangled = others[0].demangled}, judge_images(gpu_, others)};
+}
+
+std::optional<LoadedKernel> ModuleImage::load(const std::string& name) const {
+  const std::vector<Kernel> kernels = read({.name = name});
+  if (kernels.empty()) return load_from_other_images(name);
+  LoadedKernel loaded{kernels[0], judge_images(gpu_, kernels)};
+  if (loaded.image_verdict.verdict == Verdict::kFails) {
+    loaded.kernel = {.name = name, .demangled = kernels[0].demangled};
+  } else if (loaded.kernel.image == ImageKind::kPtx) {
+    compile(loaded);
+  } else {
+    add_cubin_details(image_, loaded);
+    if (!ptx_.empty()) add_ptx_facts(readable(read_ptx(ptx_, {.name = name})), {&loaded.kernel, 1});
+  }
+  return loaded;
+}
+
+void ModuleImage::compile(LoadedKernel& loaded) const {
+  const Kernel source = loaded.kernel;
+  const Target target = parse_target(source.arch).value();
+  loaded.ptx_architecture = target.sm;
+  const Result<std::string> cubin = compile_ptx(image_, target.suffix, source.name);
+  if (!cubin) {
+    const std::string why =
+        cat("the registers and stack of kernels that are only PTX: ", cubin.error().message);
+    // Where a compiler has refused the text, the driver's may too.
+    return cubin.error().kind == ErrorKind::kInvalid ? witness().doubt(why)
+                                                     : witness().unchecked(why);
+  }
+  loaded.kernel = readable(read_cubin(*cubin, {.name = source.name})).at(0);
+  loaded.kernel.toolkit = source.toolkit;
+  add_ptx_facts({&source, 1}, {&loaded.kernel, 1});
+  add_cubin_details(*cubin, loaded);
+}
+
+std::vector<DeviceVariable> ModuleImage::variables() const {
+  return image_.empty() ? std::vector<DeviceVariable>{} : readable(read_variables(image_));
+}
+
+}  // namespace gpuprobe::dry

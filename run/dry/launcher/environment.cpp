@@ -1,0 +1,115 @@
+#include "run/dry/launcher/environment.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "core/base/hash.hpp"
+#include "core/base/try.hpp"
+#include "io/locations.hpp"
+#include "run/dry/loader/folder.hpp"
+#include "run/launcher/guarded_run.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// Caches of compiled code alone. Each card has its own, and later dry runs use them again.
+constexpr const char* kTritonCache = "TRITON_CACHE_DIR";
+constexpr const char* kLastingCaches[] = {
+    kTritonCache,           "CUDA_CACHE_PATH",           "CUPY_CACHE_DIR", "NUMBA_CACHE_DIR",
+    "TORCH_EXTENSIONS_DIR", "PYTORCH_KERNEL_CACHE_PATH", "WARP_CACHE_PATH"};
+// Caches that may hold the choices of an autotuner. They end with the run.
+constexpr const char* kPassingCaches[] = {"TORCHINDUCTOR_CACHE_DIR",   "VLLM_CACHE_ROOT",
+                                          "FLASHINFER_WORKSPACE_BASE", "TILELANG_CACHE_DIR",
+                                          "TRITON_DEJAVU_STORAGE",     "JAX_COMPILATION_CACHE_DIR"};
+// These would lead to caches elsewhere, or store times.
+constexpr const char* kFixedSettings[] = {"TRITON_CACHE_AUTOTUNING=0",
+                                          "TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE=0",
+                                          "TORCHINDUCTOR_AUTOTUNE_REMOTE_CACHE=0",
+                                          "TORCHINDUCTOR_AUTOGRAD_REMOTE_CACHE=0",
+                                          "PYTORCH_TUNABLEOP_ENABLED=0",
+                                          "CUDA_VISIBLE_DEVICES=0"};
+
+std::string cache_of(const Profile& gpu, std::string_view variable) {
+  return cat(cache_path("dry"), '/', hash_of(gpu.name).substr(0, 12), '/', lower(variable));
+}
+
+std::vector<std::string> find_programs(std::string_view name) {
+  const std::string folders =
+      cat(environment("CUDA_HOME").value_or(""), "/bin:", environment("PATH").value_or(""), ':',
+          environment("CUDA_PATH").value_or(""), "/bin:/usr/local/cuda/bin");
+  std::vector<std::string> programs;
+  for (const std::string_view folder : split(folders, ':')) {
+    std::error_code missing;
+    const std::string path = std::filesystem::canonical(cat(folder, '/', name), missing);
+    if (!missing && access(path.c_str(), X_OK) == 0 && std::ranges::count(programs, path) == 0) {
+      programs.push_back(path);
+    }
+  }
+  return programs;
+}
+
+// Only the stand-ins know which functions they have.
+Result<> write_facades(const std::string& stand_ins, const std::string& folder) {
+  const std::unique_ptr<void, int (*)(void*)> library(dlopen(stand_ins.c_str(), RTLD_LAZY),
+                                                      dlclose);
+  void* write = library ? dlsym(library.get(), "gpuprobe_dry_write_facades") : nullptr;
+  if (write == nullptr) return unavailable("cannot load the stand-ins: ", dlerror());
+  errno = reinterpret_cast<decltype(&gpuprobe_dry_write_facades)>(write)(folder.c_str());
+  if (errno != 0) return system_error(cat("cannot write in ", folder));
+  // A linker looks for the driver under this name.
+  if (symlink(stand_ins.c_str(), cat(folder, '/', dry::kStandInsName).c_str()) != 0 ||
+      symlink(dry::kDriverName.data(), cat(folder, "/libcuda.so").c_str()) != 0) {
+    return system_error(cat("cannot write in ", folder));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> DryEnvironment::create() {
+  audit_ = GPUPROBE_TRY(find_own_library(dry::kAuditName));
+  GPUPROBE_TRY(facades_.create("{}"));
+  settings_ = {.cache = cache_path("dry"),
+               .ptxas = find_programs("ptxas"),
+               .addr2line = find_programs("addr2line")};
+  return write_facades(GPUPROBE_TRY(find_own_library(dry::kStandInsName)), facades_.folder());
+}
+
+DrySettings DryEnvironment::settings_for(const Profile& gpu) const {
+  DrySettings settings = settings_;
+  settings.gpu = gpu;
+  // The answer is for the card with nothing else on it.
+  settings.gpu.free_memory.reset();
+  return settings;
+}
+
+std::vector<std::string> DryEnvironment::variables_for(const Profile& gpu,
+                                                       const std::string& folder) const {
+  const std::string other_audits = environment("LD_AUDIT").value_or("");
+  std::vector<std::string> variables{
+      cat("LD_AUDIT=", audit_, other_audits.empty() ? "" : ":", other_audits),
+      cat(dry::kFacadesVariable, '=', facades_.folder()), cat(kDryFolderVariable, '=', folder),
+      cat("TRITON_LIBCUDA_PATH=", facades_.folder())};
+  variables.insert(variables.end(), std::begin(kFixedSettings), std::end(kFixedSettings));
+  for (const char* name : kLastingCaches) {
+    variables.push_back(cat(name, '=', cache_of(gpu, name)));
+    // PyTorch warns if its folder is missing. Any other failure is the owner's to report.
+    std::ignore = make_folder_for(cache_of(gpu, name) + '/', 0700);
+  }
+  for (const char* name : kPassingCaches)
+    variables.push_back(cat(name, '=', folder, '/', lower(name)));
+  return variables;
+}
+
+void forget_autotuning(const Profile& gpu) {
+  namespace fs = std::filesystem;
+  std::error_code failed;
+  for (fs::recursive_directory_iterator file(cache_of(gpu, kTritonCache), failed);
+       file != fs::recursive_directory_iterator(); file.increment(failed)) {
+    if (file->path().native().ends_with(".autotune.json")) unlink(file->path().c_str());
+  }
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,61 @@
+#include "run/dry/launcher/own_refusal.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/text.hpp"
+#include "core/explain/explain.hpp"
+#include "core/rules/codes.hpp"
+#include "run/report/python_source.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// A lack of memory is not among them, since the ledger sees that itself.
+constexpr std::array kLimitsOfCard{
+    FindingKind::kSharedMemory,  FindingKind::kRegisters,    FindingKind::kBlock,
+    FindingKind::kGrid,          FindingKind::kCluster,      FindingKind::kCooperative,
+    FindingKind::kNoKernelImage, FindingKind::kDriverTooOld, FindingKind::kParameterSize};
+
+// The innermost line of the user's own code in a Python traceback.
+std::string place_in_traceback(std::string_view output) {
+  constexpr std::string_view kFile = "File \"";
+  constexpr std::string_view kLine = "\", line ";
+  std::error_code ignored;
+  const std::string here = cat(std::filesystem::current_path(ignored).native(), '/');
+  std::string place;
+  while (!output.empty()) {
+    const std::string_view line = trim(take_line(output));
+    const std::size_t end = line.find(kLine);
+    if (!line.starts_with(kFile) || end == line.npos || end < kFile.size()) continue;
+    std::string_view file = line.substr(kFile.size(), end - kFile.size());
+    if (!is_users_python(file)) continue;
+    if (file.starts_with(here)) file.remove_prefix(here.size());
+    const std::string_view number = line.substr(end + kLine.size());
+    place = cat(file, ':', number.substr(0, number.find(',')));
+  }
+  return place;
+}
+
+}  // namespace
+
+std::optional<Report> own_refusal(std::string_view output, const Profile& gpu) {
+  const ExplainResponse explained = explain(output, {&gpu, 1});
+  if (!explained.certain || explained.causes.empty()) return std::nullopt;
+  const Cause& cause = explained.causes.front();
+  if (std::ranges::count(kLimitsOfCard, find_kind(cause.kind)) == 0) return std::nullopt;
+  const auto judged = std::ranges::find(cause.findings, Severity::kError, &Finding::severity);
+  Finding finding = judged != cause.findings.end()
+                        ? *judged
+                        : Finding{.code = code_text(FindingCode::kProgramRefused, cause.kind),
+                                  .message = cause.message};
+  finding.fix = cause.fix;
+  finding.why = cat("the program says: ", cause.evidence);
+  return Report{.finding = std::move(finding),
+                .subject = "the program's own check",
+                .gpu = gpu.name,
+                .place = place_in_traceback(output),
+                .count = 1};
+}
+
+}  // namespace gpuprobe

@@ -1,0 +1,66 @@
+#include <filesystem>
+
+#include "core/kernel/elf.hpp"
+#include "io/file_source.hpp"
+#include "run/dry/loader/facade.hpp"
+
+namespace gpuprobe::dry {
+namespace {
+
+// A section's entries, with the string table that they name things in.
+struct Table {
+  std::string entries;
+  std::string strings;
+};
+
+Result<Table> read_table(const ByteSource& source, const Elf& elf, Elf64_Word type) {
+  std::string buffer;
+  const auto bytes_of = [&](const Elf64_Shdr& section) {
+    return source.read(section.sh_offset, section.sh_size, "a section", buffer);
+  };
+  for (const Elf64_Shdr& section : elf.sections()) {
+    if (section.sh_type != type || section.sh_link >= elf.sections().size()) continue;
+    Table table;
+    table.entries = GPUPROBE_TRY(bytes_of(section));
+    table.strings = GPUPROBE_TRY(bytes_of(elf.sections()[section.sh_link]));
+    return table;
+  }
+  return invalid("not a shared library");
+}
+
+}  // namespace
+
+Result<Exports> read_exports(const std::string& path) {
+  const std::unique_ptr<ByteSource> source = GPUPROBE_TRY(open_source(path));
+  const Elf elf = GPUPROBE_TRY(Elf::read(*source));
+  std::error_code ignored;
+  Exports exports{.soname = path.substr(path.rfind('/') + 1),
+                  .real_path = std::filesystem::canonical(path, ignored)};
+
+  const Table dynamic = GPUPROBE_TRY(read_table(*source, elf, SHT_DYNAMIC));
+  for (Offset at = 0; at < dynamic.entries.size(); at += sizeof(Elf64_Dyn)) {
+    const auto entry = load<Elf64_Dyn>(dynamic.entries, at);
+    if (entry.d_tag == DT_SONAME) exports.soname = string_at(dynamic.strings, entry.d_un.d_val);
+  }
+
+  const Table symbols = GPUPROBE_TRY(read_table(*source, elf, SHT_DYNSYM));
+  for (Offset at = 0; at < symbols.entries.size(); at += sizeof(Elf64_Sym)) {
+    const auto symbol = load<Elf64_Sym>(symbols.entries, at);
+    // Weak symbols are copies of C++ templates, which other libraries must not take from here.
+    if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL) continue;
+    std::string name(string_at(symbols.strings, symbol.st_name));
+    const int type = ELF64_ST_TYPE(symbol.st_info);
+    if (symbol.st_shndx == SHN_ABS) {
+      // The linker defines one such symbol for each version.
+      exports.versions.push_back(std::move(name));
+    } else if (type == STT_FUNC || type == STT_GNU_IFUNC) {
+      exports.functions.push_back(std::move(name));
+    } else if (type == STT_OBJECT) {
+      exports.variables.emplace_back(std::move(name), symbol.st_size);
+    }
+  }
+  if (exports.versions.empty()) exports.versions = {exports.soname};
+  return exports;
+}
+
+}  // namespace gpuprobe::dry

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <gpuprobe/types/device.hpp>
+
+namespace gpuprobe {
+
+// Names the folder through which a dry run's processes report, as GPUPROBE_GUARD does for the
+// guard.
+constexpr const char* kDryFolderVariable = "GPUPROBE_DRY";
+
+struct DrySettings {
+  // The card to answer as. Its architecture is known.
+  Profile gpu;
+  // Where compiled PTX is kept.
+  std::string cache;
+  // The copies of these programs that there are, best first.
+  std::vector<std::string> ptxas;
+  std::vector<std::string> addr2line;
+};
+GPUPROBE_FIELDS(DrySettings, gpu, cache, ptxas, addr2line)
+
+}  // namespace gpuprobe

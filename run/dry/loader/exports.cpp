@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 
 #include "core/kernel/elf.hpp"
@@ -28,6 +29,16 @@ Result<Table> read_table(const ByteSource& source, const Elf& elf, Elf64_Word ty
   return invalid("not a shared library");
 }
 
+// Some libraries also export parts of the C++ runtime, such as operator delete, and copies of
+// templates. No other library must take those from a facade.
+bool is_own(std::string_view name, const Elf64_Sym& symbol) {
+  if (!name.starts_with('_')) return !name.empty();
+  const auto in_name = [&](const char* part) { return name.find(part) != name.npos; };
+  const bool is_nvidias = std::ranges::any_of(
+      std::array{"cuda", "cufft", "cuFile", "nccl", "nvshmem", "nvinfer"}, in_name);
+  return is_nvidias && ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL;
+}
+
 }  // namespace
 
 Result<Exports> read_exports(const std::string& path) {
@@ -46,9 +57,8 @@ Result<Exports> read_exports(const std::string& path) {
   const Table symbols = GPUPROBE_TRY(read_table(*source, elf, SHT_DYNSYM));
   for (Offset at = 0; at < symbols.entries.size(); at += sizeof(Elf64_Sym)) {
     const auto symbol = load<Elf64_Sym>(symbols.entries, at);
-    // Weak symbols are copies of C++ templates, which other libraries must not take from here.
-    if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL) continue;
     std::string name(string_at(symbols.strings, symbol.st_name));
+    if (symbol.st_shndx == SHN_UNDEF || !is_own(name, symbol)) continue;
     const int type = ELF64_ST_TYPE(symbol.st_info);
     if (symbol.st_shndx == SHN_ABS) {
       // The linker defines one such symbol for each version.

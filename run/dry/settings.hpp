@@ -4,10 +4,6 @@
 
 namespace gpuprobe {
 
-// Names the folder through which a dry run's processes report, as GPUPROBE_GUARD does for the
-// guard.
-constexpr const char* kDryFolderVariable = "GPUPROBE_DRY";
-
 struct DrySettings {
   // The card to answer as. Its architecture is known.
   Profile gpu;

@@ -71,6 +71,8 @@ int InitializeInjection() try {
 
 const char* gpuprobe_guard_start(const char* settings, gpuprobe_guard_locate locate,
                                  void* context) try {
+  // A dry run already checks every launch, and has no CUPTI.
+  if (environment(kDryFolderVariable)) return nullptr;
   const std::lock_guard lock(starting);
   if (const Result<> started = start(settings, driver_has_started()); !started)
     return lasting(started.error().message);

@@ -11,6 +11,8 @@
 namespace gpuprobe {
 
 constexpr const char* kGuardFolderVariable = "GPUPROBE_GUARD";
+// Takes its place in a dry run.
+constexpr const char* kDryFolderVariable = "GPUPROBE_DRY";
 constexpr const char* kInjectionVariable = "CUDA_INJECTION64_PATH";
 constexpr std::string_view kSettingsFile = "/settings.json";
 constexpr std::string_view kEventsFile = "/events.jsonl";

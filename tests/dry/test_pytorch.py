@@ -52,7 +52,7 @@ def test_tritons_own_refusal_is_named_with_its_line():
     assert outcome.verdicts() == ["ok", "fails"]
     (finding,) = outcome.results[1]["findings"]
     assert (finding["requested"], finding["limit"]) == (147456, 101376)
-    assert finding["place"] == line_of("# tiles")
+    assert (finding["kernel"], finding["place"]) == ("matmul", line_of("# tiles"))
 
 
 def test_numba_is_judged_through_the_driver():

@@ -17,7 +17,9 @@ CUBIN = BUILD / "test-kernels/h100.cubin"
 HVM = SOURCE / "examples/hvm.toml"
 
 for name in [name for name in os.environ if name.startswith(("GPUPROBE_", "XDG_"))]:
-    del os.environ[name]
+    # A suite may itself be run dry.
+    if not name.startswith("GPUPROBE_DRY"):
+        del os.environ[name]
 
 Word = str | Path
 

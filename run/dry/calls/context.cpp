@@ -101,11 +101,11 @@ void add_context_calls(Calls& calls) {
   calls.add(
       "cuCtxPopCurrent cuCtxPopCurrent_v2",
       [](CUcontext* context) { give(context, gpu().contexts.pop()); }, kDriver);
-  calls.add("cuCtxGetDevice", [](int* device) { required(device) = 0; });
+  // Older bindings find the second form by its name, and call it with no context.
   calls.add(
-      "cuCtxGetDevice_v2",
-      [](int* device, CUcontext context) {
-        gpu().contexts.at(context);
+      "cuCtxGetDevice cuCtxGetDevice_v2",
+      [](int* device) {
+        if (this_call->name == "cuCtxGetDevice") gpu().contexts.current();
         required(device) = 0;
       },
       kDriver);

@@ -3,11 +3,14 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "core/base/hash.hpp"
 #include "core/base/try.hpp"
 #include "io/locations.hpp"
+#include "io/triton.hpp"
 #include "run/dry/loader/folder.hpp"
 #include "run/launcher/guarded_run.hpp"
 
@@ -33,6 +36,16 @@ constexpr const char* kFixedSettings[] = {"TRITON_CACHE_AUTOTUNING=0",
 
 std::string cache_of(const Profile& gpu, std::string_view variable) {
   return cat(cache_path("dry"), '/', hash_of(gpu.name).substr(0, 12), '/', lower(variable));
+}
+
+std::vector<std::filesystem::path> triton_files(const Profile& gpu, std::string_view ending) {
+  using Walk = std::filesystem::recursive_directory_iterator;
+  std::vector<std::filesystem::path> files;
+  std::error_code failed;
+  for (Walk file(cache_of(gpu, kTritonCache), failed); file != Walk(); file.increment(failed)) {
+    if (file->path().native().ends_with(ending)) files.push_back(file->path());
+  }
+  return files;
 }
 
 std::vector<std::string> find_programs(std::string_view name) {
@@ -103,13 +116,19 @@ std::vector<std::string> DryEnvironment::variables_for(const Profile& gpu,
   return variables;
 }
 
-void forget_autotuning(const Profile& gpu) {
-  namespace fs = std::filesystem;
-  std::error_code failed;
-  for (fs::recursive_directory_iterator file(cache_of(gpu, kTritonCache), failed);
-       file != fs::recursive_directory_iterator(); file.increment(failed)) {
-    if (file->path().native().ends_with(".autotune.json")) unlink(file->path().c_str());
+std::optional<std::string> triton_kernel_needing(const Profile& gpu, Bytes shared) {
+  std::set<std::string> names;
+  for (const std::filesystem::path& file : triton_files(gpu, ".json")) {
+    const Result<std::optional<TritonLaunch>> launch = read_triton_launch(file);
+    if (launch && *launch && launch->value().dynamic_shared == shared) names.insert(file.stem());
   }
+  if (names.empty()) return std::nullopt;
+  return join(std::vector(names.begin(), names.end()), " or ");
+}
+
+void forget_autotuning(const Profile& gpu) {
+  for (const std::filesystem::path& file : triton_files(gpu, ".autotune.json"))
+    unlink(file.c_str());
 }
 
 }  // namespace gpuprobe

@@ -6,6 +6,7 @@
 #include "core/base/text.hpp"
 #include "core/explain/explain.hpp"
 #include "core/rules/codes.hpp"
+#include "run/dry/launcher/environment.hpp"
 #include "run/report/python_source.hpp"
 
 namespace gpuprobe {
@@ -51,8 +52,11 @@ std::optional<Report> own_refusal(std::string_view output, const Profile& gpu) {
                                   .message = cause.message};
   finding.fix = cause.fix;
   finding.why = cat("the program says: ", cause.evidence);
+  const bool of_shared_memory = is(finding, FindingKind::kSharedMemory) && finding.requested;
+  const auto kernel =
+      of_shared_memory ? triton_kernel_needing(gpu, finding.requested.value()) : std::nullopt;
   return Report{.finding = std::move(finding),
-                .subject = "the program's own check",
+                .subject = kernel.value_or("the program's own check"),
                 .gpu = gpu.name,
                 .place = place_in_traceback(output),
                 .count = 1};

@@ -1,4 +1,4 @@
-"""Kernels on the stand-in driver, which replays an H100."""
+"""Kernels on a stand-in driver that answers as an H100."""
 
 import ctypes
 import sys
@@ -11,6 +11,7 @@ driver = ctypes.CDLL("libcuda.so.1")
 
 def use_context() -> int:
     context = ctypes.c_void_p()
+    assert driver.cuInit(0) == 0
     assert driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) == 0
     assert driver.cuCtxSetCurrent(context) == 0
     return context.value or 0

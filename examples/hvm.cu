@@ -64,7 +64,6 @@ int main(int count, char** arguments) {
   } else {
     const gpuprobe::SafeValues values = require(gpuprobe::lookup("hvm.evaluator"));
     require(values.apply(evaluator));
-    require(values.apply(print_result, "print_result"));
     l = values.at("L");
     g = values.at("G");
   }

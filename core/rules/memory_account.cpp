@@ -15,7 +15,8 @@ constexpr Bytes kH100ContextWithoutStack = 113 * kMiB;
 // An estimate for other cards and drivers, generous because it must not call a program safe
 // wrongly.
 constexpr Bytes kLargestContextWithoutStack = 384 * kMiB;
-// What printf takes on an H100, and what malloc does, which includes printf.
+// What printf takes on an H100, and what malloc does, which includes printf. The driver adds it to
+// each thread's local memory, so a larger card needs more.
 constexpr Bytes kH100Printf = 62 * kMiB;
 constexpr Bytes kH100Malloc = 140 * kMiB;
 

@@ -44,7 +44,7 @@ BENCHMARK_CAPTURE(whole_catalog, cooperative, "", kCooperative)->Unit(benchmark:
 BENCHMARK_CAPTURE(whole_catalog, nothing_fits, "", kNothingFits)->Unit(benchmark::kMillisecond);
 
 // The plain way, for one card: ask the rules about each point until one passes.
-void one_card_without_the_sieve(benchmark::State& state) {
+void one_card_without_the_prefilter(benchmark::State& state) {
   const CompiledSpec spec = *CompiledSpec::of(spec_with("", kLikeHvm));
   const Profile gpu = *find_model("1080 ti");
   Trial trial(spec, gpu);
@@ -54,7 +54,7 @@ void one_card_without_the_sieve(benchmark::State& state) {
     }));
   }
 }
-BENCHMARK(one_card_without_the_sieve)->Unit(benchmark::kMillisecond);
+BENCHMARK(one_card_without_the_prefilter)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace gpuprobe

@@ -1,50 +1,62 @@
 #!/usr/bin/env bash
-# On a GPU: examples/hvm.cu launches with the values from lookup, and fails one step above them.
+# On a GPU of 12 GiB or more, with memory held back at ten levels: examples/hvm.cu launches with the
+# values from lookup and from an emitted header, and fails with a little more.
 #
-#   tests/gpu/hvm_lookup.sh [HVM_PROGRAM]    with gpuprobe and gpuprobed on PATH
+#   tests/gpu/hvm_lookup.sh [LIBRARY_FOLDER]    with gpuprobe and nvcc on PATH
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
-export GPUPROBE_HOME=$(mktemp -d)
-trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$GPUPROBE_HOME"' EXIT
+libraries=${1:-$root/build/lib}
+work=$(mktemp -d)
+trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$work"' EXIT
+cd "$work"
+export GPUPROBE_HOME=$work GPUPROBE_PARAMS=$work/params.json
 
-hvm=${1:-$GPUPROBE_HOME/hvm}
-if (($# == 0)); then
-  nvcc -arch=native "$root/examples/hvm.cu" -I"$root/client/include" -I"$root/core/include" \
-    -L"$root/build/lib" -lgpuprobe -Xlinker -rpath="$root/build/lib" -o "$hvm"
-fi
+# What docs/parameters.md says that lookup leaves unused.
+margin_mib=48
 
-gpuprobed 2>/dev/null &
-for _ in $(seq 100); do [[ -S $GPUPROBE_HOME/gpuprobe.sock ]] || sleep 0.1; done
-export GPUPROBE_ADDRESS=unix:$GPUPROBE_HOME/gpuprobe.sock
-
-# Stores the example's spec with ranges wider than any card, and sets L and G to what ran.
-run_with() {
-  cat >"$GPUPROBE_HOME/spec.toml" <<SPEC
+cat >spec.toml <<SPEC
 name = "hvm.evaluator"
-parameters = { L = { min = 1280, max = 24000, step = $1 }, G = { min = "2**20", max = "2**34", $2 } }
-$(sed -n '/^\[kernel\]/,$p' "$root/examples/hvm.toml")
+parameters = { L = { min = 1280, max = 24000, step = 128 }, G = { min = "2**20", max = "2**30", step = "2**21" } }
+kernel = { file = "hvm", name = "evaluator" }
+launch = { grid = 128, block = 128, dynamic_shared = "L * 12", global_memory = "G * 12 + 201523248" }
 SPEC
-  gpuprobe params add "$GPUPROBE_HOME/spec.toml" >/dev/null
-  local output
-  output=$("$hvm") || { echo "FAILED with the values from lookup: $output"; exit 1; }
-  echo "$output"
-  eval "${output% ran *}"
+cat >emitted.cu <<'PROGRAM'
+#include <cstdio>
+#include "fit.h"
+int main() {
+  const auto fit = hvm_evaluator_fit::fit();
+  std::printf("%lld %lld\n", fit.values.L, fit.values.G);
+  return !fit.found;
+}
+PROGRAM
+nvcc -arch=native "$root/tests/gpu/measure_memory.cu" -lcuda -o hold &
+nvcc -arch=native "$root/examples/hvm.cu" -I"$root/client/include" -I"$root/core/include" \
+  -L"$libraries" -lgpuprobe_offline -Xlinker -rpath="$libraries" -o hvm
+gpuprobe params add spec.toml >/dev/null
+gpuprobe export params.json >/dev/null
+gpuprobe fit spec.toml --emit fit.h
+nvcc -arch=native emitted.cu -o emitted
+wait
+
+fail() {
+  echo "FAILED: $*"
+  exit 1
 }
 
-must_fail() {
-  printf 'L=%s G=%s: ' "$1" "$2"
-  if "$hvm" "$1" "$2"; then echo "FAILED: one step above still runs"; exit 1; fi
-}
+coproc holder { ./hold; }
+for free_mib in 5000 5601 6202 6803 7404 8005 8606 9207 9808 10409; do
+  echo "level leave:$((free_mib << 20)) wait" >&"${holder[1]}"
+  while read -r _ step _ <&"${holder[0]}" && [[ $step != leave ]]; do :; done
 
-run_with 128 "power_of_two = true"
-must_fail $((L + 128)) "$G"
-must_fail "$L" $((G * 2))
+  output=$(./hvm) || fail "with the values from lookup: $output"
+  [[ $output =~ L=([0-9]+)\ G=([0-9]+) ]] || fail "no values in: $output"
+  l=${BASH_REMATCH[1]} g=${BASH_REMATCH[2]}
+  [[ $(./emitted) == "$l $g" ]] || fail "the header's values are not L=$l G=$g"
+  # One step of G, and then the margin.
+  over=$(./hvm "$l" $((g + 2 ** 21 + (margin_mib << 20) / 12))) && fail "more than the margin is unused"
+  echo "$free_mib MiB: $output; above the margin, $over"
 
-run_with 1 "power_of_two = true"
-must_fail $((L + 1)) "$G"
-
-# In steps of 48 MiB, the margin for the stack's padding shows. It must stay under 384 MiB.
-run_with 128 'step = "2**22"'
-for step in 1 2 3 4 5 6 7; do "$hvm" "$L" $((G + step * 2 ** 22)) || break; done
-must_fail "$L" $((G + 8 * 2 ** 22))
+  echo >&"${holder[1]}"
+done
+./hvm $((l + 128)) $((2 ** 20)) && fail "one more step of L still runs"
 echo PASSED

@@ -116,6 +116,7 @@ class Scenario {
     if (step == "launch") return launch();
     if (step == "least_free_to_launch") return least_free_to_launch(bytes, measured);
     if (step == "unload") return unload();
+    if (step == "wait") return wait_for_a_line();
     std::fprintf(stderr, "no step is named %s\n", step.c_str());
     std::exit(2);
   }
@@ -132,6 +133,13 @@ class Scenario {
     const CUresult result = cuDeviceTotalMem(&total, 0);
     measured = total;
     return result;
+  }
+
+  // Other programs can run meanwhile, with the memory that the scenario has left.
+  static CUresult wait_for_a_line() {
+    std::string line;
+    std::getline(std::cin, line);
+    return CUDA_SUCCESS;
   }
 
   static CUresult create_stream() {

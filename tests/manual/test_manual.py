@@ -91,6 +91,7 @@ def test_the_cpp_snippets_compile(tmp_path):
         source += f'#line 1 "{name}"\n' + "\n".join(outer.findall(block))
         source += f"\nint snippet_{number}() {{\n{outer.sub('', block)}return 0;\n}}\n"
     (tmp_path / "snippets.cu").write_text(source)
+    run(GPUPROBE, "fit", HVM, "--emit", tmp_path / "fit.h")
     includes = [f"-I{SOURCE / part}/include" for part in ("client", "core")]
     flags = ["-std=c++17", *includes, "-c", "-o", tmp_path / "snippets.o"]
     run(tool("nvcc"), *flags, tmp_path / "snippets.cu")

@@ -15,12 +15,15 @@
 namespace gpuprobe::testing {
 namespace {
 
-// A quarter of the catalog, and two cards that have choices, as a running program finds them.
+// A quarter of the catalog, and the cards that have choices, as a running program finds them.
 std::vector<Profile> live_devices() {
   std::vector<Profile> gpus;
   for (std::size_t row = 0; row < catalog().size(); ++row) {
     Profile gpu = catalog()[row];
-    if (row % 4 != 0 && !gpu.name.ends_with("1080 Ti") && gpu.name != "Tesla T4") continue;
+    const std::string& name = reported_name(gpu);
+    const bool has_choices =
+        name.ends_with("1080 Ti") || name == "Tesla T4" || name.ends_with("80GB HBM3");
+    if (row % 4 != 0 && !has_choices) continue;
     gpu.free_memory = GpuMemory(gpu).available().value().low;
     gpu.multiprocessor_range.reset();
     gpu.name = reported_name(gpu);

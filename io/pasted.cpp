@@ -39,14 +39,16 @@ std::vector<std::string_view> own_objects(std::string_view text) {
   const std::size_t whole = text.size();
   for (std::size_t open = text.find('{'); open != text.npos; open = text.find('{')) {
     text.remove_prefix(open);
-    const bool is_report = opens_with(text, "\"devices\"");
-    if (!is_report && !opens_with(text, "\"name\"")) {
+    if (!opens_with(text, "\"")) {
       text.remove_prefix(1);
       continue;
     }
     const std::string_view object = leading_object(text);
-    if (object.size() == whole || object.find("\"compute_capability\"") != object.npos ||
-        (is_report && object.find("\"probe_error\"") != object.npos)) {
+    const auto has = [&](std::string_view key) { return object.find(key) != object.npos; };
+    const bool is_report = opens_with(object, "\"devices\"");
+    if ((object.size() == whole && (is_report || opens_with(object, "\"name\""))) ||
+        (has("\"compute_capability\"") && (is_report || has("\"source\""))) ||
+        (is_report && has("\"probe_error\""))) {
       objects.push_back(object);
     }
     text.remove_prefix(object.size());
@@ -67,7 +69,8 @@ std::string without_quoting(std::string_view text) {
 }
 
 Result<std::vector<Profile>> read_own(std::string_view json) {
-  if (opens_with(json, "\"name\"")) return std::vector{GPUPROBE_TRY(from_json<Profile>(json))};
+  if (json.find("\"devices\"") == json.npos)
+    return std::vector{GPUPROBE_TRY(from_json<Profile>(json))};
   if (json.find("\"differences\"") != json.npos) {
     return GPUPROBE_TRY(from_json<GpuComparison>(json)).devices;
   }

@@ -83,9 +83,8 @@ class CheckCommand : public Command {
 
   Result<std::vector<Profile>> profiles(Session& session) const {
     if (!driver_) return gpus_.profiles(session);
-    const Count cuda = GPUPROBE_TRY(at("--driver", parse_driver(*driver_)));
     std::vector<Profile> gpus = GPUPROBE_TRY(gpus_.profiles(session));
-    for (Profile& gpu : gpus) gpu.cuda_version = cuda;
+    for (Profile& gpu : gpus) GPUPROBE_TRY(at("--driver", set_driver(gpu, *driver_)));
     return gpus;
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <unordered_map>
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
@@ -25,7 +26,7 @@ using card_words::Words;
 using card_words::words_in;
 
 // A card that a name may mean: a row of the catalog, or else one of the caller's GPUs.
-struct Candidate {
+struct Card {
   const Model* model = nullptr;
   const Profile* gpu = nullptr;
   // Of all its names.
@@ -39,47 +40,72 @@ struct Candidate {
   }
   bool rare() const { return model && model->rare; }
 };
-using Candidates = std::vector<Candidate>;
+using Candidates = std::vector<std::reference_wrapper<const Card>>;
 
-bool answers_to(const Candidate& candidate, const std::string& word) {
+// The catalog's cards by the words of their names, since a listing can ask about many names.
+struct WordIndex {
+  WordIndex() {
+    cards.reserve(models().size());
+    for (const Model& model : models()) {
+      const std::string_view other =
+          model.reported_name == model.name ? std::string_view() : model.reported_name;
+      cards.push_back({.model = &model,
+                       .words = words_in(cat(other, ' ', model.name, ' ', model.also_called)),
+                       .sizes = {model.memory.low, model.advertised_memory}});
+      all.emplace_back(cards.back());
+      for (const std::string& word : cards.back().words) {
+        Candidates& with_it = with_word[word];
+        if (with_it.empty() || &with_it.back().get() != &cards.back())
+          with_it.emplace_back(cards.back());
+      }
+    }
+  }
+
+  std::vector<Card> cards;
+  Candidates all;
+  std::unordered_map<std::string_view, Candidates> with_word;
+};
+
+const WordIndex& word_index() {
+  static const WordIndex index;
+  return index;
+}
+
+// Whether a card can answer to the word without having it in a name.
+bool is_loose(std::string_view word) { return word == "sxm" || word == "hbm" || is_size(word); }
+
+bool answers_to(const Card& candidate, const std::string& word) {
   if (has(candidate.words, word)) return true;
-  if (word == "sxm" || word == "hbm") {
+  if (!is_loose(word)) return false;
+  if (!is_size(word)) {
     return std::ranges::any_of(candidate.words, [&](auto& own) { return own.starts_with(word); });
   }
-  if (!is_size(word)) return false;
   const Result<Bytes> size = parse_size(word);
   return size && *size >= candidate.sizes.low && *size <= candidate.sizes.high;
 }
 
-bool answers_to_all(const Candidate& candidate, const Words& typed) {
+bool answers_to_all(const Card& candidate, const Words& typed) {
   return std::ranges::all_of(typed, [&](auto& word) { return answers_to(candidate, word); });
 }
 
-Candidates in_catalog(const Words& typed) {
-  Words spelled = typed;
-  std::erase_if(spelled, [](auto& word) { return is_size(word) || word == "maxq"; });
+Candidates answering_to(const Words& typed, const Candidates& cards) {
   Candidates found;
-  for (const Model& model : models()) {
-    const auto appears = [&](auto& word) { return model.all_names.find(word) != word.npos; };
-    if (!std::ranges::all_of(spelled, appears)) continue;
-    Candidate candidate{.model = &model,
-                        .words = words_in(model.all_names),
-                        .sizes = {model.memory.low, model.advertised_memory}};
-    if (answers_to_all(candidate, typed)) found.push_back(std::move(candidate));
+  for (const Card& card : cards) {
+    if (answers_to_all(card, typed)) found.emplace_back(card);
   }
   return found;
 }
 
-Candidates among_gpus(const Words& typed, std::span<const Profile> gpus) {
-  Candidates found;
-  for (const Profile& gpu : gpus) {
-    const Bytes memory = gpu.global_memory.value_or(0);
-    Candidate candidate{.gpu = &gpu,
-                        .words = words_in(gpu.name),
-                        .sizes = {memory, saturating_add(memory, memory / 4)}};
-    if (answers_to_all(candidate, typed)) found.push_back(std::move(candidate));
+Candidates in_catalog(const Words& typed) {
+  const WordIndex& index = word_index();
+  const Candidates* fewest = &index.all;
+  for (const std::string& word : typed) {
+    if (is_loose(word)) continue;
+    const auto found = index.with_word.find(word);
+    if (found == index.with_word.end()) return {};
+    if (found->second.size() < fewest->size()) fewest = &found->second;
   }
-  return found;
+  return answering_to(typed, *fewest);
 }
 
 // Keeps the candidates that pass, unless none does.
@@ -88,7 +114,7 @@ void prefer(Candidates& candidates, auto passes) {
 }
 
 // "3060" does not mean a 3060 Ti while there is a plain one.
-Count untyped_qualifiers(const Candidate& candidate, const Words& typed) {
+Count untyped_qualifiers(const Card& candidate, const Words& typed) {
   Words extra;
   for (const std::string& word : candidate.words) {
     if (is_qualifier(word) && !has(typed, word) && !has(extra, word)) extra.push_back(word);
@@ -99,19 +125,19 @@ Count untyped_qualifiers(const Candidate& candidate, const Words& typed) {
 bool are_one_model(const Candidates& candidates, const Words& typed) {
   // "1g.5gb" alone is the same instance on every card of one architecture.
   const bool by_profile = std::ranges::any_of(typed, is_mig_profile);
-  return std::ranges::all_of(candidates, [&](const Candidate& other) {
-    const Model* first = candidates[0].model;
+  return std::ranges::all_of(candidates, [&](const Card& other) {
+    const Model* first = candidates[0].get().model;
     const bool named_alike = first && first->reported_name == other.model->reported_name;
-    return other.capability() == candidates[0].capability() &&
+    return other.capability() == candidates[0].get().capability() &&
            (by_profile || named_alike ||
-            model_number(other.words) == model_number(candidates[0].words));
+            model_number(other.words) == model_number(candidates[0].get().words));
   });
 }
 
 std::string names_of(const Candidates& candidates) {
   constexpr std::size_t kMostShown = 8;
   Words names;
-  for (const Candidate& candidate : candidates) {
+  for (const Card& candidate : candidates) {
     if (names.size() < kMostShown) names.push_back(candidate.name());
   }
   const std::size_t rest = candidates.size() - names.size();
@@ -121,15 +147,15 @@ std::string names_of(const Candidates& candidates) {
 // Narrows the cards that have every typed word to the variants of one model.
 Result<Candidates> one_model(Candidates candidates, std::string_view name, const Words& typed) {
   const std::string whole = lower(trim(name));
-  prefer(candidates, [&](const Candidate& c) { return lower(c.name()) == whole; });
-  prefer(candidates, [](const Candidate& c) { return !c.rare(); });
+  prefer(candidates, [&](const Card& c) { return lower(c.name()) == whole; });
+  prefer(candidates, [](const Card& c) { return !c.rare(); });
   prefer(candidates,
-         [&](const Candidate& c) { return c.model && lower(c.model->reported_name) == whole; });
+         [&](const Card& c) { return c.model && lower(c.model->reported_name) == whole; });
   Count fewest = kUnbounded;
-  for (const Candidate& c : candidates) fewest = std::min(fewest, untyped_qualifiers(c, typed));
-  prefer(candidates, [&](const Candidate& c) { return untyped_qualifiers(c, typed) == fewest; });
+  for (const Card& c : candidates) fewest = std::min(fewest, untyped_qualifiers(c, typed));
+  prefer(candidates, [&](const Card& c) { return untyped_qualifiers(c, typed) == fewest; });
   if (are_one_model(candidates, typed)) return candidates;
-  prefer(candidates, [&](const Candidate& c) { return words_in(c.name()) == typed; });
+  prefer(candidates, [&](const Card& c) { return words_in(c.name()) == typed; });
   if (are_one_model(candidates, typed)) return candidates;
   return invalid(quoted(name), " could be ", names_of(candidates));
 }
@@ -140,12 +166,11 @@ Error unknown_card(std::string_view name, const Words& typed) {
   const std::string_view number = model_number(typed);
   const std::string_view stem = number.substr(0, number.size() - (number.size() > 2 ? 1 : 0));
   Words keys;
-  for (const Model& model : models()) {
-    if (model.all_names.find(stem) == stem.npos) continue;
-    Words words = words_in(model.name);
+  for (const Card& card : word_index().cards) {
+    const std::string_view own = model_number(card.words);
+    if (own.size() != number.size() || !own.starts_with(stem) || has(card.words, "mig")) continue;
+    Words words = words_in(card.name());
     std::erase_if(words, is_size);
-    const std::string_view own = model_number(words);
-    if (own.size() != number.size() || !own.starts_with(stem) || has(words, "mig")) continue;
     const bool has_series = !typed.empty() && is_series(typed[0]);
     keys.push_back(join(std::span(words).subspan(!has_series && is_series(words[0]) ? 1 : 0), " "));
   }
@@ -168,7 +193,7 @@ Result<Candidates> resolve(std::string_view name, Words typed) {
 
 std::vector<Profile> profiles_of(const Candidates& candidates) {
   std::vector<Profile> profiles;
-  for (const Candidate& c : candidates) profiles.push_back(c.model ? profile_of(*c.model) : *c.gpu);
+  for (const Card& c : candidates) profiles.push_back(c.model ? profile_of(*c.model) : *c.gpu);
   return profiles;
 }
 
@@ -205,7 +230,7 @@ Words name_around(const Words& words, std::size_t at) {
   Words name{words[at]};
   Candidates candidates = in_catalog(name);
   const auto extend = [&](const std::string& word) {
-    const auto answers = [&](const Candidate& c) { return answers_to(c, word); };
+    const auto answers = [&](const Card& c) { return answers_to(c, word); };
     if (!std::ranges::any_of(candidates, answers)) return false;
     prefer(candidates, answers);
     name.push_back(word);
@@ -263,9 +288,22 @@ Result<Profile> find_model(std::string_view typed) {
 
 Result<Profile> find_model(std::string_view typed, std::span<const Profile> gpus) {
   const Words words = words_in(typed);
-  Candidates candidates = words.empty() ? Candidates{} : among_gpus(words, gpus);
+  std::vector<Card> cards;
+  for (const Profile& gpu : gpus) {
+    const Bytes memory = gpu.global_memory.value_or(0);
+    cards.push_back({.gpu = &gpu,
+                     .words = words_in(gpu.name),
+                     .sizes = {memory, saturating_add(memory, memory / 4)}});
+  }
+  Candidates candidates =
+      words.empty() ? Candidates{} : answering_to(words, {cards.begin(), cards.end()});
   if (candidates.empty()) return not_found("unknown GPU ", quoted(typed));
   return as_one_card(GPUPROBE_TRY(one_model(std::move(candidates), typed, words)), typed);
+}
+
+bool could_name_a_card(std::string_view typed) {
+  const Words words = words_in(typed);
+  return !std::ranges::all_of(words, is_loose) && !in_catalog(words).empty();
 }
 
 std::vector<Profile> variants_named_in(std::string_view text) {
@@ -286,14 +324,17 @@ std::vector<Profile> cards_reported_as(std::string_view name) {
   if (cut) key.resize(key.size() - 3);
   // The part that is left of "NVIDIA GeForce ..." could be any card.
   if (trim(key).empty()) return {};
-  const std::string_view last_word = trim(key).substr(trim(key).rfind(' ') + 1);
+  static const Words keys = [] {
+    Words all;
+    for (const Model& model : models()) all.push_back(model_key(model.reported_name));
+    return all;
+  }();
   std::vector<Profile> cards;
-  for (const Model& model : models()) {
-    if (model.all_names.find(last_word) == key.npos) continue;
-    const std::string own = model_key(model.reported_name);
+  for (std::size_t row = 0; row < keys.size(); ++row) {
+    const std::string& own = keys[row];
     // A tool that cuts names lists whole cards, and not their MIG instances.
     if (cut ? own.starts_with(key) && own.find(" mig ") == own.npos : own == key) {
-      cards.push_back(profile_of(model));
+      cards.push_back(profile_of(models()[row]));
     }
   }
   return cards;
@@ -305,12 +346,12 @@ std::vector<Profile> search_catalog(std::string_view typed) {
   if (!words.empty() && (found.empty() || !typed.ends_with(' '))) {
     const std::string& last = words.back();
     found = in_catalog({words.begin(), words.end() - 1});
-    std::erase_if(found, [&](const Candidate& c) {
+    std::erase_if(found, [&](const Card& c) {
       return !answers_to(c, last) &&
              std::ranges::none_of(c.words, [&](auto& word) { return word.starts_with(last); });
     });
   }
-  std::ranges::stable_sort(found, {}, [&](const Candidate& c) {
+  std::ranges::stable_sort(found, {}, [&](const Card& c) {
     return std::tuple(!answers_to_all(c, words), c.rare(), untyped_qualifiers(c, words));
   });
   return profiles_of(found);

@@ -23,6 +23,9 @@ Result<Profile> find_model(std::string_view typed);
 // As find_model, among other GPUs than the catalog's.
 Result<Profile> find_model(std::string_view typed, std::span<const Profile> gpus);
 
+// Whether any card has all of these words in its name.
+bool could_name_a_card(std::string_view typed);
+
 // The variants of the first card that `text` names among other words, as in "2x RTX 3090 (used)".
 std::vector<Profile> variants_named_in(std::string_view text);
 

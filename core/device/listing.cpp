@@ -17,7 +17,7 @@ using listing::Listed;
 
 // `nvidia-smi -L` names the instances, and the table and -q give their figures.
 void merge_instances(std::vector<Profile>& instances, std::vector<Profile> others) {
-  if (others.size() > instances.size()) instances = std::move(others);
+  if (others.size() > instances.size()) std::swap(instances, others);
   if (others.size() != instances.size()) return;
   for (std::size_t i = 0; i < others.size(); ++i) {
     if (instances[i].name.empty()) instances[i].name = others[i].name;
@@ -42,12 +42,18 @@ void merge_into(std::vector<Listed>& cards, std::vector<Listed> more) {
   }
 }
 
-// Whether a name that a person typed can mean the card that a tool calls `listed`.
-bool can_mean(std::string_view typed, std::string_view listed) {
-  return same_name(typed, listed) ||
-         std::ranges::any_of(variants_named_in(typed), [&](const Profile& variant) {
-           return same_name(reported_name(variant), listed);
-         });
+// The names that a driver may give the card that a person calls `typed`.
+std::vector<std::string> meanings_of(const std::string& typed) {
+  std::vector<std::string> keys{model_key(typed)};
+  for (const Profile& variant : variants_named_in(typed)) {
+    keys.push_back(model_key(reported_name(variant)));
+  }
+  return keys;
+}
+
+bool is_among(const Listed& card, std::span<const std::string> meanings) {
+  const std::string key = model_key(card.gpu.name);
+  return std::ranges::any_of(meanings, [&](auto& meaning) { return same_key(meaning, key); });
 }
 
 // Adds lines that have no device number, which a person may have typed, to what the tools showed.
@@ -55,9 +61,9 @@ void merge_unnumbered(std::vector<Listed>& cards, std::vector<Listed> unnumbered
   const std::size_t from_tools = cards.size();
   for (Listed& other : unnumbered) {
     const auto tools_end = cards.begin() + static_cast<std::ptrdiff_t>(from_tools);
-    const auto card = std::find_if(cards.begin(), tools_end, [&](const Listed& listed) {
-      return can_mean(other.gpu.name, listed.gpu.name);
-    });
+    const std::vector<std::string> meanings = meanings_of(other.gpu.name);
+    const auto card = std::find_if(
+        cards.begin(), tools_end, [&](const Listed& listed) { return is_among(listed, meanings); });
     if (card == tools_end) {
       // A name in prose is no further card, since the tools list all that the machine has.
       if (other.from_tool || from_tools == 0) cards.push_back(std::move(other));
@@ -72,8 +78,12 @@ void merge_unnumbered(std::vector<Listed>& cards, std::vector<Listed> unnumbered
 std::vector<Listed> read_csv(std::string_view text, listing::Lines lines) {
   std::vector<Listed> rows = listing::read_smi_csv(lines);
   if (!rows.empty() && rows[0].gpu.index) return rows;
+  // A first cell such as "0" or "12288 MiB" looks like a line number.
   std::vector<Listed> numbered = listing::read_smi_csv(listing::lines_of(text, true));
-  const bool better = rows.empty() || (numbered.size() == rows.size() && numbered[0].gpu.index);
+  const bool better =
+      rows.empty() ||
+      (numbered.size() == rows.size() &&
+       (numbered[0].gpu.index || (numbered[0].gpu.global_memory && !rows[0].gpu.global_memory)));
   return better ? numbered : rows;
 }
 
@@ -89,10 +99,10 @@ std::vector<Listed> read_cards(std::string_view text, listing::Lines lines) {
   merge_into(cards, listing::read_smi_table(lines));
   // `nvidia-smi -L` spells a name as the other tools do. A person who writes "GPU 0:" may not.
   const auto is_shown = [&](const Listed& named) {
-    return !named.gpu.uuid && std::ranges::any_of(cards, [&](const Listed& card) {
-      return card.gpu.index == named.gpu.index && !same_name(named.gpu.name, card.gpu.name) &&
-             can_mean(named.gpu.name, card.gpu.name);
-    });
+    const auto card = std::ranges::find_if(
+        cards, [&](const Listed& shown) { return shown.gpu.index == named.gpu.index; });
+    return !named.gpu.uuid && card != cards.end() && !same_name(named.gpu.name, card->gpu.name) &&
+           is_among(*card, meanings_of(named.gpu.name));
   };
   std::erase_if(only_named, is_shown);
   merge_into(cards, std::move(only_named));

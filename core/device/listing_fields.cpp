@@ -258,7 +258,9 @@ bool is_gpu_name(std::string_view name) {
     if (lowered.starts_with(brand)) return true;
   }
   // Some drivers leave the brand out, as in "A100-SXM4-40GB" and "Orin".
-  return name.size() > 2 && !is_digit(name[0]) && find_variants(name);
+  const bool has_number = std::ranges::any_of(name, is_digit);
+  if (!has_number) return lowered == "orin" || lowered == "xavier";
+  return name.size() > 2 && !is_digit(name[0]) && could_name_a_card(name);
 }
 
 std::vector<Listed> read_fields(Lines lines) {

@@ -20,8 +20,8 @@ constexpr Bytes kLeastMemory = 64 * kMiB;
 
 template <class T>
 void set_aside(Profile& device, const Fact& fact, std::optional<T>& field, std::string_view why) {
-  device.notes.push_back(
-      cat(fact.name, ": the listing's ", *fact_text(device, fact), " was set aside, since ", why));
+  device.notes.push_back(cat(fact.name, ": the listing's ", fact_text(device, fact).value(),
+                             " was set aside, since ", why));
   field.reset();
 }
 
@@ -55,7 +55,7 @@ void drop_contradictions(Profile& device) {
     const auto* count = std::get_if<Fact::Member<Count>>(&fact.member);
     // A lower limit for a block is harmless to believe.
     if (count != nullptr && device.**count < known.**count && fact.name.ends_with("per_block") &&
-        !expected->starts_with(*said) && *(device.**count) >= 256) {
+        !expected->starts_with(*said) && device.**count >= 256) {
       continue;
     }
     const std::string why =
@@ -104,7 +104,9 @@ Cards cards_named(Listed& card) {
 void take_typed_size(Profile& device, Cards& cards) {
   const Bytes size = device.global_memory.value_or(0);
   if (size == 0) return;
-  const auto holds_it = [&](const Profile& known) { return size <= known.memory_range->high; };
+  const auto holds_it = [&](const Profile& known) {
+    return size <= known.memory_range.value().high;
+  };
   if (size % kGiB == 0) {
     // "RTX 3060" with 6 GB is the laptop's.
     if (Result<Cards> sized = find_variants(cat(device.name, ' ', size / kGiB, "gb"))) {
@@ -127,7 +129,7 @@ void narrow_board_memory(Profile& device, const std::optional<Range>& of_model) 
     device.memory_range.reset();
     return;
   }
-  Range& range = *device.memory_range;
+  Range& range = device.memory_range.value();
   range.low = least_memory(range.high, device.compute_capability);
   if (of_model && of_model->low <= range.high) range.low = std::max(range.low, of_model->low);
   device.attributes[kReservedMemory] = range.high - range.low;
@@ -151,13 +153,14 @@ void fill_from_catalog(Listed& card) {
   if (!narrow(cards, agrees)) cards.clear();
   const Count count = device.multiprocessors.value_or(0);
   narrow(cards, [&](auto& known) {
-    return count >= multiprocessors_of(known)->low && count <= multiprocessors_of(known)->high;
+    return count >= multiprocessors_of(known).value().low &&
+           count <= multiprocessors_of(known).value().high;
   });
   const Bytes total = device.global_memory.value_or(0);
-  const bool size_is_known =
-      total == 0 || narrow(cards, [&](auto& known) {
-        return total >= known.memory_range->low / 100 * 97 && total <= known.memory_range->high;
-      });
+  const bool size_is_known = total == 0 || narrow(cards, [&](auto& known) {
+                               return total >= known.memory_range.value().low / 100 * 97 &&
+                                      total <= known.memory_range.value().high;
+                             });
   std::optional<Profile> known =
       cards.empty() ? uncatalogued_card(device.name) : std::optional(any_of_variants(cards));
   if (known && agrees(*known)) {

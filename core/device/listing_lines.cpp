@@ -111,7 +111,7 @@ std::string unwrapped(std::string_view text) {
       rest.remove_prefix(std::min(rest.find_first_not_of("> "), rest.size()));
     const std::string_view end = undecorated(rest, true);
     const bool is_second_half =
-        end.ends_with('|') && rest.size() < line.size() &&
+        end.ends_with('|') && rest.size() < line.size() * 2 / 3 &&
         (!row.ends_with('|') || end == "|" || end.find('|') == end.size() - 1 ||
          (!end.starts_with('|') && !contains(rest, "--")));
     if (is_second_half) {

@@ -108,7 +108,7 @@ Bytes unit_in_label(std::string_view label) {
 // A home-made "GB" is 2^30 bytes, unless that would be more than the card was built with.
 double gigabyte_for(double count, const Profile& device) {
   for (const Profile& card : cards_reported_as(device.name)) {
-    const double ratio = count * kGiB / static_cast<double>(card.memory_range->high);
+    const double ratio = count * kGiB / static_cast<double>(card.memory_range.value().high);
     if (ratio > 1.001 && ratio < 1.075) return 1e9;
   }
   return kGiB;

@@ -29,12 +29,14 @@ void fill(std::optional<T>& field, const std::optional<T>& other) {
 }  // namespace
 
 bool same_name(std::string_view a, std::string_view b) {
-  const std::string first = model_key(a);
-  const std::string second = model_key(b);
+  return same_key(model_key(a), model_key(b));
+}
+
+bool same_key(std::string_view a, std::string_view b) {
   const auto is_cut_from = [](std::string_view cut, std::string_view whole) {
     return cut.ends_with("...") && whole.starts_with(cut.substr(0, cut.size() - 3));
   };
-  return first == second || is_cut_from(first, second) || is_cut_from(second, first);
+  return a == b || is_cut_from(a, b) || is_cut_from(b, a);
 }
 
 bool same_card(const Profile& a, const Profile& b) {
@@ -46,7 +48,7 @@ bool same_card(const Profile& a, const Profile& b) {
   const Fact& memory = fact_named("global_memory");
   if (is_listed(a, memory) && is_listed(b, memory)) {
     // Two tools' totals for one card differ by the driver's share, which is under a seventh.
-    const auto [less, more] = std::minmax(*a.global_memory, *b.global_memory);
+    const auto [less, more] = std::minmax(a.global_memory.value(), b.global_memory.value());
     if (less < more - more / 7) return false;
   }
   return same_name(reported_name(a), reported_name(b));

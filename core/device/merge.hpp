@@ -7,6 +7,8 @@ namespace gpuprobe {
 
 // Whether the names can be one card's. One that ends in "..." was cut there.
 bool same_name(std::string_view a, std::string_view b);
+// The same for two results of model_key.
+bool same_key(std::string_view a, std::string_view b);
 
 // Whether the two can be one card: by UUID, or else by name, architecture and size of memory.
 bool same_card(const Profile& a, const Profile& b);

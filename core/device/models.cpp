@@ -112,12 +112,6 @@ std::vector<Model> read_models() {
     }
   }
   std::ranges::move(instances, std::back_inserter(all));
-  for (Model& model : all) {
-    const std::string_view other = model.reported_name == model.name
-                                       ? std::string_view()
-                                       : std::string_view(model.reported_name);
-    model.all_names = lower(cat(other, ' ', model.name, ' ', model.also_called));
-  }
   return all;
 }
 

@@ -31,8 +31,6 @@ struct Model {
   // A rare card is chosen only when a name fits no other.
   bool rare = false;
   std::string_view source;
-  // The three names in lower case. A search of this is much quicker than splitting them into words.
-  std::string all_names;
 };
 
 // Read on the first call.

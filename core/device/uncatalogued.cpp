@@ -77,7 +77,7 @@ std::optional<Profile> compute_instance(card_words::Words words) {
   const Result<std::vector<Profile>> variants = find_variants(join(words, " "));
   if (!variants) return std::nullopt;
   Profile instance = any_of_variants(*variants);
-  const Range whole = *multiprocessors_of(instance);
+  const Range whole = multiprocessors_of(instance).value();
   const Count slices_in_all = std::max(1, words.back()[0] - '0');
   instance.multiprocessors = std::min(kSmallestSlice, whole.low / slices_in_all) * count;
   instance.multiprocessor_range =
@@ -92,8 +92,7 @@ bool has_unknown_word(std::string_view name) {
   // "3060,4090" names two cards.
   if (name.find_first_of(",;") != name.npos) return true;
   return std::ranges::any_of(card_words::words_in(name), [](const std::string& word) {
-    const Result<std::vector<Profile>> cards = find_variants(word);
-    return !card_words::has_digit(word) && !cards && cards.error().kind == ErrorKind::kNotFound;
+    return !card_words::has_digit(word) && !card_words::is_family(word) && !could_name_a_card(word);
   });
 }
 

@@ -69,11 +69,5 @@ inline const Dim3* cluster_of(const Kernel& kernel, const Launch& launch) {
 void check_parameters(const Subject& subject, Judgement& judgement);
 void check_stack(const Subject& subject, Judgement& judgement);
 void check_global_memory(const Subject& subject, Judgement& judgement);
-// What the driver sets aside for a stack of this size, for every thread that could be resident.
-std::optional<Bytes> stack_reserve(const Profile& gpu, Bytes stack);
-// The part of that which a context has not paid for.
-std::optional<Bytes> extra_stack_reserve(const Profile& gpu, Bytes stack);
-// What a program can allocate: the free memory if known, else all but a context's share.
-std::optional<Bytes> available_memory(const Profile& gpu);
 
 }  // namespace gpuprobe

@@ -182,6 +182,7 @@ TEST(Listing, EveryFormOfNvidiaSmiIsRead) {
             h100);
   EXPECT_EQ(read("index\tname\tmemory.total\n0\tNVIDIA H100 80GB HBM3\t81559 MiB"), h100);
   EXPECT_EQ(read("NVIDIA H100 80GB HBM3, 81559 MiB, 9.0"), h100);
+  EXPECT_EQ(read("memory.total [MiB], name\n81559 MiB, NVIDIA H100 80GB HBM3"), h100);
 }
 
 TEST(Listing, ACutNameIsCompletedOnlyWhereItsVariantsAgree) {
@@ -308,6 +309,8 @@ TEST(Listing, WhatShowPrintsIsReadInAFenceOrAReply) {
   };
   const std::string both = to_json(std::vector{one, other});
   EXPECT_EQ(to_json(first(fenced(one))), to_json(one));
+  EXPECT_EQ(read(R"(Sorted: {"compute_capability": "8.6", "name": "Z", "source": "probed"})"),
+            "Z|8.6|?|?");
   EXPECT_EQ(to_json(first(with_lines(fenced(one), "> ", "\r"))), to_json(one));
   EXPECT_EQ(to_json(must(read_pasted(cat(fenced(one), fenced(other))))), both);
   EXPECT_EQ(to_json(must(read_pasted(fenced(GpuComparison{{one, other}, {"l2_cache"}})))), both);

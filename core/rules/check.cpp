@@ -3,6 +3,7 @@
 #include "core/base/try.hpp"
 #include "core/rules/adaptation.hpp"
 #include "core/rules/alignment.hpp"
+#include "core/rules/driver.hpp"
 #include "core/rules/repair.hpp"
 #include "core/rules/rules.hpp"
 #include "core/rules/triton.hpp"
@@ -14,7 +15,7 @@ namespace {
 constexpr std::array kRules{check_grid,          check_block,   check_registers,
                             check_shared_memory, check_cluster, check_cooperative,
                             check_parameters,    check_stack,   check_global_memory,
-                            check_alignment,     check_code};
+                            check_alignment,     check_code,    check_driver_knows_gpu};
 
 void set_names(CheckResult& result, const Profile& gpu, const Kernel& kernel) {
   result.gpu = gpu.name;

@@ -24,7 +24,7 @@ void check_size(const Subject& subject, Count size, Judgement& judgement) {
     judgement.refuse(Stage::kClusterShape,
                      cluster_too_large(FindingCode::kClusterOverLaunchBounds,
                                        "the cluster is larger than the kernel's launch bounds",
-                                       size, *kernel.max_cluster_size));
+                                       size, kernel.max_cluster_size.value()));
   }
   if (size <= kPortableClusterSize) return;
   const Count largest = subject.sm ? subject.sm->limits.max_cluster_size : 0;

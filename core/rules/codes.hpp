@@ -77,6 +77,7 @@ constexpr const char* kUseRepair = "run it with `gpuprobe run --repair`";
   ROW(kDriverOlderThanToolkit, "driver-too-old/toolkit", "The driver is older than the toolkit that built the code") \
   ROW(kDriverOlderThanPtx, "driver-too-old/ptx", "The driver is older than the PTX that it must compile") \
   ROW(kDriverCannotUnpack, "driver-too-old/compression", "The image was built with a `--compress-mode` that needs the driver of CUDA 12.4") \
+  ROW(kDriverOlderThanGpu, "driver-too-old/gpu", "The driver is older than the GPU's architecture") \
   ROW(kPointerMisaligned, "alignment/pointer", "A pointer is not a multiple of its element's alignment") \
   ROW(kPitchMisaligned, "alignment/pitch", "A pitch is not a multiple of its element's alignment") \
   ROW(kTextureMisaligned, "alignment/texture", "A texture's address is not a multiple of the GPU's texture alignment") \

@@ -3,6 +3,7 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/kernel/toolkit.hpp"
+#include "core/rules/driver.hpp"
 #include "core/rules/image_fit.hpp"
 
 namespace gpuprobe {
@@ -43,61 +44,19 @@ Finding no_image(ComputeCapability gpu, Images images) {
           .why = cat("it is built for ", join(targets, ", "), reason)};
 }
 
-// The newest CUDA that the GPU's driver can run, if anything bounds it.
-std::optional<Count> driver_cuda(const Profile& gpu) {
-  const std::optional<Count> last = last_driver(gpu.compute_capability.value());
-  if (!gpu.cuda_version) return last;
-  return std::min(*gpu.cuda_version, last.value_or(kUnbounded));
-}
-
-Finding too_old(const Profile& gpu, FindingCode code, std::string message, Count needed,
-                std::string other_fix) {
-  const Count have = driver_cuda(gpu).value();
-  const bool retired = needed > last_driver(gpu.compute_capability.value()).value_or(kUnbounded);
-  return {.code = code_text(code),
-          .message = std::move(message),
-          .fix = retired ? other_fix : cat("install ", driver_text(needed), ", or ", other_fix),
-          .why = cat(retired ? "no driver for this GPU goes past CUDA " : "the driver runs CUDA ",
-                     cuda_version_text(retired ? last_driver(gpu.compute_capability.value()).value()
-                                               : have))};
-}
-
-// From CUDA 11, a program runs on any driver of its major version.
-void check_toolkit(const Profile& gpu, const Kernel& image, Judgement& judgement) {
-  const std::optional<Count> have = driver_cuda(gpu);
-  if (!have || !image.toolkit) return;
-  const Count needed = *image.toolkit < 11000 ? *image.toolkit : round_down(*image.toolkit, 1000);
-  if (*have >= needed) return;
-  judgement.refuse(Stage::kDriver,
-                   too_old(gpu, FindingCode::kDriverOlderThanToolkit,
-                           cat("the driver is too old for code built with CUDA ",
-                               cuda_version_text(*image.toolkit)),
-                           needed, cat("build with CUDA ", cuda_version_text(*have), " or older")));
-}
-
-void check_compression(const Profile& gpu, const Kernel& image, Judgement& judgement) {
-  if (driver_cuda(gpu).value_or(kUnbounded) >= image.compression_cuda.value_or(0)) return;
-  judgement.doubt("which error the driver gives for it", Stage::kImage);
-  judgement.refuse(Stage::kImage,
-                   too_old(gpu, FindingCode::kDriverCannotUnpack,
-                           "the driver is too old to unpack the kernel's image",
-                           image.compression_cuda.value(), "build without --compress-mode"));
-}
-
 // PTX needs a driver as new as itself, since the driver compiles it.
 void check_ptx(const Profile& gpu, const Kernel& image, Judgement& judgement) {
   judgement.skip("registers and stack: only PTX would run, and the driver compiles it");
   if (!image.ptx_version) return judgement.doubt("driver: the PTX's version is unknown");
-  const Count needed = cuda_for_ptx(*image.ptx_version);
-  const std::string version = cat("PTX ", *image.ptx_version / 10, '.', *image.ptx_version % 10);
-  if (driver_cuda(gpu).value_or(kUnbounded) < needed) {
-    judgement.refuse(Stage::kPtxVersion,
-                     too_old(gpu, FindingCode::kDriverOlderThanPtx,
-                             cat("only ", version, " would run, which the driver cannot compile"),
-                             needed, how_to_add(gpu.compute_capability.value(), image.toolkit)));
-  } else if (!gpu.cuda_version && needed > 0) {
-    judgement.skip(cat("driver: ", version, " needs ", driver_text(needed)));
-  }
+  const Count ptx = *image.ptx_version;
+  const Count needed = cuda_for_ptx(ptx);
+  const auto version = [&] { return cat("PTX ", ptx / 10, '.', ptx % 10); };
+  if (!driver_lacks(gpu, needed, version, Stage::kPtxVersion, judgement)) return;
+  judgement.refuse(
+      Stage::kPtxVersion,
+      driver_too_old(gpu, FindingCode::kDriverOlderThanPtx,
+                     cat("only ", version(), " would run, which the driver cannot compile"), needed,
+                     how_to_add(gpu.compute_capability.value(), image.toolkit)));
 }
 
 // Adds the image that the driver prefers to `chosen`, or all that tie, as the images of several

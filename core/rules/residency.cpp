@@ -16,8 +16,9 @@ Count resident_blocks(const Subject& subject, Registers registers, Count barrier
   // The driver's occupancy ignores an opt-in that lowers the default.
   if (launch.dynamic_shared > std::max(by_default, opted_in ? *launch.opt_in : 0)) return 0;
   const Bytes shared = saturating_add(kernel.static_shared.value_or(0), launch.dynamic_shared);
-  const BlockLimits room = sm->blocks(volume(*launch.block), kernel.registers.value_or(registers),
-                                      shared, kernel.barriers.value_or(barriers), launch.carveout);
+  const BlockLimits room =
+      sm.value().blocks(volume(launch.block.value()), kernel.registers.value_or(registers), shared,
+                        kernel.barriers.value_or(barriers), launch.carveout);
   return std::min({room.least(), kernel.max_blocks_per_sm.value_or(kUnbounded),
                    driver.blocks_per_sm.value_or(kUnbounded)});
 }

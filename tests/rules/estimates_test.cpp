@@ -17,6 +17,9 @@ namespace gpuprobe::testing {
 namespace {
 
 using enum Verdict;
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::Not;
 
 const Kernel kLightKernel{.registers = 32, .static_shared = 0, .stack = 0};
 
@@ -62,10 +65,62 @@ TEST(Estimates, MultiprocessorsDecideOnlyOutsideTheirRange) {
   EXPECT_EQ(cooperating(orin, 49), kFails);
 }
 
+CheckResult loading(Profile gpu, std::string_view driver, const Kernel& kernel) {
+  EXPECT_TRUE(driver.empty() || set_driver(gpu, driver));
+  const Kernel* images[] = {&kernel};
+  return check_images(gpu, images, {});
+}
+
+Kernel cubin_from(Count toolkit, std::string arch) {
+  return {.arch = std::move(arch),
+          .registers = 32,
+          .static_shared = 0,
+          .stack = 0,
+          .image = ImageKind::kCubin,
+          .toolkit = toolkit};
+}
+
+TEST(Estimates, AListingsDriverIsBelievedAndAnUnknownOneIsUnchecked) {
+  const Profile listed =
+      must(read_pasted("name, driver_version\nNVIDIA GeForce RTX 3060, 535.104.05")).at(0);
+  EXPECT_EQ(loading(listed, "", cubin_from(13000, "sm_86")).verdict, kFails);
+  EXPECT_EQ(loading(listed, "", cubin_from(12040, "sm_86")).verdict, kOk);
+  const CheckResult unknown = loading(named_card("3090"), "", cubin_from(13000, "sm_86"));
+  EXPECT_EQ(unknown.verdict, kOk);
+  EXPECT_THAT(unknown.unchecked, Contains(HasSubstr("driver 580 or newer")));
+  // Every driver that knows this card runs CUDA 12.
+  EXPECT_THAT(loading(named_card("5090"), "", cubin_from(12080, "sm_120")).unchecked,
+              Not(Contains(HasSubstr("driver"))));
+}
+
+TEST(Estimates, OldJetsonsEndAtCuda10) {
+  EXPECT_EQ(loading(named_card("jetson nano"), "", cubin_from(12040, "sm_53")).verdict, kFails);
+  EXPECT_EQ(loading(named_card("jetson tx2"), "", cubin_from(11000, "sm_62")).verdict, kFails);
+  EXPECT_EQ(loading(named_card("jetson tx2"), "", cubin_from(10020, "sm_62")).verdict, kOk);
+}
+
+TEST(Estimates, ADriverMustKnowTheCard) {
+  const CheckResult result = loading(named_card("5090"), "470", kLightKernel);
+  EXPECT_EQ(result.verdict, kFails);
+  EXPECT_THAT(result.findings.back().fix, HasSubstr("driver 570 or newer"));
+  EXPECT_EQ(loading(named_card("5090"), "570.86", kLightKernel).verdict, kOk);
+}
+
+TEST(Estimates, ADriverBeyondTheTableRunsAtLeastWhatTheLastInItDoes) {
+  Kernel ptx{.arch = "compute_90", .image = ImageKind::kPtx, .ptx_version = 95};
+  EXPECT_EQ(loading(named_card("h200"), "615", ptx).verdict, kFails);
+  EXPECT_EQ(loading(named_card("h200"), "999", ptx).verdict, kUnknown);
+  ptx.ptx_version = 94;
+  EXPECT_EQ(loading(named_card("h200"), "999", ptx).verdict, kOk);
+}
+
 struct RandomQuestion {
   explicit RandomQuestion(unsigned seed) : random(seed) {
     gpu = catalog()[random() % catalog().size()];
-    if (random() % 2 == 0) gpu.cuda_version = one_of({10020, 11040, 12000, 12040, 13000});
+    const Count cuda = one_of({10020, 11040, 12000, 12040, 13000, 13000});
+    // A card that is in use has a driver that knows it.
+    if (random() % 2 == 0 && !first_driver_after(cuda, gpu.compute_capability.value()))
+      gpu.cuda_version = cuda;
     kernel = {.registers = one_of({16, 32, 64, 128, 255}),
               .static_shared = rarely({1024, 40000}, 0),
               .stack = rarely({2048, 16416, 200000}, 0),
@@ -112,6 +167,42 @@ struct RandomQuestion {
   Kernel kernel;
   Launch launch;
 };
+
+// The card without each of its facts in turn.
+std::vector<std::pair<std::string_view, Profile>> with_one_fact_less(const Profile& gpu) {
+  std::vector<std::pair<std::string_view, Profile>> cards;
+  for (const Fact& fact : facts()) {
+    Profile& card = cards.emplace_back(fact.name, gpu).second;
+    std::visit([&](auto member) { (card.*member).reset(); }, fact.member);
+    if (!card.global_memory) card.memory_range.reset();
+    if (!card.multiprocessors) card.multiprocessor_range.reset();
+  }
+  cards.emplace_back("cuda_version", gpu).second.cuda_version.reset();
+  return cards;
+}
+
+TEST(Estimates, TakingAFactAwayKeepsTheVerdictOrMakesItUnknownOrListsTheFactAsUnchecked) {
+  std::map<Verdict, Count> seen;
+  std::set<std::string_view> reported;
+  for (unsigned seed = 0; seed < 1500; ++seed) {
+    const RandomQuestion question(seed);
+    const CheckResult whole = question.on(question.gpu);
+    ++seen[whole.verdict];
+    for (const auto& [fact, card] : with_one_fact_less(question.gpu)) {
+      const CheckResult less = question.on(card);
+      const bool lists_more = std::ranges::any_of(less.unchecked, [&](const std::string& what) {
+        return std::ranges::count(whole.unchecked, what) == 0;
+      });
+      // Knowing less never makes a launch fail.
+      const bool sound = less.verdict == whole.verdict || less.verdict == kUnknown ||
+                         (less.verdict == kOk && lists_more);
+      EXPECT_TRUE(sound || !reported.insert(fact).second)
+          << "without " << fact << ", " << name_of(whole.verdict) << " became "
+          << name_of(less.verdict) << " on " << question.text();
+    }
+  }
+  for (const Verdict verdict : {kOk, kFails, kUnknown}) EXPECT_GE(seen[verdict], 50);
+}
 
 TEST(Estimates, AVerdictOnARangeHoldsForEveryCardInsideIt) {
   for (unsigned seed = 0; seed < 4000; ++seed) {

@@ -61,7 +61,7 @@ bool is_whole(const Level& level) {
 Level level_of(const Json& value) {
   Level level{text_of(value), number_of(value)};
   if (value.IsBool()) return {value.GetBool() ? "true" : "false", level.number};
-  if (is_whole(level)) return {cat(static_cast<Count>(*level.number)), level.number};
+  if (is_whole(level)) return {cat(static_cast<Count>(level.number.value())), level.number};
   if (level.number) return {cat(*level.number), level.number};
   if (value.IsString()) return {to_json(level.text)};
   if (value.IsNull()) return {"null"};
@@ -76,7 +76,7 @@ Level level_of(const Json& value) {
 }
 
 Outcome outcome_of(std::optional<double> time, double to_ms) {
-  if (time > 0 && time < kFailureTime) return {*time * to_ms};
+  if (time > 0 && time < kFailureTime) return {time.value() * to_ms};
   return {.failure = "no valid time"};
 }
 
@@ -242,7 +242,7 @@ Result<std::vector<Record>> read_tuner_records(std::string_view text) {
     for (std::size_t axis = 0; axis < axes.size(); ++axis) {
       const Level& level = results.space.value(i, axis);
       choice.values[axes[axis].name] =
-          whole[axis] ? Count(*level.number) : Count{results.space.levels(i)[axis]};
+          whole[axis] ? Count(level.number.value()) : Count{results.space.levels(i)[axis]};
       if (!whole[axis]) notes.push_back(cat(axes[axis].name, " is ", level.text));
     }
     choice.note = join(notes, "; ");
@@ -254,9 +254,9 @@ Result<std::vector<Record>> read_tuner_records(std::string_view text) {
 std::optional<Spec> implied_spec(std::span<const Record> choices) {
   std::map<std::string, std::set<std::int64_t>> seen;
   for (const Record& record : choices) {
-    for (const auto& [name, value] : record.choice->values) seen[name].insert(value);
+    for (const auto& [name, value] : record.choice.value().values) seen[name].insert(value);
   }
-  Spec spec{.name = choices.front().choice->spec};
+  Spec spec{.name = choices.front().choice.value().spec};
   for (const auto& [name, values] : seen)
     spec.parameters.push_back({name, {values.begin(), values.end()}});
   if (seen.contains("block_size_x")) {

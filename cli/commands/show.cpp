@@ -16,7 +16,7 @@ std::string value_of(const Profile& gpu, const Fact& fact) {
   }
   if (fact.name == "global_memory" && gpu.memory_range) return range_text(*gpu.memory_range, true);
   if (!text || !fact.in_bytes) return text.value_or("unknown");
-  const Bytes bytes = *(gpu.*std::get<Fact::Member<Bytes>>(fact.member));
+  const Bytes bytes = (gpu.*std::get<Fact::Member<Bytes>>(fact.member)).value();
   return bytes < kKiB ? *text : cat(*text, " (", size_text(bytes), ')');
 }
 

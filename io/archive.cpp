@@ -71,7 +71,10 @@ class ArchiveReader {
     }
     // "Raw" takes any bytes as one member, so it would hide the damage of a plain archive.
     compressed_ = is_compressed(GPUPROBE_TRY(read_start(source_, packed_)));
-    if (compressed_) archive_read_support_format_raw(archive_.get());
+    if (compressed_) {
+      archive_read_support_format_raw(archive_.get());
+      archive_read_support_format_empty(archive_.get());
+    }
     archive_name.remove_prefix(archive_name.rfind('/') + 1);
     archive_read_set_callback_data(archive_.get(), this);
     archive_read_set_read_callback(archive_.get(), on_read);

@@ -14,8 +14,6 @@
 namespace gpuprobe {
 namespace {
 
-constexpr std::size_t kMostEntries = 5'000'000;
-
 Result<std::vector<std::string>> names_in(const std::string& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> handle(opendir(folder.c_str()), closedir);
   if (!handle) return system_error(folder);
@@ -75,7 +73,8 @@ bool is_folder(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-Result<FolderListing> list_folder(const std::string& path, std::span<const std::string> except) {
+Result<FolderListing> list_folder(const std::string& path, std::span<const std::string> except,
+                                  std::size_t most_entries) {
   std::set<std::pair<dev_t, ino_t>> seen;
   struct stat status {};
   for (const std::string& file : except) {
@@ -92,8 +91,8 @@ Result<FolderListing> list_folder(const std::string& path, std::span<const std::
       continue;
     }
     entries += names->size();
-    if (entries > kMostEntries)
-      return too_large(path, ": over the limit of ", kMostEntries, " files");
+    if (entries > most_entries)
+      return too_large(path, ": over the limit of ", most_entries, " files");
     for (const std::string& name : *names) {
       std::string child = cat(folder, folder.ends_with('/') ? "" : "/", name);
       if (lstat(child.c_str(), &status) != 0) {
@@ -109,8 +108,7 @@ Result<FolderListing> list_folder(const std::string& path, std::span<const std::
       const Link link = is_link ? classify_link(path, child) : Link::kFollow;
       if (link == Link::kSkip) continue;
       if (S_ISDIR(status.st_mode) && !lies_in(path, child)) {
-        listing.errors.push_back(invalid(child, ": a link to a folder outside ", path,
-                                         ", which was not read; check it by its own name"));
+        listing.links_out.push_back(std::move(child));
       } else if (S_ISREG(status.st_mode) && seen.emplace(status.st_dev, status.st_ino).second) {
         link == Link::kOut ? listing.links_out.push_back(std::move(child))
                            : listing.files.push_back({std::move(child), status.st_size});

@@ -13,10 +13,10 @@ struct FolderListing {
   };
   // Sorted by path within each folder.
   std::vector<File> files;
-  // Links that lead out of the folder to a file, other than by a plain relative path. In the root
-  // of a container image, they would lead into the host.
+  // Links that lead out of the folder: to another folder, or to a file by an absolute path. In the
+  // root of a container image, they would lead into the host.
   std::vector<std::string> links_out;
-  // The folders that could not be listed, or that a link leads out to.
+  // The folders that could not be listed.
   std::vector<Error> errors;
 };
 
@@ -26,6 +26,7 @@ bool lies_in(const std::string& folder, const std::string& path);
 
 // The regular files at any depth, each once however many links lead to it, and none of those in
 // `except`. It opens no file, and follows no link to a folder, which could lead anywhere.
-Result<FolderListing> list_folder(const std::string& path, std::span<const std::string> except);
+Result<FolderListing> list_folder(const std::string& path, std::span<const std::string> except,
+                                  std::size_t most_entries);
 
 }  // namespace gpuprobe

@@ -21,6 +21,10 @@ using Kernels = std::vector<Kernel>;
 // An image, a layer, a conda package, its tar file and a static library make five.
 constexpr std::size_t kDeepestArchive = 8;
 
+constexpr std::size_t kMostFiles = 5'000'000;
+// In a folder that a link leads out to, which may be a whole disk.
+constexpr std::size_t kMostFilesOutside = 10'000;
+
 // Reading a pipe that nobody named could wait for ever.
 bool is_file(const std::string& path) {
   struct stat status {};
@@ -63,7 +67,7 @@ class Scanner {
 
   Result<std::vector<Error>> scan(const std::string& path) && {
     if (is_folder(path)) folder_ = path;
-    GPUPROBE_TRY(folder_ ? scan_folder() : scan_file(path));
+    GPUPROBE_TRY(folder_ ? scan_folder(path) : scan_file(path));
     if (modules_ > 0 || errors_.size() > 1) return std::move(errors_);
     if (!errors_.empty()) return errors_.front();
     return not_found(path, ": ",
@@ -71,10 +75,11 @@ class Scanner {
   }
 
  private:
-  Result<> scan_folder() {
+  Result<> scan_folder(const std::string& folder) {
     // Closing any descriptor of an SQLite file drops the locks that this process holds on it.
     const std::array database{database_path(), database_path() + "-journal"};
-    FolderListing listing = GPUPROBE_TRY(list_folder(*folder_, database));
+    FolderListing listing =
+        GPUPROBE_TRY(list_folder(folder, database, outside_ ? kMostFilesOutside : kMostFiles));
     errors_ = std::move(listing.errors);
     double total = 1;
     for (const auto& file : listing.files) total += static_cast<double>(file.size);
@@ -85,15 +90,24 @@ class Scanner {
       report(0);
     }
     for (const std::string& link : listing.links_out) {
-      // Most hold no GPU code, as with a virtual environment's Python.
-      const ScanSink discard{.take = [](const Origin&, Kernels&&) {}};
-      Scanner outside({.pointers = false, .demangle = false}, discard);
-      outside.folder_ = folder_;
-      if (outside.scan_file(link) && outside.modules_ == 0 && outside.errors_.empty()) continue;
-      errors_.push_back(invalid(link, ": a link to a file outside ", *folder_,
-                                ", which was not checked; check it by its own name"));
+      if (outside_) {
+        if (!is_folder(link)) keep_error(scan_file(link));
+      } else if (may_lead_to_gpu_code(link)) {
+        errors_.push_back(invalid(link, ": a link out of ", folder,
+                                  ", which was not checked; check it by its own name"));
+      }
     }
     return {};
+  }
+
+  // Most links lead to none, as with a virtual environment's Python.
+  bool may_lead_to_gpu_code(const std::string& link) const {
+    const ScanSink discard{.take = [](const Origin&, Kernels&&) {}};
+    Scanner scanner({.pointers = false, .demangle = false}, discard);
+    scanner.outside_ = true;
+    scanner.folder_ = link;
+    const Result<> read = is_folder(link) ? scanner.scan_folder(link) : scanner.scan_file(link);
+    return !read || scanner.modules_ > 0 || !scanner.errors_.empty();
   }
 
   Result<> scan_file(const std::string& path) {
@@ -223,6 +237,8 @@ class Scanner {
   const ScanSink& sink_;
   unsigned threads_ = usable_threads();
   std::optional<std::string> folder_;
+  // It only looks whether a link out of the folder leads to GPU code.
+  bool outside_ = false;
   // Of the current file.
   std::optional<Allowance> allowance_;
   std::optional<TritonLaunch> triton_;

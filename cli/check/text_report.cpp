@@ -39,9 +39,10 @@ class TextReport final : public CheckReport {
       const std::string name = label_of(item, results.front().result);
       return item.line > 0 ? cat(name, " (line ", item.line, ')') : name;
     };
-    table_.add(label, results, item.launch.block.has_value());
+    const bool launched = item.launch.block || (!item.images.empty() && item.images[0]->triton);
+    table_.add(label, results, launched);
     ++items_;
-    launches_ |= item.launch.block.has_value();
+    launches_ |= launched;
     for (std::size_t gpu = 0; gpu < results.size(); ++gpu) {
       const CheckResult& result = results[gpu].result;
       for (const Finding& finding : result.findings) group(label, results[gpu], gpu, finding);

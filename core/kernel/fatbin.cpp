@@ -77,6 +77,16 @@ Result<Fatbin> read_container(const ByteSource& source, Offset at, Offset limit,
   return fatbin;
 }
 
+// Whether a fatbin with a sound first image starts at `at`, and the file ends before it does.
+bool is_cut_off(const ByteSource& source, Offset at) {
+  constexpr std::uint16_t kEntryVersion = 0x0101;
+  std::string buffer;
+  const auto start = source.read(at, kContainerHeader + sizeof(EntryHeader), "", buffer);
+  if (!start || source.holds(at + kContainerHeader, load<Offset>(*start, 8))) return false;
+  const auto first = load<EntryHeader>(*start, kContainerHeader);
+  return (first.kind == kPtx || first.kind == kCubin) && first.version == kEntryVersion;
+}
+
 // Reads a container at each place that `find` gives within a chunk.
 template <class Find>
 Result<std::vector<Fatbin>> walk(const ByteSource& source, Offset at, Offset size,
@@ -103,7 +113,7 @@ Result<std::vector<Fatbin>> walk(const ByteSource& source, Offset at, Offset siz
     Result<Fatbin> fatbin = read_container(source, at + found, limit, headers);
     // A search would otherwise go through the same headers from each of many false starts.
     if (headers > size / sizeof(EntryHeader)) return invalid("damaged: its fatbins overlap");
-    if (!fatbin && strict) return fatbin.error();
+    if (!fatbin && (strict || is_cut_off(source, at + found))) return fatbin.error();
     at = fatbin ? fatbin->end : at + found + 1;
     if (fatbin) fatbins.push_back(*std::move(fatbin));
   }

@@ -79,7 +79,8 @@ TEST_F(Archives, EachKindIsReadAloneAndInAFolderAndIsAnErrorWhenCut) {
 TEST_F(Archives, AContainerImagesLayersAreReadAndItsLinksAndMarkersAreNoDamage) {
   shell(
       "mkdir -p usr/lib; mv k.o usr/lib; cd usr/lib; ln -s k.o libk.so; ln k.o hard.o; cd ../..;"
-      ": >usr/.wh.libgone.so; echo text | gzip >usr/ld.so.8.gz; tar czf 5f70bf usr/.wh.libgone.so "
+      ": >usr/.wh.libgone.so; echo text | gzip >usr/ld.so.8.gz; : | gzip >../scan/empty.gz; tar "
+      "czf 5f70bf usr/.wh.libgone.so "
       "usr/ld.so.8.gz usr/lib/k.o usr/lib/libk.so usr/lib/hard.o; tar cf empty.tar -T /dev/null;"
       "tar cf ../scan/image.tar empty.tar 5f70bf");
   scan();
@@ -107,12 +108,15 @@ TEST_F(Archives, AThinArchivesObjectsAreReadOrNamed) {
   EXPECT_THAT(errors_, IsEmpty());
 }
 
-TEST_F(Archives, AWindowsObjectIsRead) {
+TEST_F(Archives, AWindowsObjectIsReadAndIsAnErrorWhenCut) {
   std::string header(20, '\0');
   header.replace(0, 2, "\x64\x86");
   scratch_.write("scan/k.obj", header + sample_bytes("specific.fatbin"));
   scan();
   EXPECT_THAT(files_, ElementsAre("k.obj"));
+  std::filesystem::resize_file(scratch_.path("scan/k.obj"), 500);
+  scan();
+  EXPECT_THAT(errors_, ElementsAre(HasSubstr("k.obj: truncated")));
 }
 
 TEST_F(Archives, OneThatCannotBeOpenedIsNamed) {
@@ -125,14 +129,14 @@ TEST_F(Archives, AnAbsoluteLinkMeansTheFolderAsRootOrIsNamed) {
   shell("ln -s $PWD/k.o ../scan/libk.so; ln -s /bin/sh ../scan/python; cp k.o ../scan/own.o");
   scan();
   EXPECT_THAT(files_, ElementsAre("own.o"));
-  EXPECT_THAT(errors_, ElementsAre(HasSubstr("libk.so: a link to a file outside")));
+  EXPECT_THAT(errors_, ElementsAre(HasSubstr("libk.so: a link out of")));
   shell("mkdir -p ../scan$PWD; cp k.o ../scan$PWD");
   scan();
   EXPECT_THAT(files_, ElementsAre("own.o", HasSubstr("/work/k.o")));
   EXPECT_THAT(errors_, IsEmpty());
-  shell("ln -s ../work ../scan/elsewhere");
+  shell("ln -s ../work ../scan/elsewhere; mkdir docs; ln -s ../work/docs ../scan/docs");
   scan();
-  EXPECT_THAT(errors_, ElementsAre(HasSubstr("elsewhere: a link to a folder outside")));
+  EXPECT_THAT(errors_, ElementsAre(HasSubstr("elsewhere: a link out of")));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -195,6 +196,7 @@ void graphs(size_t shared) {
   CHECK(cudaGraphInstantiateWithFlags(&executable, graph, 0));
   CHECK(cudaGraphDestroy(graph));
   for (int i = 0; i < 2; ++i) CHECK(cudaGraphLaunch(executable, main_stream));
+  CHECK(cudaStreamSynchronize(main_stream));
   EXPECT(host_calls == 2 && read_int(data) == 0x01010101);
 
   CHECK(cudaStreamBeginCapture(main_stream, cudaStreamCaptureModeGlobal));
@@ -289,6 +291,15 @@ void forked(size_t) {
   int status = 0;
   wait(&status);
   EXPECT(WEXITSTATUS(status) == cudaErrorInitializationError);
+}
+
+// For the benchmarks: the host's time for each launch, after the first has loaded the kernel.
+void launch_cost(size_t times) {
+  int* data = written_by_kernel();
+  const auto start = std::chrono::steady_clock::now();
+  for (size_t i = 0; i < times; ++i) fill<<<1, 32>>>(data);
+  CHECK(cudaDeviceSynchronize());
+  std::printf("%zu ns\n", (std::chrono::steady_clock::now() - start).count() / times);
 }
 
 void textures(size_t) {
@@ -387,6 +398,7 @@ int main(int count, char** words) {
          std::puts(cudaGetErrorName(cudaIpcGetMemHandle(&handle, allocate())));
        }},
       {"graphs", graphs},
+      {"launch-cost", launch_cost},
       {"textures", textures},
       {"fork", forked},
   };

@@ -44,9 +44,9 @@ struct Owner {
   CUdevice device = 0;
 };
 
-// Raises an attribute, and never lowers it, since that would refuse another thread's launch.
-// A value set on a function hides for good those set on its kernel, which is where CUDA 13's
-// cudaFuncSetAttribute sets them. So the owner is tried first.
+// Raises an attribute. It never lowers one, since the driver could then refuse another thread's
+// launch. CUDA 13's cudaFuncSetAttribute sets values on the CUkernel, and a value on the CUfunction
+// would hide all that the program sets later. So the value goes on the CUkernel if there is one.
 Result<> raise_attribute(CUfunction function, const Owner& owner, CUfunction_attribute attribute,
                          Count value);
 

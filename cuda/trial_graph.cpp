@@ -55,7 +55,7 @@ Result<std::optional<Dim3>> find_required_block(TrialGraph& graph, const Kernel&
     return threads <= most &&
            graph.add(kernel.cluster.value_or(Dim3{}), threads) == CUDA_ERROR_INVALID_VALUE;
   };
-  // A block of 1 would not tell: the driver takes it to mean the required one.
+  // The driver takes a block of 1 thread to mean the required block, so 2 and 3 are tried.
   if (!refuses(2) && !refuses(3)) return std::optional<Dim3>();
   for (Threads threads = kWarpSize; threads <= most; threads += kWarpSize) {
     if (!refuses(threads)) return std::optional(Dim3{threads});
@@ -71,7 +71,8 @@ Result<> add_hidden_demands(CUfunction function, Kernel& kernel) {
   kernel.required_block = GPUPROBE_TRY(find_required_block(graph, kernel));
   const Threads block = kernel.required_block.value_or(Dim3{}).x;
   const Dim3 cluster = kernel.cluster.value_or(Dim3{});
-  // Only such a kernel is taken with less than a cluster. PTX has had them since CUDA 13.
+  // The driver accepts a grid that is smaller than a cluster only if the grid counts clusters.
+  // Such kernels are new in CUDA 13.
   int version = 0;
   GPUPROBE_CU(cuDriverGetVersion)(&version);
   kernel.grid_counts_clusters = version >= 13000 && kernel.required_block && volume(cluster) > 1 &&

@@ -7,13 +7,14 @@
 namespace gpuprobe {
 namespace {}  // namespace
 
-std::vector<ParameterSlot> read_parameter_layout(CUfunction function) {
+std::vector<ParameterPlace> read_parameter_layout(CUfunction function) {
   using GetParamInfo = CUresult (*)(CUfunction, std::size_t, std::size_t*, std::size_t*);
   static const GetParamInfo get = driver_function(GetParamInfo{}, "cuFuncGetParamInfo");
-  std::vector<ParameterSlot> layout;
-  for (ParameterSlot slot;
-       get(function, layout.size(), &slot.offset, &slot.size) == CUDA_SUCCESS;) {
-    layout.push_back(slot);
+  std::vector<ParameterPlace> layout;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  while (get(function, layout.size(), &offset, &size) == CUDA_SUCCESS) {
+    layout.push_back({static_cast<Bytes>(offset), static_cast<Bytes>(size)});
   }
   return layout;
 }
@@ -42,7 +43,7 @@ std::optional<Count> Arguments::find_null(ParameterLayout layout, const Kernel& 
     if (address(layout, need.parameter) == 0) return need.parameter;
   }
   for (Count parameter = 0; parameter < std::ssize(layout); ++parameter) {
-    if (layout[parameter].size == sizeof(std::uint64_t) && address(layout, parameter) == 0)
+    if (layout[parameter].size == Bytes{sizeof(std::uint64_t)} && address(layout, parameter) == 0)
       return parameter;
   }
   return std::nullopt;

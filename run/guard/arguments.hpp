@@ -5,17 +5,14 @@
 #include <gpuprobe/types/kernel.hpp>
 #include <span>
 
+#include "core/kernel/cubin_info.hpp"
+
 namespace gpuprobe {
 
-// Where a parameter lies in a kernel's buffer of arguments.
-struct ParameterSlot {
-  std::size_t offset = 0;
-  std::size_t size = 0;
-};
-using ParameterLayout = std::span<const ParameterSlot>;
+using ParameterLayout = std::span<const ParameterPlace>;
 
 // Calls the driver. Empty before CUDA 12.4.
-std::vector<ParameterSlot> read_parameter_layout(CUfunction function);
+std::vector<ParameterPlace> read_parameter_layout(CUfunction function);
 
 // A launch's arguments, in either of the two forms that the driver takes.
 struct Arguments {

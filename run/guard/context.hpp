@@ -37,7 +37,7 @@ struct KnownKernel {
   std::string library;
   bool compiled_at_run_time = false;
   // Read from the driver when a launch first needs it.
-  std::optional<std::vector<ParameterSlot>> parameters;
+  std::optional<std::vector<ParameterPlace>> parameters;
   // Set if its module holds nothing that this GPU runs.
   std::optional<Finding> no_image;
   // 0 until the journal has it.

@@ -37,6 +37,8 @@ struct CallState {
 
   // The kernel that the driver last had no image for. The runtime does not name it.
   std::string unloadable;
+  // The latest graph node was a trial of the client library's, which may set an attribute on it.
+  bool after_trial = false;
   RuntimeStart runtime_start;
   Repeats repeats;
 

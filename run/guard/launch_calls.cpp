@@ -110,6 +110,10 @@ void after_new_node(Guard& guard, const Call& call, CallState& state) {
 // The node may have come from a capture or a clone, so only the driver knows its launch.
 void node_attribute_set(Guard& guard, const Call& call, CallState& state) {
   const auto [node, id, value] = call.arguments<CUgraphNode, int, const CUlaunchAttributeValue*>();
+  if (std::exchange(state.after_trial, false)) {
+    state.failure_reported = true;
+    return;
+  }
   if (value == nullptr || std::ranges::count(kJudgedAttributes, id) == 0) return;
   guard.has_node_attributes = true;
   const auto read = [node = node]() -> std::optional<LaunchCall> {

@@ -111,7 +111,7 @@ ParameterLayout parameters_of(const Context& context, const Function& function) 
   if (!known) {
     known = ask_driver(context.handle, [handle = function.handle] {
       const Result<CUfunction> loaded = function_of(handle);
-      return loaded ? read_parameter_layout(*loaded) : std::vector<ParameterSlot>{};
+      return loaded ? read_parameter_layout(*loaded) : std::vector<ParameterPlace>{};
     });
   }
   return known ? ParameterLayout(*known) : ParameterLayout{};

@@ -145,7 +145,8 @@ void GuardSession::enter_launch(const Hooks& hooks, const cupti::Call& call, Cal
   state.kernel = nullptr;
   state.verdict.reset();
   std::optional<LaunchCall> launch = hooks.read_launch(call);
-  if (launch && launch->trial) {
+  state.after_trial = launch && launch->trial;
+  if (state.after_trial) {
     launch.reset();
     state.failure_reported = true;
   }

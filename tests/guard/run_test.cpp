@@ -176,7 +176,8 @@ TEST_F(Run, ADriverCallThatHangsDoesNotHangTheProgram) {
 }
 
 TEST_F(Run, TheClientLibrarysTrialsAreNotTheProgramsLaunches) {
-  EXPECT_THAT(guard({"launch reverse block=2 by=trial returns=1", "launch reverse by=trial"}),
+  EXPECT_THAT(guard({"launch reverse block=2 by=trial returns=1", "launch reverse by=trial",
+                     "launch reverse by=node-attribute cluster=3 returns=800"}),
               IsEmpty());
   EXPECT_EQ(summary.launches, 0);
 }

@@ -8,6 +8,7 @@
 #include "cli/run/dry_command.hpp"
 #include "cli/run/keep.hpp"
 #include "core/base/try.hpp"
+#include "core/rules/memory_account.hpp"
 #include "io/file.hpp"
 #include "run/launcher/child.hpp"
 #include "run/launcher/guarded_run.hpp"
@@ -28,6 +29,15 @@ std::vector<std::string> not_emulated(const Profile& card) {
   return gaps;
 }
 
+// A caching allocator's blocks are left out, since it would give them back on a full card.
+bool memory_may_not_fit(const Profile& card, const Tally& tally) {
+  const GpuMemory memory(card);
+  return memory.available() && std::ranges::any_of(tally.peaks(), [&](ProgramMemory peak) {
+           peak.reclaimable = 0;
+           return memory.fits(peak) != Verdict::kOk;
+         });
+}
+
 class RunCommand : public Command {
  public:
   void declare(Options& options) override {
@@ -42,8 +52,8 @@ class RunCommand : public Command {
     options.text("--record", "FILE", request_.record,
                  "Write each distinct launch, for check --launches");
     options.flag("--strict", request_.strict,
-                 "Exit 1 when the command succeeds with findings of severity error. With --dry, "
-                 "when a verdict is unknown");
+                 "Exit 1 when the command succeeds with errors, or may not fit in the memory of "
+                 "--as. With --dry, when a verdict is unknown");
     dry_command_.declare(options);
     Options::Option& command =
         options.texts("COMMAND", "COMMAND", request_.command,
@@ -90,7 +100,7 @@ class RunCommand : public Command {
     }
     show(session.json ? to_json(summary) + '\n' : summary_text(summary));
     if (!session.json && run.wait_status != 0 && summary.processes > 0 && summary.launches == 0 &&
-        summary.findings.empty())
+        summary.findings.empty() && summary.undecided.empty())
       session.tell("it failed before any launch; gpuprobe doctor checks this machine's CUDA");
     GPUPROBE_TRY(recorded);
 
@@ -99,7 +109,8 @@ class RunCommand : public Command {
       return report.finding.severity == Severity::kError;
     });
     const int status = exit_code_of(run.wait_status);
-    return status == 0 && request_.strict && errors ? kExitFindings : status;
+    const bool in_doubt = settings_.as && memory_may_not_fit(*settings_.as, run.tally);
+    return status == 0 && request_.strict && (errors || in_doubt) ? kExitFindings : status;
   }
 
   Result<std::vector<Profile>> cards(Session& session) const {

@@ -5,7 +5,6 @@
 #include "run/ledger/parameter_buffer.hpp"
 
 namespace gpuprobe {
-namespace {}  // namespace
 
 std::vector<ParameterPlace> read_parameter_layout(CUfunction function) {
   using GetParamInfo = CUresult (*)(CUfunction, std::size_t, std::size_t*, std::size_t*);

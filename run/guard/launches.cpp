@@ -5,6 +5,7 @@
 
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
+#include "core/rules/adaptation.hpp"
 #include "core/rules/check.hpp"
 #include "core/rules/codes.hpp"
 #include "core/rules/rules.hpp"
@@ -187,6 +188,15 @@ bool has_room_for_shape(const Guard& guard, const KnownKernel& kernel, const Che
   return guard.journal.has_room_for_launch() && kernel.shapes.size() < room;
 }
 
+// Whether the finding is about a launch that the card of --as might never be given.
+bool may_not_happen(const Guard& guard, const CallState& state, const Finding& finding) {
+  const KnownKernel& kernel = *state.kernel;
+  return finding.severity == Severity::kWarning && finding.limit &&
+         kernel.judged_on != &state.context->gpu &&
+         adaptation_for(seen_on(guard, *state.context, kernel, state.launch.shape),
+                        *kernel.judged_on);
+}
+
 struct LaunchOutcome {
   // The findings also hold for later launches of this shape.
   bool lasts = false;
@@ -210,6 +220,8 @@ void settle(Guard& guard, CallState& state, CheckResult verdict, LaunchOutcome o
   for (const Finding& finding : verdict.findings) {
     Report report = kernel.report(finding);
     report.launch = launch;
+    if (may_not_happen(guard, state, finding))
+      report.workaround = dry_run_advice(*kernel.judged_on);
     Count& counter = guard.journal.report(std::move(report));
     if (outcome.lasts) known.findings.push_back(&counter);
   }

@@ -22,8 +22,7 @@ SeenOn seen_on(const Guard& guard, const Context& context, const KnownKernel& ke
 void report_undecided(Guard& guard, const Profile& real, Adaptation evidence) {
   const std::optional<Profile>& card = guard.settings.as;
   if (!card || !adaptation_for({card->name, real.compute_capability, {evidence}}, *card)) return;
-  guard.journal.undecided(cat("what ", card->name, " would be given: the program ran on ",
-                              real.name, ", and ", adaptation_text(evidence), "; ",
+  guard.journal.undecided(cat("this ran on ", real.name, ", and ", adaptation_text(evidence), "; ",
                               dry_run_advice(*card)));
 }
 

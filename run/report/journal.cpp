@@ -18,7 +18,7 @@ Count& Journal::report(Report report) {
   }
   const auto [at, is_new] = reports_.emplace(report.key(), next_counter_);
   if (is_new) {
-    report.workaround = user_workaround(report.finding);
+    if (report.workaround.empty()) report.workaround = user_workaround(report.finding);
     news_.push_back({.counter = next_counter_++, .report = std::move(report)});
   }
   return ++counters_[at->second];

@@ -19,7 +19,7 @@ std::string totals(const RunSummary& summary) {
              summary.unjudged > 0 ? cat(" (", summary.unjudged, " only in part)") : "",
              summary.findings.empty() && summary.undecided.empty() ? ", no findings" : "",
              of(Severity::kError), of(Severity::kWarning), of(Severity::kNote),
-             summary.undecided.empty() ? "" : ", and more is unknown");
+             summary.undecided.empty() ? "" : "; unknown for the other card");
 }
 
 }  // namespace

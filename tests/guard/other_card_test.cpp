@@ -88,6 +88,7 @@ TEST_F(OtherCard, AProgramThatAskedForItsArchitectureIsUnknown) {
     EXPECT_THAT(as("1080 ti", after(question, kHardCoded)),
                 ElementsAre("warning shared-memory/too-large"));
     EXPECT_THAT(summary.undecided, ElementsAre(HasSubstr("run --dry --as")));
+    EXPECT_THAT(summary.findings.at(0).workaround, HasSubstr("run --dry --as"));
     EXPECT_EQ(summary.unjudged, 1);
   }
   record(after(kAskArchitecture, kHardCoded));
@@ -140,6 +141,20 @@ TEST_F(OtherCard, TheReserveForALargeStackCountsBesideTheAllocations) {
   // The two are never held together.
   record({"alloc 6G", "free", stack, "launch reverse"});
   EXPECT_EQ(check("rtx 3070"), Verdict::kOk);
+}
+
+TEST_F(OtherCard, StrictFailsWhereMemoryMayNotFitUnlessAnAllocatorCouldGiveItBack) {
+  const Arguments strict{"--strict", "--as", "rtx 3070"};
+  // HVM's allocation, and the stack of its print_result.
+  const Arguments close{"alloc 6643974192", "call cuCtxSetLimit a=0 b=16416"};
+  EXPECT_THAT(as("rtx 3070", close), ElementsAre("warning global-memory/too-large"));
+  EXPECT_EQ(text(close, strict).status, 1);
+  record(close);
+  EXPECT_EQ(check("rtx 3070"), Verdict::kUnknown);
+  EXPECT_EQ(text({"alloc 6643974192"}, strict).status, 0);
+  EXPECT_EQ(text({"alloc 5G at=1 from=libc10_cuda.so", "alloc 5G at=2 from=libc10_cuda.so"}, strict)
+                .status,
+            0);
 }
 
 TEST_F(OtherCard, APeakThatNoLaunchSawIsRecordedEvenIfTheProgramIsKilled) {

@@ -112,18 +112,18 @@ void told_attribute(Guard& guard, const Call& call, CallState& state) {
 }
 void told_properties(Guard& guard, const Call& call, void* properties, int device) {
   if (const Profile* real = guard.real_device(device)) {
-    disguise_properties(*guard.settings.as, *real, call.function, properties);
+    disguise_properties(guard.settings.as.value(), *real, call.function, properties);
   }
 }
 void told_total_memory(Guard& guard, const Call&, std::size_t* total) {
-  disguise_total_memory(*guard.settings.as, *total);
+  disguise_total_memory(guard.settings.as.value(), *total);
 }
 void told_memory(Guard& guard, const Call& call, std::size_t* free, std::size_t* total) {
   const auto& context = guard.context_of(call);
-  if (total != nullptr) disguise_total_memory(*guard.settings.as, *total);
+  if (total != nullptr) disguise_total_memory(guard.settings.as.value(), *total);
   if (free == nullptr) return;
-  disguise_free_memory(*guard.card_memory, context ? context->memory.held() : ProgramMemory{},
-                       *free);
+  disguise_free_memory(guard.card_memory.value(),
+                       context ? context->memory.held() : ProgramMemory{}, *free);
 }
 void told_occupancy(Guard& guard, const Call& call, int* blocks, void* handle, int block,
                     std::size_t shared) {

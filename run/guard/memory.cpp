@@ -81,7 +81,7 @@ void memory_grew(Guard& guard, Context& context, const ProgramMemory& needed,
   const Verdict worst = context.worst_memory_verdict;
   if (verdict == Verdict::kOk || verdict == worst || worst == Verdict::kFails) return;
   context.worst_memory_verdict = verdict;
-  report_memory_of_card(guard, *context.as, needed, subject);
+  report_memory_of_card(guard, context.as.value(), needed, subject);
 }
 
 void after_allocation(Guard& guard, const cupti::Call& call, CallState& state,

@@ -42,7 +42,7 @@ void Mailbox::read(const std::function<void(const Report&)>& on_report,
     const std::size_t whole = pending_.rfind('\n') + 1;
     for (std::string_view lines(pending_.data(), whole); !lines.empty();) {
       Result<GuardEvent> event = from_json<GuardEvent>(take_line(lines));
-      if (event && event->note && on_note) on_note(*event->note);
+      if (event && event->note && on_note) on_note(event->note.value());
       const Report* report =
           tally_.add(event ? *std::move(event)
                            : GuardEvent{.unguarded = "a report was damaged; is the disk full?"});

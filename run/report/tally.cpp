@@ -16,15 +16,15 @@ void add_once(std::vector<std::string>& texts, std::string text) {
 
 void Tally::add_launch(Process& process, GuardEvent event) {
   const Kernel& kernel = process.kernels[event.kernel_number];
-  Launch& launch = event.launch->launch;
+  Launch& launch = event.launch.value().launch;
   launch.kernel = kernel.name;
   const std::optional<ProgramMemory> memory = std::exchange(launch.memory, {});
   std::optional<SeenOn> seen_on = std::exchange(launch.seen_on, {});
-  const std::string key = hash_of(
-      cat(to_json(*event.launch, JsonStyle::kBrief), kernel.id, kernel.registers.value_or(0)));
+  const std::string key = hash_of(cat(to_json(event.launch.value(), JsonStyle::kBrief), kernel.id,
+                                      kernel.registers.value_or(0)));
   const auto [at, is_new] = launch_by_key_.emplace(key, launches_.size());
   process.launches[event.counter] = at->second;
-  if (is_new) launches_.push_back({*std::move(event.launch), &kernel, memory, seen_on});
+  if (is_new) launches_.push_back({std::move(event.launch).value(), &kernel, memory, seen_on});
   // One process that made the launch without asking about its GPU makes it on any card.
   std::optional<SeenOn>& known = launches_[at->second].seen_on;
   if (known && seen_on && seen_on->adapted.empty()) known = std::move(seen_on);

@@ -52,7 +52,7 @@ std::string_view short_name(const Kernel& kernel) {
   int depth = 0;
   for (std::size_t i = name.size(); i-- > 0;) {
     depth += name[i] == ')' ? 1 : name[i] == '(' ? -1 : 0;
-    if (depth == 0) return name.substr(0, i);
+    if (depth == 0) return i > 0 ? name.substr(0, i) : name;
   }
   return name;
 }

@@ -12,6 +12,8 @@ endmacro()
 make_program(cases programs/cases.cu FLAGS -cudart shared -arch=sm_75 -g)
 make_program(replay programs/replay.cu FLAGS -cudart shared -arch=sm_90)
 make_program(only_sm_80 ../../examples/app.cu FLAGS -cudart shared -gencode=arch=compute_80,code=sm_80)
+make_program(separate programs/separate.cu FLAGS -cudart shared -rdc=true -arch=sm_80
+             -gencode=arch=compute_75,code=sm_75 --default-stream per-thread)
 make_program(static_runtime ../../examples/app.cu FLAGS -arch=sm_75)
 if(DEFINED ENV{GPUPROBE_CUDA_12})
   make_program(cases_12 programs/cases.cu NVCC $ENV{GPUPROBE_CUDA_12}/bin/nvcc

@@ -76,6 +76,19 @@ def test_the_card_picks_its_image():
     assert first_codes == [no_image, opt_in, opt_in, no_image]
 
 
+@pytest.mark.parametrize(
+    ("gpu", "warnings"), [("t4", ["program-bug/empty-kernel"]), ("a100", []), (H100, [])]
+)
+def test_separately_compiled_code_loads_as_linked_or_from_its_ptx(gpu, warnings):
+    outcome = dry(gpu, PROGRAMS / "separate")
+    assert (outcome["verdict"], outcome.codes("warning"), outcome.printed) == (
+        "ok",
+        warnings,
+        "5\n",
+    )
+    assert outcome.mentions("managed or mapped memory")
+
+
 def test_ptx_gets_its_registers_from_ptxas():
     outcome = dry("rtx 4090", CASES, "block", 1024, status=1)
     assert outcome.codes() == ["registers/block-too-large"]

@@ -2,7 +2,7 @@
 
     python3 tests/gpu/compare_dry.py build/bin/gpuprobe COMMAND...
 
-Launches of NVIDIA's libraries are left aside, since a dry run skips those. Exits 1 if others differ.
+Launches of NVIDIA's libraries are left aside, as a dry run skips those. Exits 1 if others differ.
 """
 
 import json

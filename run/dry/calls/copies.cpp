@@ -33,7 +33,6 @@ void add_with_twin(Calls& calls, const char* names, const char* twins,
                    Work (Make::*)(Arguments...) const) {
   calls.add(names, [](Arguments... arguments) {
     const Work work = Make{}(arguments...);
-    gpu().streams.forbid_during_capture();
     perform(work);
     gpu().memory.host_waited();
   });

@@ -40,6 +40,7 @@ CheckResult verdict_on(const CUfunc_st& function, Launch& launch) {
     return finding.severity == Severity::kNote ||
            (memory.stack && is(finding, FindingCode::kStackUnbounded));
   });
+  if (function.empty_warning) result.findings.push_back(*function.empty_warning);
   return result;
 }
 

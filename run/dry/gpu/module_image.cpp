@@ -4,6 +4,7 @@
 #include "core/kernel/elf.hpp"
 #include "core/kernel/ptx.hpp"
 #include "core/rules/check.hpp"
+#include "core/rules/codes.hpp"
 #include "io/fatbin_reader.hpp"
 #include "run/dry/gpu/gpu.hpp"
 #include "run/dry/gpu/ptxas.hpp"
@@ -45,17 +46,31 @@ void add_cubin_details(std::string_view cubin, LoadedKernel& loaded) {
       readable(read_parameter_places(section_named(cubin, elf, ".nv.info." + loaded.kernel.name)));
 }
 
-CheckResult judge_images(const Profile& gpu, const std::vector<Kernel>& kernels) {
+std::vector<const Kernel*> pointers_to(const std::vector<Kernel>& kernels) {
   std::vector<const Kernel*> images;
   for (const Kernel& kernel : kernels) images.push_back(&kernel);
+  return images;
+}
+
+CheckResult judge_images(const Profile& gpu, const std::vector<Kernel>& kernels) {
   Judgement judgement;
-  choose_image(gpu, images, judgement);
+  choose_image(gpu, pointers_to(kernels), judgement);
   return std::move(judgement).conclude({});
+}
+
+std::optional<Finding> empty_warning(const Profile& gpu, const std::vector<Kernel>& kernels) {
+  const Launch launch{.grid = Dim3{}, .block = Dim3{}};
+  for (Finding& finding : check_images(gpu, pointers_to(kernels), launch).findings) {
+    if (is(finding, FindingCode::kEmptyKernel)) return std::move(finding);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-ModuleImage::ModuleImage(std::string_view bytes, const Profile& gpu) : gpu_(gpu), source_(bytes) {
+ModuleImage::ModuleImage(std::string_view bytes, const Profile& gpu,
+                         std::span<const std::string_view> parts)
+    : gpu_(gpu), source_(bytes) {
   if (!is_fatbin(bytes)) {
     require(Elf::is_cubin(bytes) || is_ptx(bytes), cudaErrorInvalidKernelImage);
     image_ = bytes;
@@ -65,6 +80,10 @@ ModuleImage::ModuleImage(std::string_view bytes, const Profile& gpu) : gpu_(gpu)
   Fatbin usable = fatbin_;
   missing_ = keep_images_for(gpu, usable);
   if (usable.entries.empty() && fatbin_.has_lto) throw NotModelled{"of link-time IR"};
+  for (const std::string_view part : missing_ ? parts : parts.first(0)) {
+    // Archives such as the device runtime's have code for every card, and none of the kernels.
+    if (parts_.emplace_back(part, gpu).image_.empty()) parts_.pop_back();
+  }
   FatbinReader reader(source_, {});
   for (const FatbinEntry& entry : usable.entries) {
     if (!entry_) {
@@ -104,9 +123,15 @@ std::vector<std::string> ModuleImage::kernel_names() const {
   return names;
 }
 
+std::vector<Kernel> ModuleImage::every_image_of(const std::string& name) const {
+  return readable(FatbinReader(source_, {.name = name, .pointers = false}).read(fatbin_));
+}
+
 std::optional<LoadedKernel> ModuleImage::load_from_other_images(const std::string& name) const {
-  const std::vector<Kernel> others =
-      readable(FatbinReader(source_, {.name = name, .pointers = false}).read(fatbin_));
+  for (const ModuleImage& part : parts_) {
+    if (!part.read({.name = name, .pointers = false}).empty()) return part.load(name);
+  }
+  const std::vector<Kernel> others = every_image_of(name);
   if (others.empty()) return std::nullopt;
   return LoadedKernel{{.name = name, .demangled = others[0].demangled}, judge_images(gpu_, others)};
 }
@@ -115,6 +140,8 @@ std::optional<LoadedKernel> ModuleImage::load(const std::string& name) const {
   const std::vector<Kernel> kernels = read({.name = name});
   if (kernels.empty()) return load_from_other_images(name);
   LoadedKernel loaded{kernels[0], judge_images(gpu_, kernels)};
+  if (loaded.kernel.empty && entry_)
+    loaded.empty_warning = empty_warning(gpu_, every_image_of(name));
   if (loaded.image_verdict.verdict == Verdict::kFails) {
     loaded.kernel = {.name = name, .demangled = kernels[0].demangled};
   } else if (loaded.kernel.image == ImageKind::kPtx) {
@@ -145,7 +172,12 @@ void ModuleImage::compile(LoadedKernel& loaded) const {
 }
 
 std::vector<DeviceVariable> ModuleImage::variables() const {
-  return image_.empty() ? std::vector<DeviceVariable>{} : readable(read_variables(image_));
+  if (!image_.empty()) return readable(read_variables(image_));
+  std::vector<DeviceVariable> variables;
+  for (const ModuleImage& part : parts_) {
+    for (DeviceVariable& variable : part.variables()) variables.push_back(std::move(variable));
+  }
+  return variables;
 }
 
 }  // namespace gpuprobe::dry

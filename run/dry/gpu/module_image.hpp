@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gpuprobe/types/check.hpp>
+#include <list>
 
 #include "core/kernel/cubin_info.hpp"
 #include "core/kernel/fatbin.hpp"
@@ -18,13 +19,18 @@ struct LoadedKernel {
   std::optional<std::vector<ParameterPlace>> parameters;
   // The virtual architecture that it was compiled from: 80 for compute_80.
   int ptx_architecture = 0;
+  // Set if it does nothing on this card, though it has code for another.
+  std::optional<Finding> empty_warning;
 };
 
 // The one image of a module that a card loads. Not thread-safe.
 class ModuleImage {
  public:
   // `bytes` is a fatbin, a cubin or PTX, and must outlive this. Fails if it is none of them.
-  ModuleImage(std::string_view bytes, const Profile& gpu);
+  // `parts` are the fatbins that it was linked from, which the driver can link again from their
+  // PTX.
+  ModuleImage(std::string_view bytes, const Profile& gpu,
+              std::span<const std::string_view> parts = {});
 
   // What the rules say of loading the module as a whole.
   CheckResult verdict() const;
@@ -35,6 +41,7 @@ class ModuleImage {
 
  private:
   std::vector<Kernel> read(const ReadOptions& options) const;
+  std::vector<Kernel> every_image_of(const std::string& name) const;
   std::optional<LoadedKernel> load_from_other_images(const std::string& name) const;
   void compile(LoadedKernel& loaded) const;
 
@@ -47,6 +54,8 @@ class ModuleImage {
   std::string image_;
   // Shows a cubin's null calls and the alignment of its pointers. Empty if it is absent or large.
   std::string ptx_;
+  // Only where the linked module has no image for the card.
+  std::list<ModuleImage> parts_;
 };
 
 }  // namespace gpuprobe::dry

@@ -10,6 +10,27 @@ std::string CUfunc_st::title() const { return gpuprobe::kernel_title(kernel); }
 
 namespace gpuprobe::dry {
 
+namespace {
+
+// Source: fatbinary_section.h.
+std::vector<std::string_view> parts_of(const void* registered) {
+  constexpr int kLinkedVersion = 2;
+  struct Wrapper {
+    int magic;
+    int version;
+    const void* fatbin;
+    const void* const* parts;
+  };
+  const auto& wrapper = *static_cast<const Wrapper*>(registered);
+  std::vector<std::string_view> parts;
+  if (wrapper.version != kLinkedVersion || wrapper.parts == nullptr) return parts;
+  for (const void* const* part = wrapper.parts; *part != nullptr; ++part)
+    parts.push_back(image_bytes(*part));
+  return parts;
+}
+
+}  // namespace
+
 Registry& registry() {
   static auto* const instance = new Registry;
   return *instance;
@@ -30,7 +51,8 @@ CUmodule Modules::load(std::string_view image, CUcontext context) {
 
 CUmodule Modules::of_fatbin(const void* registered) {
   CUmodule& module = by_fatbin_[registered];
-  if (module == nullptr) module = modules_.add({.bytes = image_bytes(registered)});
+  if (module == nullptr)
+    module = modules_.add({.bytes = image_bytes(registered), .parts = parts_of(registered)});
   return module;
 }
 
@@ -62,7 +84,7 @@ void Modules::unload_context(CUcontext context) {
 
 const ModuleImage& Modules::image_of(CUmodule module) {
   if (!modules_.at(module).image)
-    module->image = std::make_unique<ModuleImage>(module->bytes, gpu().card.profile);
+    module->image = std::make_unique<ModuleImage>(module->bytes, gpu().card.profile, module->parts);
   return *module->image;
 }
 

@@ -45,6 +45,8 @@ struct CUmod_st {
   // `bytes` lies in `copy`, unless the program's file holds it.
   std::string copy;
   std::string_view bytes;
+  // The separately compiled fatbins that it was linked from.
+  std::vector<std::string_view> parts;
   // Null for a library, which outlives contexts.
   CUcontext context = nullptr;
   std::unique_ptr<gpuprobe::dry::ModuleImage> image;

@@ -51,7 +51,7 @@ bool is_glue(std::string_view function, std::string_view file) {
   };
   const std::string_view name = function.substr(0, function.find_first_of("(<"));
   return name.starts_with("cuda") ||
-         has(name, {" cuda", "__cuda", "__device_stub", "cub::", "thrust::"}) ||
+         has(name, {" cuda", "__cuda", "__nv_", "__device_stub", "cub::", "thrust::"}) ||
          has(file, {"/cuda_runtime.h", ".stub.c", "/crt/"}) ||
          gpu().modules.is_kernel_name(function);
 }

@@ -35,7 +35,7 @@ Result<std::string> compile_ptx(std::string_view ptx, char suffix, const std::st
   const std::string target =
       to_text(Target{.sm = gpu().settings.gpu.compute_capability.value().sm(), .suffix = suffix});
   const std::string entry = ptx.size() > kLargestWholeModule ? kernel : "";
-  Error error = not_found("no ptxas that knows ", target, " and this version of PTX was found");
+  Error error = not_found("no ptxas was found that compiles them for ", target);
   for (const std::string& ptxas : ptxas_programs()) {
     struct stat program {};
     if (stat(ptxas.c_str(), &program) != 0) continue;

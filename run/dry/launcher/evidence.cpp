@@ -132,6 +132,9 @@ Result<> Evidence::conclude(CardRun& card, std::optional<std::chrono::seconds> t
   } else {
     card.doubts.insert(card.doubts.end(), summary.not_guarded.begin(), summary.not_guarded.end());
   }
+  if (summary.processes > 0 && summary.launches == 0 && status == 0) {
+    card.unchecked.emplace_back("the program launched no kernel of its own");
+  }
   if (summary.processes > 1)
     card.unchecked.emplace_back("each process was judged as if it had the card's memory to itself");
   card.verdict = std::ranges::any_of(card.findings, is_error) ? Verdict::kFails

@@ -13,8 +13,10 @@ void check_driver_knows_gpu(const Subject& subject, Judgement& judgement) {
   const Count have = driver_cuda_of(gpu).high;
   const std::optional<Count> needed = first_driver_after(have, *gpu.compute_capability);
   if (!needed) return;
-  // The error is cudaErrorNoDevice, unless the program's runtime is also too new for the driver.
-  judgement.doubt("which error the driver gives for it", Stage::kDriver);
+  // A runtime that is too new for the driver names the error. Otherwise it finds no device.
+  if (subject.kernel.toolkit.value_or(0) / 1000 <= have / 1000) {
+    judgement.doubt("which error the driver gives for it", Stage::kDriver);
+  }
   judgement.refuse(Stage::kDriver, {.code = code_text(FindingCode::kDriverOlderThanGpu),
                                     .message = "the driver is too old to know this GPU",
                                     .fix = cat("install ", driver_text(*needed)),

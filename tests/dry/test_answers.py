@@ -110,12 +110,18 @@ def test_each_way_to_allocate_is_counted(case):
 
 
 def test_memory_within_the_estimate_is_unknown():
-    verdicts = [dry_status("rtx 3070", size) for size in range(6000, 8600, 100)]
+    verdicts = [verdict_of_allocating("rtx 3070", size) for size in range(6000, 8600, 100)]
     order = ["ok", "unknown", "fails"]
     assert verdicts == sorted(verdicts, key=order.index) and set(verdicts) == set(order)
 
 
-def dry_status(gpu, mebibytes):
+def test_a_doubt_about_memory_is_told_once():
+    outcome = dry("sm_86", CASES, "stack", 1024)
+    assert outcome["verdict"] == "unknown"
+    assert sum("memory is not known: name a model" in line for line in outcome["unchecked"]) == 1
+
+
+def verdict_of_allocating(gpu, mebibytes):
     return dry(gpu, CASES, "allocate", mebibytes, options=["--ignore", "global-memory"])["verdict"]
 
 

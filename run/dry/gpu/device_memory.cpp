@@ -32,6 +32,14 @@ Address map_addresses(Bytes size, Bytes alignment, bool usable) {
 
 }  // namespace
 
+void DeviceMemory::doubt_room() const {
+  const std::optional<Range>& room = account_.available();
+  witness().doubt(room ? cat("the program may not fit in the card's memory, of which ",
+                             size_text(room->low), " to ", size_text(room->high),
+                             " is left by a context")
+                       : "the card's memory is not known: name a model, and not an architecture");
+}
+
 void DeviceMemory::admit(const ProgramMemory& memory, const void* output, Bytes size) {
   if (account_.fits(memory) != Verdict::kOk) {
     const CheckResult result = check_launch(card_, {}, {.memory = memory}, {.describe = false});
@@ -40,12 +48,7 @@ void DeviceMemory::admit(const ProgramMemory& memory, const void* output, Bytes 
       witness().refuse_call(result, this_call->name);
       throw Failure{cudaErrorMemoryAllocation};
     }
-    if (result.verdict == Verdict::kUnknown) {
-      witness().doubt(
-          account_.available()
-              ? "the program's peak of memory is within the estimate of what the card has free"
-              : "the card's memory is not known: name a model, and not an architecture");
-    }
+    if (result.verdict == Verdict::kUnknown) doubt_room();
   }
   // A second try, as with a smaller size or after freeing a cache.
   if (failure_ && (output == failure_->output || size >= failure_->size)) {

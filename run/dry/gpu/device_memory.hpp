@@ -82,6 +82,8 @@ class DeviceMemory {
   void set_heap_limit(Bytes bytes) { ledger_.set_heap_limit(bytes); }
   // Tells the witness of the account's present state.
   void note_peak() const;
+  // Tells it that the program may not fit.
+  void doubt_room() const;
   // What is sure to be free.
   Bytes free() const;
 

@@ -36,6 +36,16 @@ CheckResult verdict_on(const CUfunc_st& function, Launch& launch) {
   CheckResult result =
       check_launch(gpu().card.profile, kernel, launch,
                    {.runtime_version = this_call->runtime_version(), .describe = false});
+  if (result.verdict == Verdict::kUnknown) {
+    // A doubt about the memory is the program's, and is not repeated for each kernel.
+    Launch alone = launch;
+    alone.memory.reset();
+    if (check_launch(gpu().card.profile, kernel, alone, {.describe = false}).verdict ==
+        Verdict::kOk) {
+      gpu().memory.doubt_room();
+      result.unchecked.clear();
+    }
+  }
   std::erase_if(result.findings, [&](const Finding& finding) {
     return finding.severity == Severity::kNote ||
            (memory.stack && is(finding, FindingCode::kStackUnbounded));
@@ -45,7 +55,7 @@ CheckResult verdict_on(const CUfunc_st& function, Launch& launch) {
 }
 
 void tell_gaps(const CUfunc_st& function, const CheckResult& result) {
-  if (result.verdict == Verdict::kUnknown) {
+  if (result.verdict == Verdict::kUnknown && !result.unchecked.empty()) {
     witness().doubt(cat(function.title(), ": ", join(result.unchecked, "; ")));
   } else if (&result != &function.image_verdict) {
     for (const std::string& what : result.unchecked) witness().unchecked(what);

@@ -193,7 +193,8 @@ class Scanner {
       origin.parts.emplace_back(name);
       scan_source(member, origin, library);
     };
-    return read_archive(archive.parts.back(), source, {is_wanted, take, progress}, *allowance_);
+    return read_archive(archive.parts.back(), source, {is_wanted, take, progress},
+                        allowance_.value());
   }
 
   // Modules with the same scope are one family if they hold the same kernels, or are in a large

@@ -86,7 +86,7 @@ CheckItem CheckInput::item_of(LaunchLine&& line, CheckBatch& batch) const {
   const auto named = named_.find(line.launch.kernel);
   CheckItem item =
       item_of(std::move(line.launch), named == named_.end() ? Images(given_) : named->second);
-  item.launches_file = lines_->path();
+  item.launches_file = lines_.value().path();
   item.line = line.line;
   if (auto& seen = item.launch.seen_on; seen && seen->gpu.empty())
     seen->gpu = line.gpu.value_or("");

@@ -26,7 +26,7 @@ std::string cell_of(const GpuResult& one, bool launched) {
       if (error && is(finding, FindingKind::kNoKernelImage)) return "no image";
       if (error && is(finding, FindingKind::kDriverTooOld)) return "old driver";
       if (ok && is(finding, FindingCode::kEmptyKernel)) return "empty";
-      if (ok && is_largest_block(finding)) cell = cat(word, " <=", *finding.limit);
+      if (ok && is_largest_block(finding)) cell = cat(word, " <=", finding.limit.value());
     }
   }
   if (ok && result.blocks_per_sm) cell += cat(", ", *result.blocks_per_sm, "/SM");

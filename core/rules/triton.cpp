@@ -9,7 +9,7 @@ namespace {
 
 Launch triton_launch(const Kernel& kernel) {
   constexpr Bytes kSharedWithoutOptIn = 48 * kKiB;
-  const TritonLaunch& triton = *kernel.triton;
+  const TritonLaunch& triton = kernel.triton.value();
   // Warp specialisation adds warps to those in the metadata.
   Launch launch{.block = kernel.required_block.value_or(Dim3{triton.threads}),
                 .dynamic_shared = triton.dynamic_shared};
@@ -40,7 +40,7 @@ CheckResult check_triton(const Profile& gpu, Images module, const CheckOptions& 
   for (Finding& finding : result.findings) {
     if (!is(finding, FindingCode::kSharedTooLarge)) continue;
     finding.fix = cat("lower num_stages or the block sizes until Triton needs at most ",
-                      *finding.limit, " bytes");
+                      finding.limit.value(), " bytes");
   }
   result.fixed.reset();
   return result;

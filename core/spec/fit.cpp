@@ -4,26 +4,10 @@
 
 #include "core/base/try.hpp"
 #include "core/spec/answer.hpp"
-#include "core/suggest/choices.hpp"
+#include "core/spec/stored_choices.hpp"
 
 namespace gpuprobe {
 namespace {
-
-// The first stored choice that the spec still allows and that is known to launch.
-std::optional<FitResult> stored_answer(const CompiledSpec& spec, FitTarget& target,
-                                       std::span<const RankedChoice> choices) {
-  for (const auto& [choice, basis] : choices) {
-    const Result<CheckResult> check = check_values(spec, choice->values, target.trial);
-    if (!check || check->verdict == Verdict::kFails) continue;
-    // What a person pinned, or what ran on this very model, stands where a fact is unknown.
-    if (check->verdict == Verdict::kUnknown && basis == Basis::kTransferred) continue;
-    const Point point = *spec.point_of(choice->values);
-    if (target.bans.covers(point)) continue;
-    Result<FitResult> result = answer_with(spec, target, point, basis);
-    if (result) return *std::move(result);
-  }
-  return std::nullopt;
-}
 
 class Fitting {
  public:
@@ -32,29 +16,42 @@ class Fitting {
   Result<FitResponse> run(std::span<const Profile> gpus, const StoredValues& stored) && {
     std::optional<Count> size_class;
     if (stored.elements) size_class = size_class_of(*stored.elements);
-    std::vector<std::optional<FitResult>> answers;
+    StoredChoices choices(spec_, stored.choices);
     targets_.reserve(gpus.size());
     for (const Profile& gpu : gpus) {
-      targets_.emplace_back(spec_, gpu, bans_for(stored.choices, gpu, size_class));
-      answers.push_back(
-          stored_answer(spec_, targets_.back(), rank_choices(stored.choices, gpu, size_class)));
+      FitTarget& target = targets_.emplace_back(spec_, gpu, choices.index().bans(gpu, size_class));
+      members_.push_back({&target, GPUPROBE_TRY(choices.serve(target, size_class))});
     }
-    // Stored values alone answer for one GPU. Several need the solver for what they share.
-    if (gpus.size() != 1 || !answers[0]) GPUPROBE_TRY(solver_.solve(all_targets()));
+    GPUPROBE_TRY(solver_.solve(targets_that_are_served(false)));
     FitResponse response;
-    for (std::size_t i = 0; i < gpus.size(); ++i) {
-      response.results.push_back(answers[i] ? std::move(answers[i]).value()
-                                            : GPUPROBE_TRY(solved_answer(targets_[i])));
+    for (StoredChoices::Member& member : members_) {
+      const std::optional<ServedChoice>& served = member.served;
+      response.results.push_back(GPUPROBE_TRY(
+          served ? answer_with(spec_, *member.target, served->point, served->group.basis)
+                 : solved_answer(*member.target)));
+      member.verdict = response.results.back().verdict;
     }
-    response.common = GPUPROBE_TRY(common_values(response.results));
+    response.common = GPUPROBE_TRY(common_values(response.results, choices));
     return response;
   }
 
  private:
-  std::vector<FitTarget*> all_targets() {
+  std::vector<FitTarget*> targets_that_are_served(bool served) {
+    std::vector<FitTarget*> found;
+    for (const StoredChoices::Member& member : members_) {
+      if (member.served.has_value() == served) found.push_back(member.target);
+    }
+    return found;
+  }
+
+  Result<std::optional<Point>> common_point(StoredChoices& choices) {
+    std::optional<Point> point = GPUPROBE_TRY(choices.serve_all(members_));
+    // Values that nobody pinned would override the pins in silence.
+    if (point || std::ranges::any_of(members_, &StoredChoices::Member::has_pin)) return point;
+    GPUPROBE_TRY(solver_.solve(targets_that_are_served(true)));
     std::vector<FitTarget*> all;
     for (FitTarget& target : targets_) all.push_back(&target);
-    return all;
+    return solver_.solve_common(all);
   }
 
   Result<FitResult> solved_answer(FitTarget& target) {
@@ -63,12 +60,12 @@ class Fitting {
     return answer_with_miss(spec_, target, *least_demanding_);
   }
 
-  Result<Values> common_values(std::span<const FitResult> results) {
+  Result<Values> common_values(std::span<const FitResult> results, StoredChoices& choices) {
     const auto fails = [](const FitResult& result) { return result.verdict == Verdict::kFails; };
     if (results.empty() || std::any_of(results.begin(), results.end(), fails)) return Values{};
     const auto agrees = [&](const FitResult& result) { return result.values == results[0].values; };
     if (std::all_of(results.begin(), results.end(), agrees)) return results[0].values;
-    const std::optional<Point> point = GPUPROBE_TRY(solver_.solve_common(all_targets()));
+    const std::optional<Point> point = GPUPROBE_TRY(common_point(choices));
     if (!point) return Values{};
     Values values = spec_.values_of(*point);
     for (const FitResult& result : results) {
@@ -81,6 +78,7 @@ class Fitting {
   const CompiledSpec& spec_;
   Solver solver_;
   std::vector<FitTarget> targets_;
+  std::vector<StoredChoices::Member> members_;
   std::optional<std::vector<Point>> least_demanding_;
 };
 

@@ -20,8 +20,7 @@ struct RankedChoice {
 // Whether the choice was made for this GPU's model or for its whole architecture.
 bool is_for(const Choice& choice, const Profile& gpu);
 
-// Pinned, then measured here, then measured on the nearest GPU or size.
-// The caller still applies the bans and the rules to each.
+// As ChoiceIndex ranks them. The caller still applies the bans and the rules to each.
 std::vector<RankedChoice> rank_choices(std::span<const Choice> choices, const Profile& gpu,
                                        std::optional<Count> size_class);
 

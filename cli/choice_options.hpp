@@ -6,9 +6,8 @@
 
 namespace gpuprobe {
 
-// As resolve_profiles, but a loose name such as "h100" gives each of its variants: a choice is
-// stored under one exact name, and would miss the others.
-Result<std::vector<Profile>> every_variant(Session& session, std::vector<GpuRef> named);
+// As resolve_profiles, but a loose name such as "h100" gives each of its variants.
+Result<std::vector<Profile>> every_variant(Session& session, const std::vector<GpuRef>& named);
 // Their names, or the count of many.
 std::string names_text(std::span<const Profile> gpus);
 
@@ -21,10 +20,8 @@ class ChoiceOptions {
   Result<int> store(Session& session, ChoiceKind kind) const;
 
  private:
-  Choice choice_for(const Profile& gpu, ChoiceKind kind, Values values) const;
-  Result<std::vector<Record>> for_spec(Session& session, std::span<const Profile> gpus,
-                                       ChoiceKind kind) const;
-  Result<std::vector<Record>> for_kernel(std::span<const Profile> gpus, ChoiceKind kind) const;
+  template <class Request>
+  Result<int> send(Session& session, std::string_view done) const;
 
   std::string subject_;
   std::vector<std::string> rest_;

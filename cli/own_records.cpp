@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <gpuprobe/types/database.hpp>
 
 #include "core/base/try.hpp"
 #include "io/file.hpp"
 #include "io/locations.hpp"
+#include "io/record_body.hpp"
 #include "io/records_file.hpp"
 
 namespace gpuprobe {
@@ -31,7 +33,7 @@ bool is_machine_daemon(std::string_view store) { return store.ends_with(kSystemS
 bool stands_in_for(const Record& served, const Record& own, bool administrator) {
   const bool is_the_users = administrator || !served.owner.empty();
   return (is_the_users && served.updated_at >= own.updated_at) ||
-         write_records({&served, 1}) == write_records({&own, 1});
+         body_json(served) == body_json(own);
 }
 
 // Newest first. It stops early once it has `enough`.
@@ -65,25 +67,18 @@ Result<std::vector<Record>> lacking_records(Session& session, const StatusRespon
   return lacking;
 }
 
-// A Put takes all or nothing, so a pin that its spec has outgrown must not hold the rest back.
 Result<> copy(Session& session, std::span<const Record> records, Migration& migration) {
-  constexpr std::size_t kLargestPut = 10'000;
-  if (records.empty()) return {};
-  if (records.size() <= kLargestPut) {
-    const Result<PutResponse> put = session.call(PutRequest{{records.begin(), records.end()}});
-    if (put) {
-      migration.copied += std::ssize(records);
-      return {};
-    }
-    const Error& error = put.error();
-    if (error.kind != ErrorKind::kInvalid && error.kind != ErrorKind::kNotFound) return error;
-    if (records.size() == 1) {
-      migration.refused.push_back(cat(records[0].key, ": ", error.message));
-      return {};
-    }
+  constexpr std::size_t kRecordsInAnImport = 10'000;
+  while (!records.empty()) {
+    const std::span<const Record> some =
+        records.first(std::min(records.size(), kRecordsInAnImport));
+    const ImportResponse response = GPUPROBE_TRY(session.call(
+        ImportRequest{.files = {{migration.from, write_records(some)}}, .replace = true}));
+    for (const std::string& note : response.notes) session.tell(note);
+    migration.copied += response.records;
+    records = records.subspan(some.size());
   }
-  GPUPROBE_TRY(copy(session, records.first(records.size() / 2), migration));
-  return copy(session, records.subspan(records.size() / 2), migration);
+  return {};
 }
 
 Result<> mention(Session& session) {
@@ -112,10 +107,7 @@ Result<Migration> migrate_own_records(Session& session) {
   Migration migration{.from = database_path(), .store = status.store};
   if (!version) return migration;
   std::vector<Record> records = GPUPROBE_TRY(lacking_records(session, status, kUnbounded));
-  // Oldest first, except that a choice is judged by its spec, kernel and GPU.
   std::reverse(records.begin(), records.end());
-  std::stable_partition(records.begin(), records.end(),
-                        [](const Record& record) { return !record.choice; });
   GPUPROBE_TRY(copy(session, records, migration));
   if (is_machine_daemon(status.store)) std::ignore = write_file(mark_path(), *version);
   return migration;

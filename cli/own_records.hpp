@@ -7,7 +7,7 @@ namespace gpuprobe {
 
 struct Migration {
   Count copied = 0;
-  // Why each of the others was not taken.
+  // Always empty, since a value that no longer applies is copied too.
   std::vector<std::string> refused;
   std::string from;
   std::string store;

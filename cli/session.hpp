@@ -5,9 +5,15 @@
 #include "arguments/options.hpp"
 #include "client/connect.hpp"
 #include "io/json.hpp"
+#include "io/user.hpp"
 #include "service/api.hpp"
 
 namespace gpuprobe {
+
+template <class Request>
+concept HasAuthor = requires {
+  &Request::author;
+};
 
 // One run of a command: its service and its output.
 class Session {
@@ -21,10 +27,14 @@ class Session {
   bool is_connected() const { return api_ != nullptr; }
 
   template <class Request>
-  Result<typename Request::Response> call(const Request& request) {
-    auto response = api().call(request);
-    if (response) store_ = response->store;
-    return response;
+  requires(!HasAuthor<Request>) Result<typename Request::Response> call(const Request& request) {
+    return send(request);
+  }
+  // A request that writes is sent in this user's name.
+  template <HasAuthor Request>
+  Result<typename Request::Response> call(Request request) {
+    request.author = own_user_name();
+    return send(request);
   }
   // The daemon or database that answered last.
   const std::string& store() const { return store_; }
@@ -40,6 +50,13 @@ class Session {
   void tell(std::string_view message);
 
  private:
+  template <class Request>
+  Result<typename Request::Response> send(const Request& request) {
+    auto response = api().call(request);
+    if (response) store_ = response->store;
+    return response;
+  }
+
   std::shared_ptr<Api> api_;
   std::string store_;
 };
@@ -48,6 +65,9 @@ class Session {
 class GpuOption {
  public:
   void declare(Options& options);
+  void declare(Options& options, std::string help) {
+    options.texts("--gpu", "GPU", names_, std::move(help));
+  }
   bool given() const { return !names_.empty(); }
   // Reads the names that are files, since the service opens no paths.
   Result<std::vector<GpuRef>> references() const;

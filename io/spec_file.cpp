@@ -1,6 +1,7 @@
 #include "io/spec_file.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "core/base/plain_text.hpp"
@@ -9,6 +10,7 @@
 #include "core/rules/memory_account.hpp"
 #include "core/spec/compiled.hpp"
 #include "core/spec/file_kernels.hpp"
+#include "core/suggest/choice_index.hpp"
 #include "io/file.hpp"
 #include "io/scan.hpp"
 #include "io/toml.hpp"
@@ -382,7 +384,16 @@ Result<Spec> spec_from_toml(const toml::table& root, const std::string& folder) 
 }
 
 Result<Spec> parse_spec(std::string_view text, const std::string& folder) {
-  return spec_from_toml(GPUPROBE_TRY(parse_toml(text)), folder);
+  Spec spec = GPUPROBE_TRY(spec_from_toml(GPUPROBE_TRY(parse_toml(text)), folder));
+  keep_source(spec, text, folder);
+  return spec;
+}
+
+void keep_source(Spec& spec, std::string_view text, const std::string& folder) {
+  if (!code_of(spec)) return;
+  std::error_code ignored;
+  const std::filesystem::path whole = std::filesystem::weakly_canonical(folder + '.', ignored) / "";
+  spec.source = {std::string(text), whole.string()};
 }
 
 Result<Spec> read_spec(const std::string& path) {

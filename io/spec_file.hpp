@@ -12,6 +12,9 @@ constexpr Bytes kLargestSpec = Bytes{256} << 10;
 // in a slash. The result has passed CompiledSpec::of.
 Result<Spec> parse_spec(std::string_view text, const std::string& folder = "");
 
+// Sets the spec's `source` if it names a file, so that a later rebuild can be noticed.
+void keep_source(Spec& spec, std::string_view text, const std::string& folder);
+
 // As parse_spec; errors begin with the path.
 Result<Spec> read_spec(const std::string& path);
 

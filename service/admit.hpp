@@ -1,48 +1,25 @@
 #pragma once
 
-#include <map>
-#include <unordered_map>
-
-#include "core/spec/compiled.hpp"
 #include "service/call.hpp"
 
+// What must hold of a record before it is stored.
 namespace gpuprobe {
 
-// The records of one Put by key, for those that refer to another of them.
-using Batch = std::unordered_map<std::string_view, const Record*>;
+// Gives a record its key, and checks what needs no other record. A spec is left to admit_specs.
+Result<> admit_alone(Record& record);
 
-// Gives each record its key, and refuses what must not be stored, such as a pin that breaks a rule.
+// Looks for a mistake at every point of each spec. Refuses at once if that is too much work.
+Result<> admit_specs(std::span<const Record> records);
+
+// For a Put: both of those, and a pin must not break its spec or a rule. It also gives each choice
+// its kernel's name or its spec's code.
 Result<> admit(const Call& call, std::span<Record> records);
 
 // For records from another store, which keep their keys. Pins are not judged again, since a refusal
 // would hold up the queue behind it, and the rules apply whenever one is served.
 Result<> admit_merged(std::span<Record> records);
 
-// The record with this key, from the batch or else from the store.
-Result<std::optional<Record>> find_record(const Call& call, const Batch& batch,
-                                          const std::string& key);
-
-// Judges the pins of one Put, and looks up each GPU and spec only once for them.
-class PinJudge {
- public:
-  PinJudge(const Call& call, const Batch& batch) : call_(call), batch_(batch) {}
-
-  Result<> admit_for_kernel(const Choice& choice);
-  // admit_spec.cpp
-  Result<> admit_for_spec(const Choice& pin);
-
- private:
-  Result<Gpu> gpu_for(const Choice& pin);
-  Result<> count(Bytes judged);
-  Result<bool> fits_namesake(const CompiledSpec& spec, const Choice& pin);
-
-  const Call& call_;
-  const Batch& batch_;
-  std::map<std::string, Gpu> gpus_;
-  std::map<std::string, CompiledSpec> specs_;
-  // Every known GPU, by its model's key.
-  std::multimap<std::string, Profile> namesakes_;
-  Bytes judged_ = 0;
-};
+// Refuses a block that the rules refuse.
+Result<> admit_kernel_pin(const Profile& gpu, const Kernel& kernel, const Values& values);
 
 }  // namespace gpuprobe

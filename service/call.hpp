@@ -21,8 +21,10 @@ struct Call {
 
   // The records that the caller can see: the published ones first, then its own.
   Result<std::vector<Record>> find(Query query) const;
-  // The choices for a kernel id or a spec's name, in that order too.
-  Result<std::vector<Choice>> choices_for(const std::string& subject) const;
+  // The one with this key, where the caller's own hides a published one.
+  Result<std::optional<Record>> find_key(const std::string& key) const;
+  // For a write by this caller. `author` is the name that the request gives.
+  Result<Stamp> stamp(Action action, const std::string& author) const;
 };
 
 }  // namespace gpuprobe

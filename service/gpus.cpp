@@ -290,20 +290,4 @@ Result<Gpus> stored_gpus(const Call& call) {
   return gpus;
 }
 
-Gpu gpu_of(const Call& call, const Choice& choice) {
-  const std::optional<ComputeCapability> architecture = parse_compute_capability(choice.gpu);
-  if (!architecture) {
-    const Result<Gpus> model = by_model(call, choice.gpu);
-    const auto is_named = [&](std::string_view name) {
-      return model_key(name) == model_key(choice.gpu);
-    };
-    if (model && (is_named(model->front()->name) || is_named(reported_name(*model->front())))) {
-      return model->front();
-    }
-  }
-  const Architecture* known =
-      find_architecture(architecture ? architecture : choice.compute_capability);
-  return known == nullptr ? nullptr : share(profile_of(*known));
-}
-
 }  // namespace gpuprobe

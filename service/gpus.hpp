@@ -10,7 +10,4 @@ Result<std::vector<Gpu>> resolve_gpus(const Call& call, std::span<const GpuRef> 
 // The newest profile of each stored device.
 Result<std::vector<Gpu>> stored_gpus(const Call& call);
 
-// The GPU that a stored choice is for, or its architecture; null when neither is known.
-Gpu gpu_of(const Call& call, const Choice& choice);
-
 }  // namespace gpuprobe

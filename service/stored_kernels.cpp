@@ -1,17 +1,100 @@
 #include "service/stored_kernels.hpp"
 
 #include <algorithm>
-#include <unordered_set>
+#include <set>
 
 #include "core/base/try.hpp"
+#include "core/kernel/build.hpp"
+#include "io/record_text.hpp"
 
 namespace gpuprobe {
+namespace {
 
-Result<std::vector<KernelIndex::Group>> StoredKernels::find(std::span<const std::string> names) {
-  std::vector<KernelIndex::Group> groups;
-  for (const std::string& name : names) groups.push_back(GPUPROBE_TRY(every_image_of(name)));
-  GPUPROBE_TRY(keep_newest_builds(groups));
-  return groups;
+// A rebuild that changes a kernel's parameters gives it another mangled name, and it is still one
+// kernel to its author.
+Result<std::vector<std::string>> spellings_of_one_kernel(const KernelIndex& index,
+                                                         const std::string& typed) {
+  const std::vector<const KernelIndex::Group*> groups = GPUPROBE_TRY(index.select(typed));
+  std::vector<std::string> names;
+  for (const KernelIndex::Group* group : groups) {
+    if (short_name(*group->front()) != short_name(*groups.front()->front()))
+      return index.find(typed).error();
+    names.push_back(group->front()->name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Result<std::vector<RecordHead>> stored_builds(const Call& call) {
+  std::vector<RecordHead> builds =
+      GPUPROBE_TRY(call.store.heads({.kinds = {RecordKind::kBinary}, .viewer = call.caller.owner}));
+  std::ranges::stable_sort(builds, {}, &RecordHead::written_at);
+  std::ranges::reverse(builds);
+  return builds;
+}
+
+Result<std::vector<RecordHead>> builds_named(std::span<const RecordHead> builds,
+                                             const std::string& name) {
+  std::vector<RecordHead> found;
+  std::ranges::copy_if(builds, std::back_inserter(found),
+                       [&](const RecordHead& build) { return build.subject == name; });
+  if (!found.empty()) return found;
+  std::set<std::string_view> programs;
+  const std::size_t mark = name.rfind('@');
+  for (const RecordHead& build : builds) {
+    programs.insert(build.subject);
+    if (mark == name.npos || build.subject != name.substr(0, mark) ||
+        !build.key.starts_with("binary/" + name.substr(mark + 1))) {
+      continue;
+    }
+    if (!found.empty() && found[0].key != build.key)
+      return invalid(quoted(name), " fits several builds");
+    found.push_back(build);
+  }
+  if (!found.empty()) return found;
+  return not_found("no program or build named ", quoted(name), " is stored",
+                   did_you_mean(name, std::vector(programs.begin(), programs.end())));
+}
+
+Result<std::vector<StoredKernel>> StoredKernels::find(std::span<const std::string> names) {
+  std::vector<StoredKernel> found;
+  for (const std::string& name : names) found.push_back({GPUPROBE_TRY(every_image_of(name))});
+  GPUPROBE_TRY(narrow_to_builds(found));
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (build_ && !found[i].build)
+      return not_found(quoted(*build_), " has no kernel named ", quoted(names[i]));
+    const auto is_overload = [&](const Kernel* image) {
+      return image->name != found[i].images[0]->name;
+    };
+    if (std::ranges::none_of(found[i].images, is_overload)) continue;
+    std::vector<Kernel> overloads;
+    for (const Kernel* image : found[i].images) overloads.push_back(*image);
+    GPUPROBE_TRY(at("in the store", KernelIndex(overloads).find(names[i])));
+  }
+  return found;
+}
+
+Result<std::vector<StoredKernel>> StoredKernels::find_latest_builds(
+    std::span<const std::string> ids) {
+  std::vector<StoredKernel> found;
+  for (const std::string& id : ids) {
+    const std::optional<Record> known = GPUPROBE_TRY(call_.find_key("kernel/" + id));
+    found.push_back({known && known->kernel ? GPUPROBE_TRY(every_image_of(known->kernel->name))
+                                            : KernelIndex::Group()});
+  }
+  GPUPROBE_TRY(narrow_to_builds(found));
+  return found;
+}
+
+KernelIndex::Group StoredKernels::keep(std::vector<Record> records) {
+  KernelIndex::Group images;
+  std::set<std::string_view> keys;
+  for (Record& record : records) {
+    if (record.kernel && keys.insert(record.key).second)
+      images.push_back(&kernels_.emplace_back(*std::move(record.kernel)));
+  }
+  return images;
 }
 
 Result<KernelIndex::Group> StoredKernels::every_image_of(const std::string& name) {
@@ -26,19 +109,18 @@ Result<KernelIndex::Group> StoredKernels::every_image_of(const std::string& name
       return too_large("a request may search the store for at most ", kMostSearches,
                        " readable names; give mangled ones");
     }
-    const std::string mangled = GPUPROBE_TRY(at("in the store", mangled_name_of(name)));
-    records = GPUPROBE_TRY(call_.find({.kinds = kinds, .subject = mangled}));
+    for (const std::string& mangled : GPUPROBE_TRY(at("in the store", mangled_names_of(name)))) {
+      for (Record& record : GPUPROBE_TRY(call_.find({.kinds = kinds, .subject = mangled})))
+        records.push_back(std::move(record));
+    }
   }
   if (records.empty()) return not_found(quoted(name), " has just been deleted from the store");
-  KernelIndex::Group images;
-  for (Record& record : records)
-    images.push_back(&kernels_.emplace_back(*std::move(record.kernel)));
-  return images;
+  return keep(std::move(records));
 }
 
-Result<std::string> StoredKernels::mangled_name_of(const std::string& typed) const {
+Result<std::vector<std::string>> StoredKernels::mangled_names_of(const std::string& typed) const {
   constexpr Count kMostCandidates = 10'000;
-  // From the narrowest search to the widest; the last only finds names to offer.
+  // From the narrowest search to the widest. The last only finds names to offer in the error.
   std::vector searches{typed.substr(0, typed.find_first_of("*?[")),
                        typed.substr(0, typed.find_first_of("<(*?[")), std::string()};
   searches.erase(std::unique(searches.begin(), searches.end()), searches.end());
@@ -46,46 +128,43 @@ Result<std::string> StoredKernels::mangled_name_of(const std::string& typed) con
     std::vector<Kernel> kernels;
     for (Record& record : GPUPROBE_TRY(call_.find(
              {.kinds = {RecordKind::kKernel}, .search = search, .limit = kMostCandidates + 1})))
-      kernels.push_back(*std::move(record.kernel));
-    const KernelIndex index(kernels);
-    const Result<const KernelIndex::Group*> found = index.find(typed);
+      kernels.push_back(std::move(record.kernel.value()));
+    Result<std::vector<std::string>> found = spellings_of_one_kernel(KernelIndex(kernels), typed);
     // One match among some of the candidates may not be the only match.
     const bool partial = std::ssize(kernels) > kMostCandidates;
-    if (found && !partial) return (*found)->front()->name;
-    if (!found && found.error().kind != ErrorKind::kNotFound) return found.error();
+    if (found ? !partial : found.error().kind != ErrorKind::kNotFound) return found;
     if (partial && (found || !search.empty())) {
       return too_large(quoted(typed), " is like more than ", kMostCandidates,
                        " kernels; give the name as inspect prints it, or the mangled one");
     }
-    if (search.empty()) return found.error();
+    if (search.empty()) return found;
   }
   return not_found("no kernel is named ", quoted(typed));
 }
 
-// An older build's images must not make a rebuilt kernel look portable.
-Result<> StoredKernels::keep_newest_builds(std::span<KernelIndex::Group> groups) const {
-  // The groups that no binary has decided yet, by the ids of their images.
-  std::unordered_multimap<std::string_view, KernelIndex::Group*> open;
-  for (KernelIndex::Group& group : groups) {
-    if (group.size() == 1) continue;
-    for (const Kernel* image : group) open.emplace(image->id, &group);
+// Leaves each kernel the images of the first build that has any of them.
+Result<> StoredKernels::narrow_to_builds(std::span<StoredKernel> kernels) {
+  // The images of the kernels that no build has had yet, by id.
+  std::unordered_multimap<std::string_view, std::pair<StoredKernel*, const Kernel*>> open;
+  for (StoredKernel& kernel : kernels) {
+    for (const Kernel* image : kernel.images) open.emplace(image->id, std::pair(&kernel, image));
   }
-  Query query{.kinds = {RecordKind::kBinary}, .newest_first = true, .limit = 1};
-  while (!open.empty()) {
-    const std::vector<Record> next = GPUPROBE_TRY(call_.find(query));
-    if (next.empty()) break;
-    query.before_revision = next[0].revision;
-    std::unordered_set<std::string_view> built;
-    std::unordered_set<KernelIndex::Group*> decided;
-    for (const std::string& id : next[0].binary->kernels) {
+  if (open.empty()) return {};
+  std::vector<RecordHead> builds = GPUPROBE_TRY(stored_builds(call_));
+  if (build_) builds = {GPUPROBE_TRY(builds_named(builds, *build_)).front()};
+  for (auto head = builds.begin(); head != builds.end() && !open.empty(); ++head) {
+    const std::optional<Record> record = GPUPROBE_TRY(call_.find_key(head->key));
+    if (!record || !record->binary) continue;
+    const Binary& build = *record->binary;
+    for_each_kernel(build, [&](const std::string& id, const Kernel* place) {
       for (auto [entry, end] = open.equal_range(id); entry != end; ++entry) {
-        built.insert(id);
-        decided.insert(entry->second);
+        auto [kernel, image] = entry->second;
+        if (!kernel->build) *kernel = {.build = build_name(build)};
+        kernel->images.push_back(place == nullptr ? image
+                                                  : &kernels_.emplace_back(placed(*image, *place)));
       }
-    }
-    for (KernelIndex::Group* group : decided)
-      std::erase_if(*group, [&](const Kernel* image) { return !built.contains(image->id); });
-    std::erase_if(open, [&](const auto& entry) { return decided.contains(entry.second); });
+    });
+    std::erase_if(open, [](const auto& entry) { return entry.second.first->build.has_value(); });
   }
   return {};
 }

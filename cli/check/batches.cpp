@@ -24,8 +24,9 @@ struct CheckedBatch {
 
 class BatchChecker {
  public:
-  BatchChecker(Session& session, const CheckInput& input, std::span<const Profile> gpus)
-      : session_(session), input_(input), gpus_(gpus) {}
+  BatchChecker(Session& session, const CheckInput& input, std::span<const Profile> gpus,
+               std::optional<std::string> build)
+      : session_(session), input_(input), gpus_(gpus), build_(std::move(build)) {}
 
   Result<CheckedBatch> operator()(std::size_t index) const {
     CheckedBatch checked{GPUPROBE_TRY(input_.batch(index))};
@@ -59,7 +60,7 @@ class BatchChecker {
 
   Result<> ask_store(CheckedBatch& checked, std::optional<Count> runtime,
                      std::span<const std::size_t> places) const {
-    CheckRequest request{.runtime_version = runtime};
+    CheckRequest request{.runtime_version = runtime, .build = build_};
     for (const Profile& gpu : gpus_) request.gpus.push_back({.profile = gpu});
     for (const std::size_t i : places) request.launches.push_back(checked.batch.items[i].launch);
     CheckResponse response = GPUPROBE_TRY(session_.call(request));
@@ -76,18 +77,20 @@ class BatchChecker {
   Session& session_;
   const CheckInput& input_;
   std::span<const Profile> gpus_;
+  std::optional<std::string> build_;
 };
 
 }  // namespace
 
 Result<> check_in_batches(Session& session, CheckInput& input, std::span<const Profile> gpus,
-                          const ResultSink& sink) {
+                          const ResultSink& sink, const std::optional<std::string>& build) {
   const bool stored = input.need_store();
   const std::size_t batches =
       input.divide(divide_up(stored ? kStoreBatch : kLocalBatch, std::ssize(gpus)));
   // A session is for one thread.
   return make_in_order<CheckedBatch>(
-      batches, stored ? 1 : usable_threads(), [&] { return BatchChecker(session, input, gpus); },
+      batches, stored ? 1 : usable_threads(),
+      [&] { return BatchChecker(session, input, gpus, build); },
       [&](std::size_t, CheckedBatch checked) {
         for (std::size_t i = 0; i < checked.batch.items.size(); ++i)
           sink(checked.batch.items[i], checked.results_of(i));

@@ -8,8 +8,8 @@ namespace gpuprobe {
 using ResultSink = std::function<void(const CheckItem& item, std::span<GpuResult> results)>;
 
 // The service checks the kernels that it stores. Those in hand are passed to the same function of
-// the rules here, since a library has too many to send.
+// the rules here, since a library has too many to send. `build` is as in CheckRequest.
 Result<> check_in_batches(Session& session, CheckInput& input, std::span<const Profile> gpus,
-                          const ResultSink& sink);
+                          const ResultSink& sink, const std::optional<std::string>& build = {});
 
 }  // namespace gpuprobe

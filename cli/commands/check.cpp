@@ -1,5 +1,7 @@
 #include "core/rules/check.hpp"
 
+#include <set>
+
 #include "cli/check/batches.hpp"
 #include "cli/check/report.hpp"
 #include "cli/command.hpp"
@@ -26,6 +28,8 @@ class CheckCommand : public Command {
     kernel_.declare(options);
     options.text("--stored", "KERNEL", stored_,
                  "With no file: a kernel that `inspect --store` stored");
+    options.text("--build", "BUILD", build_,
+                 "Take stored kernels from this program's current build, or from PROGRAM@ID");
     options.flag("--strict", strict_, "Exit 1 on a verdict of unknown too");
     options.texts("--ignore", "CODE", ignored_,
                   "Leave out a finding's code, or a whole kind. Repeats");
@@ -49,9 +53,11 @@ class CheckCommand : public Command {
                                                     : text_report(session, path, gpus, everything_);
     CheckSummary summary{.errors = input.files().errors, .path = path, .store = session.store()};
     bool clean = true;
+    std::set<std::string> builds;
     const auto take = [&](const CheckItem& item, std::span<GpuResult> results) {
       for (GpuResult& one : results) {
         summary.count(one.result.verdict);
+        if (one.result.build) builds.insert(*one.result.build);
         one.accept(accepted, item, path);
         summary.accepted += std::ssize(one.accepted);
         clean &= !has_error(one.result);
@@ -61,8 +67,12 @@ class CheckCommand : public Command {
       }
       report->add(item, results);
     };
-    GPUPROBE_TRY(check_in_batches(session, input, gpus, take));
+    GPUPROBE_TRY(check_in_batches(session, input, gpus, take, build_));
     report->finish(summary);
+    for (const std::string& build : builds) {
+      if (!session.json && !sarif_)
+        session.print(cat("judged as stored in ", printable(build), '\n'));
+    }
     return status_after(session, summary.errors, clean ? kExitClean : kExitFindings);
   }
 
@@ -71,6 +81,9 @@ class CheckCommand : public Command {
     if (sarif_ && session.json) return invalid("give --json or --sarif, not both");
     if (int{path_.has_value()} + int{kernel_.given()} + int{stored_.has_value()} > 1) {
       return invalid("give only one of a file, --stored, and a description such as --registers");
+    }
+    if (build_ && (path_ || kernel_.given() || (!stored_ && !launches_))) {
+      return invalid("--build is for stored kernels; give --stored or --launches, and no file");
     }
     if (launches_ && (launch_.given() || pattern_ || stored_)) {
       return invalid("--launches names its own kernels and launches; give no others with it");
@@ -104,7 +117,7 @@ class CheckCommand : public Command {
     return input.ask(stored_ ? stored_ : pattern_, launch);
   }
 
-  std::optional<std::string> path_, pattern_, stored_, launches_, driver_, baseline_;
+  std::optional<std::string> path_, pattern_, stored_, build_, launches_, driver_, baseline_;
   std::vector<std::string> ignored_;
   GpuOption gpus_;
   LaunchOptions launch_;

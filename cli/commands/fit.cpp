@@ -18,12 +18,12 @@ namespace {
 Result<std::vector<Choice>> stored_choices(Session& session, const Spec& spec) {
   std::vector<Choice> choices;
   if (spec.name.empty()) return choices;
-  const auto keep = [&](Record&& record) {
-    if (record.choice && record.choice->spec == spec.name) {
+  for (Record& record :
+       GPUPROBE_TRY(list_all(session, {.kind = RecordKind::kChoice, .subject = spec.name}))
+           .records) {
+    if (record.choice && record.choice->spec == spec.name)
       choices.push_back(*std::move(record.choice));
-    }
-  };
-  GPUPROBE_TRY(for_each_record(session, {.kind = RecordKind::kChoice, .subject = spec.name}, keep));
+  }
   return choices;
 }
 

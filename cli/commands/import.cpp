@@ -1,25 +1,14 @@
-#include <algorithm>
+#include <gpuprobe/types/database.hpp>
 
 #include "cli/command.hpp"
+#include "cli/records.hpp"
 #include "core/base/try.hpp"
-#include "core/device/catalog.hpp"
-#include "core/device/facts.hpp"
 #include "io/gzip.hpp"
-#include "io/pasted.hpp"
 #include "io/records_file.hpp"
+#include "io/tuner_export.hpp"
 #include "io/tuner_results.hpp"
 
 namespace gpuprobe {
-
-struct ImportSummary {
-  Count records = 0;
-  // How many of them were new or different.
-  Count changed = 0;
-  std::vector<Profile> devices;
-  std::string store;
-};
-GPUPROBE_FIELDS(ImportSummary, records, changed, devices, store)
-
 namespace {
 
 std::string describe(const Profile& gpu) {
@@ -42,81 +31,62 @@ class ImportCommand : public Command {
         .required = true;
     options.text("--spec", "NAME", spec_, "The spec that a tuner's results are for");
     options.text("--gpu", "GPU", gpu_, "The GPU that a tuner's results were measured on");
+    options.flag("--replace", replace_,
+                 "Also replace what the database has changed since the export");
   }
 
   Result<int> run(Session& session) override {
-    PutRequest request;
-    ImportSummary summary;
+    ImportRequest request{.replace = replace_};
     for (const std::string& path : paths_) {
-      const std::string text = GPUPROBE_TRY(read_text_or_gzip(path, kLargestRecordsFile));
-      std::vector<Record> records = GPUPROBE_TRY(at(path, records_in(session, text)));
-      for (const Record& record : records) {
-        if (record.device) summary.devices.push_back(*record.device);
-      }
-      if (request.records.empty()) request.records.swap(records);
-      std::ranges::move(records, std::back_inserter(request.records));
+      std::string text = GPUPROBE_TRY(read_text_or_gzip(path, kLargestRecordsFile));
+      request.files.push_back(
+          {path, GPUPROBE_TRY(at(path, text_to_send(session, std::move(text))))});
     }
-    PutResponse stored = GPUPROBE_TRY(at("nothing was imported", session.call(request)));
-    summary.records = std::ssize(request.records);
-    summary.changed = stored.changed;
-    summary.store = std::move(stored.store);
-    if (session.json) {
-      session.print_json(summary);
-      return kExitClean;
-    }
-    for (const Profile& gpu : summary.devices) session.print(describe(gpu));
-    session.print(cat("imported ", counted(summary.records, "record"), " into ",
-                      printable(summary.store), "; ", summary.changed, " new or changed\n"));
+    const ImportResponse response =
+        GPUPROBE_TRY(at("nothing was imported", session.call(std::move(request))));
+    session.json ? session.print_json(response) : print(session, response);
+    for (const std::string& note : response.notes) session.tell(note);
     return kExitClean;
   }
 
  private:
-  Result<std::vector<Record>> records_in(Session& session, std::string_view text) const {
+  static void print(Session& session, const ImportResponse& response) {
+    for (const Profile& gpu : response.devices) session.print(describe(gpu));
+    session.print(cat("imported ", counted(response.records, "record"), " into ",
+                      printable(response.store), "; ", response.changed, " new or changed\n"));
+    print_losses(session, response.change);
+    if (response.kept == 0) return;
+    session.print(cat("kept ", counted(response.kept, "record"),
+                      " that changed since the export; --replace takes the file's\n"));
+    for (const ChangedRecord& conflict : response.conflicts)
+      session.print(
+          printable(cat("  kept ", conflict.before, ", not ", conflict.after.value_or(""))) + '\n');
+  }
+
+  // A tuner's file is converted here, since it can be larger than a message may be.
+  Result<std::string> text_to_send(Session& session, std::string text) const {
     if (text.substr(0, 64).find('\0') != text.npos) {
       return invalid(
           "it is not text; pipe a compressed file in, as in zcat FILE | gpuprobe import -");
     }
-    const bool exported = is_records_file(text);
-    if (!exported && is_tuner_results(text)) return measurements_in(session, text);
-    if (spec_ || gpu_) return invalid("--spec and --gpu are for a tuner's results only");
-    if (exported) return read_records(text);
-    std::vector<Record> records;
-    for (Profile& gpu : GPUPROBE_TRY(read_pasted(text)))
-      records.push_back({.device = std::move(gpu)});
-    return records;
-  }
-
-  Result<std::vector<Record>> measurements_in(Session& session, std::string_view text) const {
-    std::vector<Record> records = GPUPROBE_TRY(read_tuner_records(text));
-    if (records.empty()) return records;
-    const Choice first = *records[0].choice;
-    if (first.spec.empty() && !spec_) return invalid("it names no kernel; give --spec NAME");
-    if (first.gpu.empty() && !gpu_) return invalid("it names no GPU; give --gpu MODEL");
-    Profile gpu{.name = first.gpu};
-    if (gpu_) {
-      gpu = GPUPROBE_TRY(resolve_profiles(session, {GPUPROBE_TRY(gpu_reference(*gpu_))})).front();
-    } else if (auto model = find_model(first.gpu);
-               model && model_key(model->name) == model_key(first.gpu)) {
-      gpu = *std::move(model);
+    if (is_records_file(text) || !is_tuner_results(text)) {
+      if (spec_ || gpu_) return invalid("--spec and --gpu are for a tuner's results only");
+      return text;
     }
-    for (Record& record : records) {
-      Choice& choice = *record.choice;
-      choice.spec = spec_.value_or(first.spec);
-      choice.gpu = gpu.name;
-      choice.compute_capability = gpu.compute_capability;
-      choice.multiprocessors = gpu.multiprocessors;
-    }
-    // Without a spec of this name, `params get` could not serve them.
-    const ListRequest stored{.keys = {cat("spec/", records[0].choice->spec)}};
-    if (GPUPROBE_TRY(session.call(stored)).total == 0) {
-      if (auto spec = implied_spec(records)) records.push_back({.spec = *std::move(spec)});
-    }
-    return records;
+    TunerImport options{
+        .spec = spec_, .has_spec = [&](const std::string& name) -> Result<bool> {
+          return GPUPROBE_TRY(session.call(ListRequest{.keys = {"spec/" + name}})).total > 0;
+        }};
+    if (gpu_)
+      options.gpu =
+          GPUPROBE_TRY(resolve_profiles(session, {GPUPROBE_TRY(gpu_reference(*gpu_))})).front();
+    return export_of_tuner_results(text, options);
   }
 
   std::vector<std::string> paths_;
   std::optional<std::string> spec_;
   std::optional<std::string> gpu_;
+  bool replace_ = false;
 };
 
 const bool kImportRegistered = register_command<ImportCommand>(

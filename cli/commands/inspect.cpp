@@ -1,51 +1,17 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <gpuprobe/types/records.hpp>
 #include <set>
 
 #include "cli/command.hpp"
 #include "cli/kernel_files.hpp"
+#include "cli/records.hpp"
 #include "cli/render/kernel_list.hpp"
 #include "core/kernel/target.hpp"
 #include "core/rules/image.hpp"
 
 namespace gpuprobe {
 namespace {
-
-// Each file's kernels, and then its own record, so that a stored binary is never incomplete.
-Result<> store(Session& session, const KernelFiles& files, Inspection& inspection) {
-  constexpr std::size_t kBatch = 5000;
-  PutRequest request;
-  inspection.stored = 0;
-  const auto flush = [&]() -> Result<> {
-    const PutResponse response = GPUPROBE_TRY(session.call(std::exchange(request, {})));
-    *inspection.stored += response.changed;
-    inspection.store = response.store;
-    return {};
-  };
-  const auto file_of = [&](const Kernel& kernel) -> auto& {
-    return files.origins[kernel.module].file;
-  };
-  std::set<std::string_view> ids;
-  auto first = files.kernels.begin();
-  for (auto kernel = first; kernel != files.kernels.end(); ++kernel) {
-    if (request.records.size() >= kBatch) GPUPROBE_TRY(flush());
-    if (ids.insert(kernel->id).second) {
-      // A kernel's record holds nothing of the file that it was found in.
-      Kernel& stored = request.records.emplace_back().kernel.emplace(*kernel);
-      stored.module = 0;
-      stored.absent_from.clear();
-      stored.compression_cuda.reset();
-    }
-    const std::string& file = file_of(*kernel);
-    if (kernel + 1 != files.kernels.end() && file_of(kernel[1]) == file) continue;
-    request.records.emplace_back().binary =
-        summarise(file.substr(file.rfind('/') + 1), {first, kernel + 1});
-    first = kernel + 1;
-  }
-  return flush();
-}
 
 class InspectCommand : public Command {
  public:
@@ -57,7 +23,8 @@ class InspectCommand : public Command {
     options.text("KERNEL", "", pattern_,
                  "A mangled name, demangled name or glob; the default is all");
     options.text("--arch", "TARGET", arch_, "Only this target: sm_90, sm_90a or compute_90");
-    options.flag("--store", store_, "Put all of the file's kernels in the database");
+    options.flag("--store", store_,
+                 "Store all of the file's kernels, as the program's current build");
   }
 
   Result<int> run(Session& session) override {
@@ -97,7 +64,12 @@ class InspectCommand : public Command {
     inspection.errors = files.errors;
     const KernelIndex index(files.kernels);
     const auto selected = GPUPROBE_TRY(select_kernels(index, pattern_, path_, files));
-    if (store_ && files.errors.empty()) GPUPROBE_TRY(store(session, files, inspection));
+    if (store_ && files.errors.empty()) {
+      const StoredBuild build = GPUPROBE_TRY(store_build(session, path_, files.kernels));
+      inspection.stored = build.changed;
+      inspection.store = session.store();
+      inspection.build = build.name;
+    }
     for (const KernelIndex::Group* group : selected) {
       for (const Images images : split_modules(*group)) {
         list_images(images, files.origins[images.front()->module], list);

@@ -14,14 +14,11 @@ class MigrateCommand : public Command {
     if (session.json) {
       session.print_json(migration);
     } else {
-      for (const std::string& why : migration.refused) {
-        session.print(cat("not copied: ", printable(why), '\n'));
-      }
       session.print(printable(cat("copied ", counted(migration.copied, "record"), " from ",
                                   migration.from, " to ", migration.store)) +
                     '\n');
     }
-    return migration.refused.empty() ? kExitClean : kExitFindings;
+    return kExitClean;
   }
 };
 

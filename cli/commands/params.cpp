@@ -9,18 +9,27 @@
 namespace gpuprobe {
 namespace {
 
-// A changed spec keeps its choices, but those outside its new ranges are no longer served.
-Result<> tell_of_stale_pins(Session& session, const Spec& spec) {
-  const CompiledSpec compiled = GPUPROBE_TRY(CompiledSpec::of(spec));
-  const ListResponse choices =
-      GPUPROBE_TRY(list_all(session, {.kind = RecordKind::kChoice, .subject = spec.name}));
-  for (const Record& record : choices.records) {
-    const Choice& choice = *record.choice;
-    if (choice.kind != ChoiceKind::kPinned || compiled.point_of(choice.values)) continue;
-    session.tell(cat("the spec no longer allows the pin ", to_text(choice.values), " for ",
-                     choice.gpu, "; drop it with gpuprobe params remove ", record.key));
+// The stored spec as it reads now, if a file that it names has been rebuilt since it was stored.
+Result<std::optional<Spec>> rebuilt_spec(Session& session, const std::string& name) {
+  std::optional<Spec> stored;
+  // The caller's own spec hides a published one.
+  for (Record& record : GPUPROBE_TRY(session.call(ListRequest{.keys = {"spec/" + name}})).records) {
+    if (!stored || !record.owner.empty()) stored = std::move(record.spec);
   }
-  return {};
+  if (!stored || !stored->source) return std::optional<Spec>();
+  Result<Spec> now = parse_spec(stored->source->toml, stored->source->folder);
+  if (!now) {
+    session.tell(cat("answering for the build that was stored with ", name,
+                     ", since its file cannot be read here: ", now.error().message));
+    return std::optional<Spec>();
+  }
+  now->lines = stored->lines;
+  now->source = stored->source;
+  if (to_json(*now) == to_json(*stored)) return std::optional<Spec>();
+  session.tell(cat("the stored ", name,
+                   " is stale: its kernel has been rebuilt. This answer is for the new "
+                   "build; run gpuprobe params add again so that lookup gives it too"));
+  return std::optional(*std::move(now));
 }
 
 class AddCommand : public Command {
@@ -32,9 +41,8 @@ class AddCommand : public Command {
   Result<int> run(Session& session) override {
     const Spec spec = GPUPROBE_TRY(read_spec(path_));
     GPUPROBE_TRY(at(path_, admit(spec)));
-    GPUPROBE_TRY(put_and_report(session, {{.spec = spec}}, cat("stored ", spec.name)));
-    GPUPROBE_TRY(tell_of_stale_pins(session, spec));
-    return kExitClean;
+    const PutResponse stored = GPUPROBE_TRY(session.call(PutRequest{{{.spec = spec}}}));
+    return report_write(session, stored, cat("stored ", spec.name));
   }
 
  private:
@@ -50,7 +58,7 @@ class GetCommand : public Command {
   }
 
   Result<int> run(Session& session) override {
-    FitRequest request{.name = name_};
+    FitRequest request{.spec = GPUPROBE_TRY(rebuilt_spec(session, name_)), .name = name_};
     if (elements_) request.elements = volume(*elements_);
     return fit_.answer(session, std::move(request), "params get");
   }

@@ -49,8 +49,9 @@ void KernelList::finish(const Inspection& inspection) {
   session_.print(cat('\n', counted(size_, "kernel image"),
                      "; targets: ", join(inspection.images, ", "), '\n'));
   if (!inspection.stored) return;
-  session_.print(
-      cat("Stored ", counted(*inspection.stored, "new record"), " in ", *inspection.store, '\n'));
+  session_.print(cat("Stored ", printable(inspection.build.value_or("")), " with ",
+                     counted(*inspection.stored, "new record"), " in ",
+                     inspection.store.value_or(""), '\n'));
 }
 
 }  // namespace gpuprobe

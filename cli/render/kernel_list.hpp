@@ -13,8 +13,9 @@ struct Inspection {
   // How many records --store added or changed, and where.
   std::optional<Count> stored;
   std::optional<std::string> store;
+  std::optional<std::string> build;
 };
-GPUPROBE_FIELDS(Inspection, images, errors, stored, store)
+GPUPROBE_FIELDS(Inspection, images, errors, stored, store, build)
 
 // Prints kernels as they are read, as a table or as JSON.
 class KernelList {

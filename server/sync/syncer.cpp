@@ -8,6 +8,7 @@
 #include "core/base/try.hpp"
 #include "server/log.hpp"
 #include "service/admit.hpp"
+#include "service/choice_gpus.hpp"
 #include "version.hpp"
 
 namespace gpuprobe {
@@ -107,6 +108,11 @@ Result<> Syncer::send() {
   auto [records, sent] = GPUPROBE_TRY(store_.changes(
       {.kinds = {RecordKind::kDevice, RecordKind::kSpec, RecordKind::kChoice}, .limit = kBatch},
       place.sent, newest));
+  lock.lock();
+  for (const Record& record : records) {
+    if (record.choice) gpus_of_choices_.insert(gpu_key(record.choice->gpu));
+  }
+  lock.unlock();
   for (Record& record : records) {
     // The attributes are four fifths of a profile, and no rule reads those of a probed GPU.
     if (record.device && record.device->source == Source::kProbed)
@@ -129,18 +135,29 @@ Result<> Syncer::deliver(std::size_t turn, std::span<const Record> records) {
   }
   // The record is at fault only if this hub accepts the same request without it.
   GPUPROBE_TRY(ask(turn, {}));
-  log_warning("the hub refused a record, which stays on this node: ", error.message);
+  log_warning("the hub refused ", records[0].key, ", which stays on this node: ", error.message);
   return {};
 }
 
-Result<> Syncer::receive() {
-  std::set<std::string> names;
+// A node that stores a choice for another machine's GPU must also hear of changes to that choice.
+Result<std::vector<std::string>> Syncer::wanted_gpus() {
   const auto probed = local_.latest();
-  for (const Gpu& gpu : probed->gpus) {
-    names.insert(gpu->name);
-    if (gpu->compute_capability) names.insert(to_text(*gpu->compute_capability));
+  const std::lock_guard lock(place_mutex_);
+  if (!has_read_gpus_) {
+    for (const std::string& gpu : GPUPROBE_TRY(replica_.gpus_of_choices()))
+      gpus_of_choices_.insert(gpu_key(gpu));
+    has_read_gpus_ = true;
   }
-  const std::vector<std::string> gpus(names.begin(), names.end());
+  std::set<std::string> keys = gpus_of_choices_;
+  for (const Gpu& gpu : probed->gpus) {
+    keys.insert(gpu_key(gpu->name));
+    if (gpu->compute_capability) keys.insert(to_text(*gpu->compute_capability));
+  }
+  return std::vector(keys.begin(), keys.end());
+}
+
+Result<> Syncer::receive() {
+  const std::vector<std::string> gpus = GPUPROBE_TRY(wanted_gpus());
   if (std::exchange(paired_for_, std::nullopt) != gpus) GPUPROBE_TRY(pair(gpus));
   const SyncPlace place = GPUPROBE_TRY(replica_.place());
   SyncResponse response = GPUPROBE_TRY(

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <gpuprobe/types/sync.hpp>
+#include <set>
 #include <thread>
 
 #include "client/remote/grpc_api.hpp"
@@ -26,6 +27,7 @@ class Syncer {
   Result<> send();
   Result<> deliver(std::size_t turn, std::span<const Record> records);
   Result<> receive();
+  Result<std::vector<std::string>> wanted_gpus();
   // Asks the hub whose turn this is. After a failure it is the next hub's turn.
   Result<SyncResponse> ask(std::size_t turn, SyncRequest request);
   Result<> pair(const std::vector<std::string>& gpus);
@@ -42,6 +44,10 @@ class Syncer {
   std::mutex place_mutex_;
   // The GPUs that pair() last ran for, or absent after a failure. Only the receiver uses it.
   std::optional<std::vector<std::string>> paired_for_;
+  // The GPUs that this node has choices for, and whether the store has been read for them.
+  // place_mutex_ guards both.
+  std::set<std::string> gpus_of_choices_;
+  bool has_read_gpus_ = false;
   std::mutex mutex_;
   std::condition_variable stopped_;
   bool stopping_ = false;

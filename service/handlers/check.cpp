@@ -20,7 +20,7 @@ Result<CheckResponse> check(const Call& call, const CheckRequest& request) {
     with_driver->cuda_version = request.cuda_version;
     gpu = std::move(with_driver);
   }
-  KernelFinder kernels(call, request.kernels);
+  KernelFinder kernels(call, request.kernels, request.build);
   GPUPROBE_TRY(kernels.expect(request.launches));
   const CheckOptions options{.runtime_version = request.runtime_version};
   CheckMeter meter(gpus.size());
@@ -36,8 +36,10 @@ Result<CheckResponse> check(const Call& call, const CheckRequest& request) {
   CheckResponse response;
   response.results.reserve(results);
   for (std::size_t i = 0; i < launched.size(); ++i) {
+    const std::optional<std::string>& build = kernels.build_of(request.launches[i].kernel);
     for (const Gpu& gpu : gpus) {
       response.results.push_back(check_images(*gpu, launched[i], request.launches[i], options));
+      response.results.back().build = build;
       GPUPROBE_TRY(meter.after(response.results.back()));
     }
   }

@@ -3,7 +3,7 @@
 #include "service/gpus.hpp"
 #include "service/handler.hpp"
 #include "service/limits.hpp"
-#include "service/stored_spec.hpp"
+#include "service/parameters.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -23,17 +23,16 @@ Result<std::vector<Profile>> profiles_for(const Call& call, std::span<const GpuR
 }
 
 Result<FitResponse> fit_values(const Call& call, const FitRequest& request) {
-  if (request.spec.has_value() != request.name.empty()) {
-    return invalid("give either a spec or the name of a stored one");
-  }
-  const Spec spec =
-      request.spec ? *request.spec : GPUPROBE_TRY(stored_spec(call, {}, request.name));
+  if (!request.spec && request.name.empty())
+    return invalid("give a spec or the name of a stored one");
+  Spec spec = request.spec ? *request.spec : GPUPROBE_TRY(stored_spec(call, request.name));
   const std::vector<Profile> gpus = GPUPROBE_TRY(profiles_for(call, request.gpus));
   GPUPROBE_TRY(
       admit_kernels_times_gpus(footprint(spec.kernel.images), gpus.size(), kLargestFittedKernels));
-  if (request.spec) return fit(spec, gpus);
-  const std::vector<Choice> choices = GPUPROBE_TRY(call.choices_for(spec.name));
-  GPUPROBE_TRY(admit_choices_times_gpus(choices.size(), gpus.size()));
+  if (request.name.empty()) return fit(spec, gpus);
+  spec.name = request.name;
+  if (request.spec) GPUPROBE_TRY(admit(spec));
+  const std::vector<Choice> choices = GPUPROBE_TRY(choices_for_spec(call, spec));
   return resolve(spec, gpus, {choices, request.elements});
 }
 

@@ -15,10 +15,10 @@ Result<OccupancyResponse> occupancy(const Call& call, const OccupancyRequest& re
   if (!launch.block || volume(*launch.block) == 0) return invalid("occupancy needs a block");
   const std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, request.gpus));
   if (gpus.size() > kMostGpus) return too_large("occupancy takes at most ", kMostGpus, " GPUs");
-  KernelFinder kernels(call, request.kernels);
+  KernelFinder kernels(call, request.kernels, request.build);
   const Images images = GPUPROBE_TRY(kernels.find(launch.kernel));
   GPUPROBE_TRY(admit_kernels_times_gpus(footprint_of(images), gpus.size()));
-  OccupancyResponse response;
+  OccupancyResponse response{.build = kernels.build_of(launch.kernel)};
   for (const Gpu& gpu : gpus) {
     Judgement judgement;
     const Kernel* kernel = choose_image(*gpu, images, judgement);

@@ -1,5 +1,7 @@
 #include "service/admit.hpp"
 #include "service/handler.hpp"
+#include "service/value_states.hpp"
+#include "service/write.hpp"
 #include "version.hpp"
 
 namespace gpuprobe {
@@ -7,18 +9,20 @@ namespace {
 
 constexpr Count kDefaultPage = 1000;
 constexpr Count kLargestPage = 10'000;
-constexpr std::size_t kLargestWrite = 1'000'000;
 
 Result<PutResponse> put(const Call& call, const PutRequest& request) {
-  if (request.records.size() > kLargestWrite) {
+  if (request.records.size() + request.remove.size() > kLargestWrite) {
     return too_large("one Put takes at most ", kLargestWrite, " records");
   }
   std::vector<Record> records = request.records;
   GPUPROBE_TRY(admit(call, records));
-  const Stamp stamp = stamp_now(call.caller.owner);
-  const Written written = GPUPROBE_TRY(call.store.put(records, stamp));
-  PutResponse response{.changed = written.changed, .revision = written.revision};
-  for (Record& record : records) response.keys.push_back(std::move(record.key));
+  const Stamp stamp = GPUPROBE_TRY(call.stamp(Action::kStore, request.author));
+  PutResponse response = GPUPROBE_TRY(store_records(call, records, request.remove, stamp));
+  for (const Record& record : records) {
+    if (record.spec)
+      std::ranges::move(notes_on_inapplicable(call, record.spec->name),
+                        std::back_inserter(response.notes));
+  }
   return response;
 }
 
@@ -51,9 +55,7 @@ Result<DeleteResponse> remove(const Call& call, const DeleteRequest& request) {
   if (request.keys.size() > kLargestWrite) {
     return too_large("one Delete takes at most ", kLargestWrite, " keys");
   }
-  const Written written =
-      GPUPROBE_TRY(call.store.remove(request.keys, stamp_now(call.caller.owner)));
-  return DeleteResponse{.deleted = written.changed, .revision = written.revision};
+  return delete_records(call, request.keys, request.author);
 }
 
 Result<WatchResponse> watch(const Call& call, const WatchRequest& request) {

@@ -4,6 +4,7 @@
 #include "service/handler.hpp"
 #include "service/kernels.hpp"
 #include "service/limits.hpp"
+#include "service/parameters.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -30,12 +31,12 @@ SuggestResult suggest_for(const Profile& gpu, const Kernel& kernel, std::span<co
 }
 
 Result<SuggestResponse> suggest(const Call& call, const SuggestRequest& request) {
-  KernelFinder kernels(call, request.kernels);
+  KernelFinder kernels(call, request.kernels, request.build);
   const Images images = GPUPROBE_TRY(kernels.find(request.kernel));
   std::map<const Kernel*, std::vector<Choice>> choices;
   const std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, request.gpus));
   GPUPROBE_TRY(admit_kernels_times_gpus(footprint_of(images), gpus.size()));
-  SuggestResponse response;
+  SuggestResponse response{.build = kernels.build_of(request.kernel)};
   for (const Gpu& gpu : gpus) {
     Judgement judgement;
     const Kernel* kernel = choose_image(*gpu, images, judgement);
@@ -43,7 +44,9 @@ Result<SuggestResponse> suggest(const Call& call, const SuggestRequest& request)
       response.results.push_back({.gpu = gpu->name, .reason = why_not(std::move(judgement))});
       continue;
     }
-    if (!choices.contains(kernel)) choices[kernel] = GPUPROBE_TRY(call.choices_for(kernel->id));
+    // A kernel that was only described has no code, and so no stored choices.
+    if (!choices.contains(kernel) && !kernel->id.empty())
+      choices[kernel] = GPUPROBE_TRY(choices_for_kernel(call, kernel->id, short_name(*kernel)));
     GPUPROBE_TRY(admit_choices_times_gpus(choices[kernel].size(), gpus.size()));
     response.results.push_back(suggest_for(*gpu, *kernel, choices[kernel], request.problem));
   }
@@ -51,7 +54,12 @@ Result<SuggestResponse> suggest(const Call& call, const SuggestRequest& request)
 }
 
 Result<BindResponse> bind(const Call& call, const BindRequest& request) {
-  return BindResponse{.choices = GPUPROBE_TRY(call.choices_for(request.kernel))};
+  std::string name = request.name;
+  if (name.empty()) {
+    const std::optional<Record> known = GPUPROBE_TRY(call.find_key("kernel/" + request.kernel));
+    if (known && known->kernel) name = short_name(*known->kernel);
+  }
+  return BindResponse{.choices = GPUPROBE_TRY(choices_for_kernel(call, request.kernel, name))};
 }
 
 }  // namespace

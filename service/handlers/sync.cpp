@@ -1,18 +1,12 @@
 #include <gpuprobe/types/sync.hpp>
 #include <set>
 
-#include "core/device/facts.hpp"
 #include "service/admit.hpp"
+#include "service/choice_gpus.hpp"
 #include "service/handler.hpp"
 
 namespace gpuprobe {
 namespace {
-
-// "8.6" and "sm_86" are one.
-std::string gpu_key(const std::string& name) {
-  const std::optional<ComputeCapability> architecture = parse_compute_capability(name);
-  return architecture ? to_text(*architecture) : model_key(name);
-}
 
 Result<> receive(const Call& call, Replica& replica, const SyncRequest& request) {
   const bool may_publish = call.caller.role >= Role::kWriter && call.caller.owner.empty();

@@ -23,12 +23,14 @@ bool matches(const Query& query, const Record& record) {
          record.revision < query.before_revision.value_or(kUnbounded) &&
          allows(query.kinds, kind_of(record)) && allows(query.keys, record.key) &&
          (!query.subject || subject_of(record) == *query.subject) &&
+         (!query.kernel_name || (record.choice && record.choice->spec.empty() &&
+                                 record.choice->kernel_name == *query.kernel_name)) &&
          (query.search.empty() || title_of(record).find(lower(query.search)) != std::string::npos);
 }
 
 class FileStore : public Store {
  public:
-  explicit FileStore(std::string path) : path_(std::move(path)) {}
+  FileStore(std::string path, std::string_view text) : path_(std::move(path)), unread_(text) {}
 
   Result<bool> scan(const Query& query, const std::function<void(Record&&)>& take) override {
     const std::lock_guard lock(mutex_);
@@ -45,33 +47,53 @@ class FileStore : public Store {
   Result<Count> count(const Query& query) override { return std::ssize(GPUPROBE_TRY(find(query))); }
   Result<Count> revision() override { return count({}); }
   Result<Count> wait_for_change(Count, Deadline) override { return revision(); }
-  Result<Written> put(std::span<const Record>, const Stamp&) override { return read_only(); }
-  Result<Written> remove(std::span<const std::string>, const Stamp&) override {
+  Result<std::vector<RecordHead>> heads(const Query& query) override {
+    std::vector<RecordHead> found;
+    GPUPROBE_TRY(scan(query, [&](Record&& record) {
+      found.push_back({record.key, "", subject_of(record), record.written_at});
+    }));
+    return found;
+  }
+  Result<Written> write(const Stamp&, const std::function<Result<>(Transaction&)>&) override {
     return read_only();
   }
+  Result<std::vector<Change>> history(const std::string&, Count, Count) override {
+    return std::vector<Change>{};
+  }
+  Result<Undone> undo(std::optional<Count>, const Stamp&) override { return read_only(); }
 
  private:
   static Error read_only() { return denied("an exported file is read-only"); }
 
   Result<> load() {
+    if (!unread_.empty()) GPUPROBE_TRY(at("the built-in export", take_built_in()));
+    unread_ = {};
     if (path_.empty()) return {};
     struct stat status {};
     if (stat(path_.c_str(), &status) != 0) return system_error(path_);
     const std::string version = cat(status.st_ino, ' ', status.st_size, ' ', status.st_mtim.tv_sec,
                                     ' ', status.st_mtim.tv_nsec);
     if (version == loaded_version_) return {};
-    records_ =
-        GPUPROBE_TRY(at(path_, read_records(GPUPROBE_TRY(read_text(path_, kLargestRecordsFile)))));
-    Count revision = 0;
-    for (Record& record : records_) {
-      record.key = key_of(record);
-      record.revision = ++revision;
-    }
+    GPUPROBE_TRY(at(path_, take(GPUPROBE_TRY(read_text(path_, kLargestRecordsFile)))));
     loaded_version_ = version;
     return {};
   }
 
+  Result<> take_built_in() { return take(GPUPROBE_TRY(as_text(std::string(unread_)))); }
+
+  Result<> take(std::string_view text) {
+    records_ = GPUPROBE_TRY(read_records(text));
+    Count revision = 0;
+    for (Record& record : records_) {
+      if (record.choice) infer_how(*record.choice);
+      record.key = key_of(record);
+      record.revision = ++revision;
+    }
+    return {};
+  }
+
   const std::string path_;
+  std::string_view unread_;
   std::mutex mutex_;
   std::string loaded_version_;
   std::vector<Record> records_;
@@ -80,7 +102,11 @@ class FileStore : public Store {
 }  // namespace
 
 std::shared_ptr<Store> open_file_store(std::string path) {
-  return std::make_shared<FileStore>(std::move(path));
+  return std::make_shared<FileStore>(std::move(path), "");
+}
+
+std::shared_ptr<Store> open_text_store(std::string_view text) {
+  return std::make_shared<FileStore>("", text);
 }
 
 }  // namespace gpuprobe

@@ -10,4 +10,7 @@ namespace gpuprobe {
 // With no path it is empty.
 std::shared_ptr<Store> open_file_store(std::string path);
 
+// The same for the text of an export, which must outlive the store.
+std::shared_ptr<Store> open_text_store(std::string_view text);
+
 }  // namespace gpuprobe

@@ -1,42 +1,74 @@
 #include "service/store/keys.hpp"
 
+#include <algorithm>
+
 #include "core/base/hash.hpp"
 #include "core/device/facts.hpp"
 #include "io/json.hpp"
-#include "service/local_gpus.hpp"
-#include "service/store/store.hpp"
 
 namespace gpuprobe {
 namespace {
 
-template <class T>
-std::string digest(const T& value) {
-  return hash_of(to_json(value, JsonStyle::kBrief));
+// Stored keys depend on these lists and their order, so they never change. A struct can gain or
+// reorder fields without doubling its records.
+constexpr std::string_view kDeviceKeyFields =
+    "name compute_capability source uuid index node driver_version cuda_version multiprocessors "
+    "global_memory free_memory shared_per_block shared_per_block_optin shared_per_multiprocessor "
+    "reserved_shared_per_block registers_per_block registers_per_multiprocessor "
+    "max_registers_per_thread warp_size max_threads_per_block max_threads_per_multiprocessor "
+    "max_blocks_per_multiprocessor max_block max_grid texture_alignment texture_pitch_alignment "
+    "max_pitch constant_memory l2_cache cooperative_launch cluster_launch watchdog integrated "
+    "sources attributes reference notes";
+constexpr std::string_view kKernelKeyFields =
+    "name demangled arch registers static_shared stack max_threads id image launch_bounds "
+    "required_block cluster explicit_cluster max_cluster_size parameter_bytes barriers ptx_version "
+    "toolkit unbounded_stack null_call pointers traits unlinked dropped_code module absent_from "
+    "grid_counts_clusters device_runtime launches_graphs max_blocks_per_sm compression_cuda";
+constexpr std::string_view kChoiceKeyFields =
+    "kernel spec gpu size_class values kind kernel_name note";
+constexpr std::string_view kLaunchKeyFields =
+    "kernel grid block dynamic_shared opt_in cluster non_portable_cluster cooperative "
+    "global_memory pointers carveout";
+
+// The JSON of only the named fields, in the order of their names.
+template <class T, const std::string_view& kNames>
+std::string named_fields(const T& value) {
+  static const std::vector<Field> fields = [] {
+    std::vector<Field> named;
+    for (const std::string_view name : split(kNames, ' '))
+      named.push_back(*std::ranges::find(kShape<T>.fields, name, &Field::name));
+    return named;
+  }();
+  std::string json;
+  write_json({.kind = Shape::kStruct, .fields = fields}, &value, JsonStyle::kBrief, json);
+  return json;
+}
+
+std::string digest(const Profile& device) {
+  return hash_of(named_fields<Profile, kDeviceKeyFields>(device));
 }
 
 // A GPU and size has one pin, and any number of measured and bad values.
-std::string choice_digest(const Choice& choice) {
-  return digest(Choice{.kernel = choice.kernel,
-                       .spec = choice.spec,
-                       .gpu = model_key(choice.gpu),
-                       .size_class = choice.size_class,
-                       .values = choice.kind == ChoiceKind::kPinned ? Values{} : choice.values,
-                       .kind = choice.kind});
+std::string digest(const Choice& choice) {
+  return hash_of(named_fields<Choice, kChoiceKeyFields>(
+      {.kernel = choice.kernel,
+       .spec = choice.spec,
+       .gpu = model_key(choice.gpu),
+       .size_class = choice.size_class,
+       .values = choice.kind == ChoiceKind::kPinned ? Values{} : choice.values,
+       .kind = choice.kind}));
+}
+
+std::string digest(const SeenLaunch& seen) {
+  return hash_of(cat(R"({"program":)", to_json(seen.program), R"(,"gpu":)", to_json(seen.gpu),
+                     R"(,"launch":)", named_fields<Launch, kLaunchKeyFields>(seen.launch),
+                     R"(,"count":0,"verdict":"unknown","repaired":false})"));
 }
 
 }  // namespace
 
-Stamp stamp_now(std::string owner) {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return {std::move(owner), node_name(), now / std::chrono::milliseconds(1)};
-}
-
-RecordKind kind_of(const Record& record) {
-  if (record.device) return RecordKind::kDevice;
-  if (record.kernel) return RecordKind::kKernel;
-  if (record.binary) return RecordKind::kBinary;
-  if (record.spec) return RecordKind::kSpec;
-  return record.choice ? RecordKind::kChoice : RecordKind::kLaunch;
+std::string id_of_described(const Kernel& kernel) {
+  return hash_of(named_fields<Kernel, kKernelKeyFields>(kernel));
 }
 
 std::string key_of(const Record& record) {
@@ -44,9 +76,8 @@ std::string key_of(const Record& record) {
   if (record.kernel) return cat("kernel/", record.kernel->id);
   if (record.binary) return cat("binary/", record.binary->id);
   if (record.spec) return cat("spec/", record.spec->name);
-  if (record.choice) return cat("choice/", choice_digest(*record.choice));
-  const SeenLaunch& seen = *record.launch;
-  return cat("launch/", digest(SeenLaunch{seen.program, seen.gpu, seen.launch}));
+  if (record.choice) return cat("choice/", digest(*record.choice));
+  return cat("launch/", digest(*record.launch));
 }
 
 std::string subject_of(const Record& record) {

@@ -1,6 +1,7 @@
 #include "service/store/store.hpp"
 
 #include "core/base/try.hpp"
+#include "service/local_gpus.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -13,6 +14,19 @@ Result<RecordPage> gather(Store& store, const Query& query) {
 }
 
 }  // namespace
+
+Stamp stamp_now(std::string owner) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return {std::move(owner), node_name(), now / std::chrono::milliseconds(1)};
+}
+
+Result<Written> Store::put(std::span<const Record> records, const Stamp& stamp) {
+  return write(stamp, [&](Transaction& store) { return store.put(records, stamp.renew); });
+}
+
+Result<Written> Store::remove(std::span<const std::string> keys, const Stamp& stamp) {
+  return write(stamp, [&](Transaction& store) { return store.remove(keys); });
+}
 
 Result<std::vector<Record>> Store::find(const Query& query) {
   return GPUPROBE_TRY(gather(*this, query)).records;

@@ -125,7 +125,7 @@ TEST_F(Fleet, NodesRefillAHubWhoseDatabaseWasLost) {
   must(operator_api->call(PutRequest{{ban(64)}}));
   ASSERT_TRUE(node.reaches(1));
   hub.process.reset();
-  database.run_sql("DROP TABLE records, counters, nodes");
+  database.run_sql("DROP TABLE records, counters, nodes, changes, history");
   hub.start();
   EXPECT_TRUE(
       eventually([&] { return must(operator_api->call(BindRequest{"k"})).choices.size() == 1; }));

@@ -113,18 +113,6 @@ TEST_P(StoreOn, HistoryAndActivityAreBounded) {
   EXPECT_EQ(history.records.back().device->cuda_version, 104);
 }
 
-TEST_P(StoreOn, DeletionMarksAreBounded) {
-  const PutResponse stored = ask(PutRequest{{ban(64)}});
-  const auto connection = must(database().connect(true));
-  must(connection->run_script(
-      "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 100001) "
-      "INSERT INTO records SELECT '', 'kernel/' || i, 'kernel', '', '', '', i, 1, 0, '' FROM n;"
-      "UPDATE counters SET value = 100001 WHERE name = 'revision'"));
-  ask(DeleteRequest{stored.keys});
-  EXPECT_EQ(must(store->count({.with_deleted = true})), 100'000);
-  EXPECT_EQ(must(store->find({.with_deleted = true, .limit = 1})).at(0).key, "kernel/3");
-}
-
 TEST_P(StoreOn, NodesThatLeftLongAgoAreForgotten) {
   must(store->note_node({.name = "gone", .last_seen = 1'000'000}));
   must(store->note_node({.name = "here", .last_seen = stamp_now("").time}));

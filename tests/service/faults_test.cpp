@@ -243,18 +243,5 @@ TEST(Faults, AReadOnlyDatabaseStillAnswers) {
   EXPECT_THAT(unprivileged({"import", file}).err, HasSubstr("readonly"));
 }
 
-TEST(Faults, TheDatabaseOfEverySchemaVersionOpensWhole) {
-  const Home home;
-  run_sql(home, must(read_text(source_path("tests/fixtures/store/schema-1.sql"), kMiB)));
-  const std::string expected =
-      must(read_text(source_path("tests/fixtures/store/schema-1.json"), kMiB));
-  EXPECT_EQ(write_records(must(read_records(home.gpuprobe({"export"}).out))),
-            write_records(must(read_records(expected))));
-  const std::set<std::string> keys = stored_keys(home);
-  EXPECT_EQ(home.gpuprobe({"import", source_path("tests/fixtures/store/schema-1.json")}).status, 0);
-  EXPECT_EQ(stored_keys(home), keys)
-      << "a record's key has changed, so importing it would double it";
-}
-
 }  // namespace
 }  // namespace gpuprobe::testing

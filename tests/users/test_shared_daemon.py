@@ -180,13 +180,13 @@ def test_moving_overrides_a_published_pin_but_not_a_newer_one_of_the_users(
         assert (machine.served(ALICE), machine.served(BOB)) == (4096, 1280)
 
 
-def test_a_pin_that_its_spec_has_outgrown_does_not_hold_the_rest_back(machine: Machine) -> None:
+def test_a_pin_that_its_spec_has_outgrown_is_copied_with_the_rest(machine: Machine) -> None:
     machine.add_spec(ALICE)
     machine.pin(ALICE, 4096)
     machine.path("/run/hvm.toml").write_text(HVM.read_text().replace("8192", "2048"))
     machine.add_spec(ALICE)
     with machine.daemon():
-        moved = json.loads(machine.gpuprobe(ALICE, "migrate", "--json", status=1).stdout)
-        assert moved["copied"] == 1 and len(moved["refused"]) == 1
+        moved = json.loads(machine.gpuprobe(ALICE, "migrate", "--json").stdout)
+        assert moved["copied"] == 2 and moved["refused"] == []
         assert machine.served(ALICE) == 2048
         assert machine.notice(ALICE) == ""

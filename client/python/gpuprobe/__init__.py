@@ -1,6 +1,6 @@
 """Checks and chooses CUDA launch parameters for kernels of CuPy, Numba, PyTorch and Triton."""
 
-from . import guard, triton
+from . import database, guard, triton
 from ._kernel import Kernel, bind, check, configure, refresh
 from ._lookup import SafeValues, lookup
 from ._native import Error
@@ -18,6 +18,7 @@ __all__ = [
     "call",
     "check",
     "configure",
+    "database",
     "guard",
     "lookup",
     "refresh",

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/base/try.hpp"
+#include "service/store/sql/upgrade.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -55,8 +56,10 @@ Result<bool> migrate(Connection& connection, bool create) {
     GPUPROBE_TRY(connection.run(
         "INSERT INTO counters (name, value) VALUES ('schema', 0), ('identity', $1)", {identity}));
   }
+  const bool has_old_choices = version == 1;
   for (; version < kSchemaVersion; ++version)
     GPUPROBE_TRY(connection.run_script(kMigrations[version]));
+  if (has_old_choices) GPUPROBE_TRY(complete_choices(connection));
   GPUPROBE_TRY(connection.run("UPDATE counters SET value = $1 WHERE name = 'schema'", {version}));
   GPUPROBE_TRY(connection.run("COMMIT"));
   return true;

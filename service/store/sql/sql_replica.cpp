@@ -16,17 +16,17 @@ constexpr std::size_t kMostNodesRemembered = 100'000;
 
 Result<Written> SqlStore::merge(std::span<const Record> records,
                                 const std::optional<SyncPlace>& place) {
-  return change([&](Writer& writer) -> Result<> {
+  Stamp stamp = stamp_now("");
+  stamp.action = Action::kSync;
+  if (!records.empty()) stamp.author = records.front().author;
+  return change(stamp, [&](Writer& writer) -> Result<> {
     const Count before = writer.revision();
-    for (const Record& record : records) {
-      const Result<> merged = writer.merge(record);
-      if (merged) continue;
-      return merged.error().kind == ErrorKind::kInvalid ? at(quoted(record.key), merged) : merged;
-    }
+    GPUPROBE_TRY(writer.merge(records));
     if (!place) return {};
     GPUPROBE_TRY(writer.set_counter("pairing", place->pairing));
     GPUPROBE_TRY(writer.set_counter("received", place->received));
-    // What came from the hub need not go back, unless it lies behind changes that must.
+    // What came from the hub need not be sent back. It is skipped unless earlier changes of this
+    // node are still waiting to be sent.
     return writer.set_counter("sent", place->sent == before ? writer.revision() : place->sent);
   });
 }
@@ -44,6 +44,18 @@ Result<Count> SqlStore::identity() {
     return {};
   }));
   return identity;
+}
+
+Result<std::vector<std::string>> SqlStore::gpus_of_choices() {
+  std::vector<std::string> gpus;
+  GPUPROBE_TRY(pool_.read([&](Connection& connection) {
+    gpus.clear();
+    // A choice's title ends with its GPU.
+    return connection.run(
+        "SELECT DISTINCT title FROM records WHERE kind = 'choice' AND deleted = 0 AND owner = ''",
+        {}, [&](Columns row) { gpus.emplace_back(row[0].substr(row[0].rfind('\n') + 1)); });
+  }));
+  return gpus;
 }
 
 Result<> SqlStore::note_node(const Node& node) {

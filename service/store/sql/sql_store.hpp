@@ -17,8 +17,11 @@ class SqlStore : public Store, public Replica {
     return any_change_.wait(seen, deadline);
   }
   void stop_waiting() override;
-  Result<Written> put(std::span<const Record> records, const Stamp& stamp) override;
-  Result<Written> remove(std::span<const std::string> keys, const Stamp& stamp) override;
+  Result<std::vector<RecordHead>> heads(const Query& query) override;
+  Result<Written> write(const Stamp& stamp,
+                        const std::function<Result<>(Transaction&)>& changes) override;
+  Result<std::vector<Change>> history(const std::string& owner, Count before, Count limit) override;
+  Result<Undone> undo(std::optional<Count> id, const Stamp& stamp) override;
   Replica* replica() override { return this; }
 
   // sql_replica.cpp
@@ -29,18 +32,19 @@ class SqlStore : public Store, public Replica {
   Result<Count> wait_for_parameters(Count seen, Deadline deadline) override {
     return parameter_change_.wait(seen, deadline);
   }
+  Result<std::vector<std::string>> gpus_of_choices() override;
   Result<> note_node(const Node& node) override;
   Result<std::vector<Node>> nodes() override;
 
  private:
   Result<Count> counter(std::string_view name);
-  Result<Written> change(const std::function<Result<>(class Writer&)>& changes);
+  Result<Written> change(const Stamp& stamp, const std::function<Result<>(class Writer&)>& changes);
 
   Pool pool_;
   RevisionWatch any_change_;
   RevisionWatch parameter_change_;
   std::mutex mutex_;
-  // When each node was last written, which is rarer than it reports.
+  // When each node's row was last written. A node reports more often than that needs to be done.
   std::map<std::string, Count> noted_;
   Count pruned_at_ = 0;
 };

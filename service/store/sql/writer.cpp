@@ -1,109 +1,153 @@
 #include "service/store/sql/writer.hpp"
 
-#include "core/base/hash.hpp"
+#include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
-#include "io/json.hpp"
 #include "service/store/keys.hpp"
 
 namespace gpuprobe {
 namespace {
 
 constexpr Bytes kLargestBody = 16 * kMiB;
-constexpr std::size_t kLongestIndexed = 512;
+// A build lists every kernel of its program.
+constexpr Bytes kLargestBuild = 96 * kMiB;
 constexpr Count kMostLaunches = 10'000;
 constexpr Count kMostProfilesOfADevice = 100;
 constexpr Count kMostDeletionMarks = 100'000;
+constexpr Count kMarksLastMilliseconds = Count{30} * 24 * 3600 * 1000;
 // For each user of a shared daemon.
 constexpr Bytes kQuota = 256 * kMiB;
 
-// The field of Record that a key's prefix names.
-const Field* body_field(std::string_view key) {
-  for (const Field& field : kShape<Record>.fields) {
-    if (field.shape->kind == Shape::kOptional && field.name == key.substr(0, key.find('/')))
-      return &field;
-  }
-  return nullptr;
+// Another version of gpuprobe may spell the same body differently, as by leaving out a new field.
+bool has_body(const RecordRow& stored, const std::string& body) {
+  if (stored.revision == 0 || stored.deleted) return false;
+  if (stored.body == body) return true;
+  const Result<Record> record = stored.parse();
+  return record && body_json(*record) == body;
 }
 
 }  // namespace
 
-Result<Count> read_counter(Connection& connection, std::string_view name) {
-  return connection.number("SELECT value FROM counters WHERE name = $1", {name});
+Result<std::vector<Record>> Writer::find(const Query& query) {
+  std::vector<Record> records;
+  for (const RecordRow& row : GPUPROBE_TRY(select_rows(connection_, query)).rows)
+    records.push_back(GPUPROBE_TRY(row.parse()));
+  return records;
 }
 
-Result<> read_body(std::string_view json, Record& record) {
-  if (record.deleted) return {};
-  const Field* field = body_field(record.key);
-  if (field == nullptr) return invalid("its kind is unknown");
-  return read_json(json, *field->shape, field->locate(&record));
+Result<Writer::RowsByKey> Writer::rows_of(std::vector<std::string> keys) {
+  RowsByKey rows;
+  if (keys.empty()) return rows;
+  RecordRows found = GPUPROBE_TRY(select_rows(
+      connection_, {.keys = std::move(keys), .viewer = stamp_.owner, .with_deleted = true}));
+  for (RecordRow& row : found.rows) {
+    if (row.owner == stamp_.owner) rows[row.key] = row;
+  }
+  return rows;
 }
 
-std::string indexed_text(std::string text) {
-  return text.size() <= kLongestIndexed ? std::move(text) : hash_of(text);
+Result<> Writer::with_rows(std::span<const Record> records,
+                           const std::function<Result<>(const Record&, RecordRow&)>& write) {
+  while (!records.empty()) {
+    const std::span<const Record> some = records.first(std::min(records.size(), kKeysAtOnce));
+    records = records.subspan(some.size());
+    std::vector<std::string> keys;
+    for (const Record& record : some) keys.push_back(record.key);
+    RowsByKey rows = GPUPROBE_TRY(rows_of(std::move(keys)));
+    for (const Record& record : some) GPUPROBE_TRY(write(record, rows[record.key]));
+  }
+  return {};
 }
 
-Result<> Writer::put(const Record& record, const Stamp& stamp) {
-  // The time never goes back, so that a slow clock cannot lose an edit when stores are merged.
-  constexpr std::string_view kLater =
-      "CASE WHEN $9 > records.updated_at THEN $9 ELSE records.updated_at + 1 END";
-  return upsert(record, stamp,
-                stamp.renew ? std::string(kLater) : cat(kLater, " WHERE records.body <> $10"));
+Result<> Writer::put(std::span<const Record> records, bool renew) {
+  return with_rows(records, [&](const Record& record, RecordRow& stored) -> Result<> {
+    std::string body = body_json(record);
+    if (!renew && has_body(stored, body)) return {};
+    const bool is_fresh = record.written_at == 0;
+    return replace(stored, record,
+                   {.origin = stamp_.origin,
+                    .updated_at = after(stored.updated_at),
+                    .author = is_fresh ? stamp_.author : record.author,
+                    .written_at = is_fresh ? after(std::max(stored.written_at, stored.updated_at))
+                                           : record.written_at,
+                    .body = std::move(body)});
+  });
 }
 
-Result<> Writer::merge(const Record& record) {
-  // Ties go by the origin's bytes, which no locale orders differently.
-  return upsert(record, {"", record.origin, record.updated_at},
-                cat("$9 WHERE $9 > records.updated_at OR ($9 = records.updated_at AND $6 COLLATE ",
-                    connection_.byte_order(), " > records.origin)"));
+Result<> Writer::merge(std::span<const Record> records) {
+  return with_rows(records, [&](const Record& record, RecordRow& stored) -> Result<> {
+    if (stored.revision != 0 &&
+        std::tie(record.updated_at, record.origin) <= std::tie(stored.updated_at, stored.origin)) {
+      return {};
+    }
+    const Result<> merged =
+        replace(stored, record,
+                {.origin = record.origin,
+                 .deleted = record.deleted,
+                 .updated_at = record.updated_at,
+                 .author = record.author,
+                 .written_at = record.written_at != 0 ? record.written_at : record.updated_at,
+                 .body = record.deleted ? "" : body_json(record)});
+    return merged || merged.error().kind != ErrorKind::kInvalid ? merged
+                                                                : at(quoted(record.key), merged);
+  });
 }
 
-// `on_conflict` is the new time of a record that exists, and when to replace it.
-Result<> Writer::upsert(const Record& record, const Stamp& stamp, std::string_view on_conflict) {
-  const Field* field = body_field(record.key);
-  if (field == nullptr) return invalid(quoted(record.key), " is not a record's key");
-  std::string body;
-  if (!record.deleted) write_json(*field->shape, field->in(&record), JsonStyle::kBrief, body);
-  if (std::ssize(body) > kLargestBody || record.key.size() > kLongestIndexed) {
-    return too_large(quoted(record.key), " is over the limit of ", size_text(kLargestBody),
+Result<> Writer::remove(std::span<const std::string> keys) {
+  while (!keys.empty()) {
+    const std::span<const std::string> some = keys.first(std::min(keys.size(), kKeysAtOnce));
+    keys = keys.subspan(some.size());
+    RowsByKey rows = GPUPROBE_TRY(rows_of({some.begin(), some.end()}));
+    for (const std::string& key : some) {
+      if (stamp_.owner.empty() && key.starts_with(kNodeKeyPrefix)) {
+        GPUPROBE_TRY(connection_.run("DELETE FROM nodes WHERE name = $1",
+                                     {std::string_view(key).substr(kNodeKeyPrefix.size())}));
+      }
+      RecordRow& stored = rows[key];
+      if (stored.revision == 0 || stored.deleted) continue;
+      GPUPROBE_TRY(replace(stored, {.key = key, .deleted = true},
+                           {.origin = stamp_.origin,
+                            .deleted = true,
+                            .updated_at = after(stored.updated_at),
+                            .author = stamp_.author,
+                            .written_at = after(stored.written_at)}));
+    }
+  }
+  return {};
+}
+
+Result<> Writer::replace(RecordRow& stored, const Record& record, RecordRow row) {
+  const std::optional<RecordKind> kind = kind_in_key(record.key);
+  if (!kind) return invalid(quoted(record.key), " is not a record's key");
+  const Bytes largest = kind == RecordKind::kBinary ? kLargestBuild : kLargestBody;
+  if (std::ssize(row.body) > largest || record.key.size() > kLongestIndexed) {
+    return too_large(quoted(record.key), " is over the limit of ", size_text(largest),
                      " for a record, or of ", kLongestIndexed, " characters for its key");
   }
-  const std::string subject = record.deleted ? "" : indexed_text(subject_of(record));
-  const Count changed = GPUPROBE_TRY(connection_.change(
-      cat("INSERT INTO records (owner, key, kind, subject, title, origin, revision, deleted, "
-          "updated_at, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) "
-          "ON CONFLICT (key, owner) DO UPDATE SET subject = $4, title = $5, origin = $6, "
-          "revision = $7, deleted = $8, body = $10, updated_at = ",
-          on_conflict),
-      {stamp.owner, record.key, field->name, subject, record.deleted ? "" : title_of(record),
-       stamp.origin, revision_ + 1, Count{record.deleted}, stamp.time, body}));
-  if (changed == 0) return {};
-  count_change(record.key, stamp.owner);
-  (record.deleted ? deleting_owners_ : grown_owners_).insert(stamp.owner);
-  if (record.launch) launch_owners_.insert(stamp.owner);
-  if (record.device && record.device->uuid) devices_.emplace(stamp.owner, subject);
-  return {};
-}
-
-Result<> Writer::remove(const std::string& key, const Stamp& stamp) {
-  if (stamp.owner.empty() && key.starts_with(kNodeKeyPrefix)) {
-    return connection_.run("DELETE FROM nodes WHERE name = $1",
-                           {std::string_view(key).substr(kNodeKeyPrefix.size())});
-  }
-  const Count changed = GPUPROBE_TRY(connection_.change(
-      "UPDATE records SET deleted = 1, body = '', title = '', origin = $1, revision = $2, "
-      "updated_at = CASE WHEN $3 > updated_at THEN $3 ELSE updated_at + 1 END "
-      "WHERE key = $4 AND owner = $5 AND deleted = 0",
-      {stamp.origin, revision_ + 1, stamp.time, key, stamp.owner}));
-  if (changed == 0) return {};
-  count_change(key, stamp.owner);
-  deleting_owners_.insert(stamp.owner);
-  return {};
-}
-
-void Writer::count_change(const std::string& key, const std::string& owner) {
-  ++revision_;
-  if (owner.empty() && (key.starts_with("choice/") || key.starts_with("spec/")))
+  row.key = record.key;
+  row.revision = ++revision_;
+  const std::string subject = row.deleted ? "" : indexed_text(subject_of(record));
+  GPUPROBE_TRY(connection_.run(
+      "INSERT INTO records (owner, key, kind, subject, title, origin, revision, deleted, "
+      "updated_at, "
+      "body, author, written_at, kernel_name) "
+      "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) "
+      "ON CONFLICT (key, owner) DO UPDATE SET subject = $4, title = $5, origin = $6, revision = "
+      "$7, "
+      "deleted = $8, updated_at = $9, body = $10, author = $11, written_at = $12, kernel_name = "
+      "$13",
+      {stamp_.owner, row.key, name_of(*kind), subject, row.deleted ? "" : title_of(record),
+       row.origin, row.revision, Count{row.deleted}, row.updated_at, row.body, row.author,
+       row.written_at, kernel_name_column(record)}));
+  const bool existed = stored.revision != 0 && !stored.deleted;
+  GPUPROBE_TRY(
+      log_.note(existed ? &stored : nullptr, row.deleted ? nullptr : &record, row.written_at));
+  if (stamp_.owner.empty() && (kind == RecordKind::kChoice || kind == RecordKind::kSpec))
     parameters_revision_ = revision_;
+  (row.deleted ? has_marks_ : has_grown_) = true;
+  has_launches_ |= record.launch.has_value();
+  if (record.device && record.device->uuid) devices_.insert(subject);
+  stored = std::move(row);
+  return {};
 }
 
 Result<> Writer::set_counter(std::string_view name, Count value) {
@@ -112,44 +156,55 @@ Result<> Writer::set_counter(std::string_view name, Count value) {
 
 Result<Written> Writer::finish() {
   if (revision_ == first_revision_) return Written{0, revision_};
-  for (const std::string& owner : launch_owners_) {
+  const std::string_view owner = stamp_.owner;
+  if (has_launches_)
     GPUPROBE_TRY(
         keep_newest("kind = 'launch' AND deleted = 0 AND owner = $1", {owner}, kMostLaunches));
-  }
-  for (const auto& [owner, uuid] : devices_) {
+  for (const std::string& uuid : devices_) {
     GPUPROBE_TRY(keep_newest("subject = $1 AND kind = 'device' AND owner = $2", {uuid, owner},
                              kMostProfilesOfADevice));
   }
-  for (const std::string& owner : deleting_owners_) {
-    // Naming every kind lets the index of kinds find the marks.
-    std::string kinds = "''";
-    for (const char* kind : words_of(RecordKind{})) kinds += cat(",'", kind, '\'');
-    GPUPROBE_TRY(keep_newest(cat("kind IN (", kinds, ") AND deleted = 1 AND owner = $1"), {owner},
-                             kMostDeletionMarks));
-  }
-  for (const std::string& owner : grown_owners_) GPUPROBE_TRY(check_quota(owner));
+  if (has_marks_) GPUPROBE_TRY(drop_old_marks());
+  if (has_grown_) GPUPROBE_TRY(check_quota());
   GPUPROBE_TRY(set_counter("revision", revision_));
   if (parameters_revision_ > 0) GPUPROBE_TRY(set_counter("parameters", parameters_revision_));
-  return Written{revision_ - first_revision_, revision_};
+  return Written{revision_ - first_revision_, revision_, GPUPROBE_TRY(log_.finish())};
 }
 
-Result<> Writer::keep_newest(const std::string& condition, const SqlValues& parameters,
-                             Count most) {
+// A published mark carries a deletion to the rest of a fleet. A node keeps it until its hub has it,
+// and every store keeps it for as long as a silent node is remembered.
+Result<> Writer::drop_old_marks() {
+  std::string delivered;
+  if (stamp_.owner.empty()) {
+    delivered = cat(" AND updated_at < ", stamp_.time - kMarksLastMilliseconds);
+    if (GPUPROBE_TRY(read_counter(connection_, "pairing")) != 0)
+      delivered += cat(" AND revision <= ", GPUPROBE_TRY(read_counter(connection_, "sent")));
+  }
+  // Naming every kind lets the index of kinds find the marks.
+  std::string kinds = "''";
+  for (const char* kind : words_of(RecordKind{})) kinds += cat(",'", kind, '\'');
+  return keep_newest(cat("kind IN (", kinds, ") AND deleted = 1 AND owner = $1"), {stamp_.owner},
+                     kMostDeletionMarks, delivered);
+}
+
+Result<> Writer::keep_newest(const std::string& condition, const SqlValues& parameters, Count most,
+                             const std::string& and_only) {
   const Count last_to_go =
       GPUPROBE_TRY(connection_.number(cat("SELECT revision FROM records WHERE ", condition,
                                           " ORDER BY revision DESC LIMIT 1 OFFSET ", most),
                                       parameters));
   if (last_to_go == 0) return {};
   return connection_.run(
-      cat("DELETE FROM records WHERE ", condition, " AND revision <= ", last_to_go), parameters);
+      cat("DELETE FROM records WHERE ", condition, " AND revision <= ", last_to_go, and_only),
+      parameters);
 }
 
-Result<> Writer::check_quota(const std::string& owner) {
-  if (owner.empty()) return {};
+Result<> Writer::check_quota() {
+  if (stamp_.owner.empty()) return {};
   const Bytes used = GPUPROBE_TRY(connection_.number(
       "SELECT sum(octet_length(body) + octet_length(title) + 2 * octet_length(subject) + "
       "2 * octet_length(key) + 128) FROM records WHERE owner = $1",
-      {owner}));
+      {stamp_.owner}));
   if (used <= kQuota) return {};
   return too_large("this would take your records to ", size_text(used),
                    ", and each user may store ", size_text(kQuota), ": delete some");

@@ -1,0 +1,31 @@
+-- Who wrote each version, and when. A kernel's choices are also found by the kernel's name, which
+-- service/store/sql/upgrade.cpp fills in from their bodies.
+ALTER TABLE records ADD COLUMN author TEXT NOT NULL DEFAULT '';
+ALTER TABLE records ADD COLUMN written_at BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE records ADD COLUMN kernel_name TEXT NOT NULL DEFAULT '';
+UPDATE records SET written_at = updated_at;
+CREATE INDEX records_by_kernel_name ON records (kernel_name) WHERE kernel_name <> '';
+
+-- One row for each write that can be undone. The body is a Change, as JSON.
+CREATE TABLE IF NOT EXISTS changes (
+  id     BIGINT NOT NULL PRIMARY KEY,
+  owner  TEXT   NOT NULL,
+  author TEXT   NOT NULL,
+  action TEXT   NOT NULL,
+  undone BIGINT NOT NULL,
+  bytes  BIGINT NOT NULL,
+  body   TEXT   NOT NULL
+);
+CREATE INDEX IF NOT EXISTS changes_by_owner ON changes (owner, id);
+
+-- Each record of a change as it was before. The body is empty if the change added the record.
+-- `replaced_by` is the written_at of the version that the change left, or 0 if it left none.
+CREATE TABLE IF NOT EXISTS history (
+  change_id   BIGINT NOT NULL,
+  key         TEXT   NOT NULL,
+  author      TEXT   NOT NULL,
+  written_at  BIGINT NOT NULL,
+  body        TEXT   NOT NULL,
+  replaced_by BIGINT NOT NULL,
+  PRIMARY KEY (change_id, key)
+);

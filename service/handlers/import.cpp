@@ -1,0 +1,130 @@
+#include <deque>
+#include <set>
+
+#include "io/pasted.hpp"
+#include "io/record_text.hpp"
+#include "io/records_file.hpp"
+#include "io/tuner_export.hpp"
+#include "io/tuner_results.hpp"
+#include "service/admit.hpp"
+#include "service/gpus.hpp"
+#include "service/handler.hpp"
+#include "service/importer.hpp"
+#include "service/value_states.hpp"
+
+namespace gpuprobe {
+namespace {
+
+// The files of one request. Records are read twice, and only a few at a time: once to check them
+// before the database is locked, and once to store them.
+class ImportedFiles {
+ public:
+  ImportedFiles(const Call& call, const ImportRequest& request) : call_(call), request_(request) {}
+
+  Result<> check() {
+    for (const ImportFile& file : request_.files)
+      GPUPROBE_TRY(at(file.name.empty() ? "the file" : file.name.substr(0, 4096), open(file.text)));
+    return admit_specs(specs_);
+  }
+
+  Result<> store(Importer& importer) const {
+    for (const File& file : files_) {
+      for (const Record& device : file.listed) GPUPROBE_TRY(importer.add_listed(device));
+      for (std::size_t i = 0; i < file.exported.size();) {
+        std::vector<Record> some;
+        some.reserve(std::min(kRecordsAtOnce, file.exported.size()));
+        while (i < file.exported.size() && some.size() < kRecordsAtOnce)
+          some.push_back(GPUPROBE_TRY(admitted(file.exported, i++)));
+        GPUPROBE_TRY(importer.add_exported(std::move(some)));
+      }
+    }
+    return {};
+  }
+
+  // The specs and kernels whose pins and bans the import may have left without effect.
+  const std::set<std::string>& names() const { return names_; }
+
+ private:
+  struct File {
+    RecordsReader exported;
+    std::vector<Record> listed;
+  };
+
+  static Result<Record> admitted(const RecordsReader& reader, std::size_t index) {
+    Record record = GPUPROBE_TRY(reader.read(index));
+    if (const Result<> sound = admit_alone(record); !sound)
+      return at(cat("record ", index + 1), sound).error();
+    return record;
+  }
+
+  Result<> open(std::string_view text) {
+    const bool exported = is_records_file(text);
+    if (!exported && is_tuner_results(text))
+      return open_export(converted_.emplace_back(GPUPROBE_TRY(convert(text))));
+    if (request_.spec || request_.gpu)
+      return invalid("--spec and --gpu are for a tuner's results only");
+    if (exported) return open_export(text);
+    std::vector<Record>& listed = files_.emplace_back().listed;
+    for (Profile& gpu : GPUPROBE_TRY(read_pasted(text))) {
+      listed.push_back({.device = std::move(gpu)});
+      GPUPROBE_TRY(admit_alone(listed.back()));
+    }
+    return {};
+  }
+
+  Result<> open_export(std::string_view text) {
+    constexpr std::size_t kMostNamesJudged = 100;
+    files_.push_back({GPUPROBE_TRY(RecordsReader::of(text))});
+    const RecordsReader& reader = files_.back().exported;
+    for (std::size_t i = 0; i < reader.size(); ++i) {
+      Record record = GPUPROBE_TRY(admitted(reader, i));
+      if (names_.size() < kMostNamesJudged) {
+        if (record.spec) names_.insert(record.spec->name);
+        if (record.choice && record.choice->how == How::kManual)
+          names_.insert(name_in(*record.choice));
+      }
+      if (record.spec) specs_.push_back(std::move(record));
+    }
+    return {};
+  }
+
+  Result<std::string> convert(std::string_view text) const {
+    TunerImport options{.spec = request_.spec,
+                        .has_spec = [&](const std::string& name) -> Result<bool> {
+                          return GPUPROBE_TRY(call_.find_key("spec/" + name)).has_value();
+                        }};
+    if (request_.gpu) options.gpu = *GPUPROBE_TRY(resolve_gpus(call_, {&*request_.gpu, 1})).front();
+    return export_of_tuner_results(text, options);
+  }
+
+  const Call& call_;
+  const ImportRequest& request_;
+  std::deque<std::string> converted_;
+  std::vector<File> files_;
+  std::vector<Record> specs_;
+  std::set<std::string> names_;
+};
+
+Result<ImportResponse> import_files(const Call& call, const ImportRequest& request) {
+  const Stamp stamp = GPUPROBE_TRY(call.stamp(Action::kImport, request.author));
+  ImportedFiles files(call, request);
+  GPUPROBE_TRY(files.check());
+  ImportResponse response;
+  Written written = GPUPROBE_TRY(call.store.write(stamp, [&](Transaction& store) -> Result<> {
+    Importer importer(store, stamp, request.replace);
+    GPUPROBE_TRY(files.store(importer));
+    response = std::move(importer).response();
+    return {};
+  }));
+  response.changed = written.changed;
+  response.change = std::move(written.change);
+  for (const std::string& name : files.names())
+    std::ranges::move(notes_on_inapplicable(call, name), std::back_inserter(response.notes));
+  return response;
+}
+
+}  // namespace
+
+constinit const Method kImportMethod = method<ImportRequest, import_files>(Role::kWriter);
+
+}  // namespace gpuprobe

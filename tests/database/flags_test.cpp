@@ -1,0 +1,33 @@
+#include "tests/database/commands.hpp"
+
+namespace gpuprobe::testing {
+namespace {
+
+TEST_F(Stored, FlagsForSeveralGpusAreAPinThatSuitsThemAllOrARefusal) {
+  succeeds({"params", "add", source_path("examples/hvm.toml")});
+  succeeds({"params", "pin", "hvm.evaluator", "L=2048", "G=1M", "--gpu", "t4"});
+  succeeds({"params", "pin", "hvm.evaluator", "L=1280", "G=1M", "--gpu", "a10"});
+  const Arguments flags{"params", "get", "hvm.evaluator", "--flags", "--gpu=t4", "--gpu=a10"};
+  EXPECT_EQ(succeeds(flags).out, "-DG=1048576 -DL=1280\n");
+  succeeds({"params", "ban", "hvm.evaluator", "L=1280", "--gpu", "t4"});
+  EXPECT_EQ(succeeds(flags).out, "-DG=1048576 -DL=2048\n");
+  succeeds({"params", "ban", "hvm.evaluator", "L=2048", "--gpu", "a10"});
+  EXPECT_EQ(home.gpuprobe(flags).status, 1);
+}
+
+TEST_F(Stored, FlagsForSeveralGpusAreTheValuesMeasuredAsGoodOnThemAll) {
+  const auto import = [&](const char* gpu, std::array<double, 3> times) {
+    succeeds({"import", "-"}, cat(R"({"device_name": ")", gpu,
+                                  R"(", "kernel_name": "k", "tune_params_keys": ["x", "y"],)",
+                                  R"("cache": {"1,3": {"x": 1, "y": 3, "time": )", times[0],
+                                  R"(}, "2,2": {"x": 2, "y": 2, "time": )", times[1],
+                                  R"(}, "3,1": {"x": 3, "y": 1, "time": )", times[2], "}}}"));
+  };
+  import("Tesla T4", {1, 1.1, 2});
+  import("NVIDIA A10", {20, 11, 10});
+  EXPECT_EQ(succeeds({"params", "get", "k", "--flags", "--gpu=t4", "--gpu=a10"}).out,
+            "-Dx=2 -Dy=2\n");
+}
+
+}  // namespace
+}  // namespace gpuprobe::testing

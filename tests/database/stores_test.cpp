@@ -1,0 +1,141 @@
+// What the store itself must do, on both databases.
+#include <gmock/gmock.h>
+
+#include <gpuprobe/types/database.hpp>
+#include <gpuprobe/types/suggest.hpp>
+#include <regex>
+
+#include "io/file.hpp"
+#include "io/records_file.hpp"
+#include "server/sync/postgres.hpp"
+#include "service/service.hpp"
+#include "service/store/keys.hpp"
+#include "service/store/sql/sql_store.hpp"
+#include "tests/fleet/servers.hpp"
+
+namespace gpuprobe::testing {
+namespace {
+
+class DatabaseOn : public ::testing::TestWithParam<std::string> {
+ protected:
+  DatabaseOn() {
+    if (GetParam() == "PostgreSQL") postgres_.emplace();
+    database = postgres_ ? must(postgres_database(postgres_->settings()))
+                         : sqlite_database(folder_.path("db"));
+    store = std::make_shared<SqlStore>(database);
+    service_ = std::make_shared<Service>("test", store, probe_in_process());
+  }
+
+  template <class Request>
+  auto ask(const Request& request, const char* owner = "") {
+    return must(LocalApi(service_, {Role::kWriter, owner}).call(request));
+  }
+  void run_script(const std::string& sql) const {
+    must(must(database.connect(true))->run_script(sql));
+  }
+
+  // The fixture is a dump by SQLite's shell.
+  void load_schema_1() const {
+    std::string dump = must(read_text(source_path("tests/fixtures/store/schema-1.sql"), kMiB));
+    if (postgres_)
+      dump = std::regex_replace(dump.substr(dump.find("BEGIN")), std::regex("char\\(10\\)"),
+                                "chr(10)");
+    run_script(dump);
+  }
+
+ private:
+  Scratch folder_;
+  std::optional<Postgres> postgres_;
+  std::shared_ptr<Service> service_;
+
+ protected:
+  gpuprobe::Database database;
+  std::shared_ptr<SqlStore> store;
+};
+
+TEST_P(DatabaseOn, ADatabaseAndAnExportOfTheFirstVersionOpenWhole) {
+  load_schema_1();
+  const std::string old_export =
+      must(read_text(source_path("tests/fixtures/store/schema-1.json"), kMiB));
+  std::vector<Record> expected = must(read_records(old_export));
+  const std::vector<Record> stored = ask(ListRequest{}).records;
+  ASSERT_EQ(stored.size(), expected.size());
+  for (std::size_t i = 0; i < stored.size(); ++i) {
+    if (expected[i].choice) expected[i].choice->how = How::kManual;
+    EXPECT_EQ(body_json(stored[i]), body_json(expected[i]));
+    EXPECT_EQ(stored[i].key, key_of(expected[i])) << "a changed key would double the record";
+    EXPECT_EQ(stored[i].written_at, stored[i].updated_at);
+  }
+  const ImportResponse again = ask(ImportRequest{{{"old", old_export}}});
+  EXPECT_EQ(again.changed + again.kept, 0);
+  EXPECT_EQ(ask(BindRequest{"rebuilt", "scale"}).choices.at(0).earlier_build, true);
+  EXPECT_EQ(ask(ProgramsRequest{}).programs.at(0).name, "scale.cubin");
+}
+
+TEST_P(DatabaseOn, TheMigrationTellsATunersMarkFromAPersonsBan) {
+  load_schema_1();
+  run_script(
+      R"(UPDATE records SET body = replace(body, '"note":""', '"note":"tuned as x in size class 21: hung"') WHERE revision = 4)");
+  const Choice mark = ask(ParametersRequest{.kind = ChoiceKind::kBad}).values.at(0).choice;
+  EXPECT_EQ(mark.how, How::kTuned);
+  EXPECT_EQ(mark.failed_size_class, 21);
+}
+
+TEST_P(DatabaseOn, AUsersImportMakesNoCopyOfWhatIsPublished) {
+  const PutResponse published = ask(PutRequest{{ban(32), ban(64), ban(96)}});
+  ask(PutRequest{{ban(128)}}, "uid:1");
+  const std::string exported = ask(ExportRequest{}, "uid:1").text;
+  Record mended = ban(64);
+  mended.choice->note = "mended";
+  ask(PutRequest{{mended}, {published.keys[2]}});
+  const ImportResponse imported = ask(ImportRequest{{{"mine", exported}}}, "uid:1");
+  EXPECT_EQ(imported.changed, 0);
+  EXPECT_EQ(imported.kept, 2);
+}
+
+TEST_P(DatabaseOn, AUserSeesAndUndoesOnlyTheirOwnChanges) {
+  const Change theirs = ask(PutRequest{{ban(32)}, {}, "somebody else"}, "uid:0").change.value();
+  EXPECT_EQ(theirs.author, "root");
+  EXPECT_THAT(ask(HistoryRequest{}, "uid:1").changes, ::testing::IsEmpty());
+  EXPECT_THROW(ask(UndoRequest{theirs.id}, "uid:1"), std::runtime_error);
+  EXPECT_EQ(ask(UndoRequest{}, "uid:0").changed, 1);
+}
+
+TEST_P(DatabaseOn, TheHistoryIsBoundedAndALargeChangeComesBackWhole) {
+  PutRequest many;
+  for (Count i = 1; i <= 600; ++i) many.records.push_back(ban(i));
+  const PutResponse stored = ask(many);
+  run_script(
+      "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < 1000) "
+      "INSERT INTO changes SELECT i, '', '', 'store', 0, 0, '{}' FROM n");
+  EXPECT_EQ(ask(DeleteRequest{stored.keys}).change.value().removed, 600);
+  EXPECT_EQ(must(must(database.connect(true))->number("SELECT count(*) FROM changes")), 1000);
+  EXPECT_EQ(must(must(database.connect(true))->number("SELECT count(*) FROM history")), 600);
+  ask(UndoRequest{});
+  EXPECT_EQ(ask(ListRequest{}).total, 600);
+}
+
+TEST_P(DatabaseOn, ADeletionMarkIsKeptUntilTheFleetHasHadIt) {
+  const PutResponse stored = ask(PutRequest{{ban(32), ban(64), ban(96)}});
+  run_script(
+      "WITH RECURSIVE n (i) AS (SELECT 4 UNION ALL SELECT i + 1 FROM n WHERE i < 100013) "
+      "INSERT INTO records (owner, key, kind, subject, title, origin, revision, deleted, "
+      "updated_at, body) "
+      "SELECT '', 'kernel/' || i, 'kernel', '', '', '', i, 1, 0, '' FROM n;"
+      "UPDATE counters SET value = 100013 WHERE name = 'revision'");
+  const auto marks_after_deleting = [&](std::size_t index) {
+    ask(DeleteRequest{{stored.keys[index]}});
+    return must(store->count({.with_deleted = true})) - must(store->count({}));
+  };
+  must(store->merge({}, SyncPlace{.pairing = 1, .sent = 8}));
+  EXPECT_EQ(marks_after_deleting(0), 100'011 - 5);
+  must(store->merge({}, SyncPlace{.pairing = 1, .sent = 200'000}));
+  run_script(cat("UPDATE records SET updated_at = ", stamp_now("").time, " WHERE revision = 9"));
+  EXPECT_EQ(marks_after_deleting(1), 100'000 + 1);
+}
+
+INSTANTIATE_TEST_SUITE_P(Both, DatabaseOn, ::testing::Values("SQLite", "PostgreSQL"),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace gpuprobe::testing

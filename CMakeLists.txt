@@ -20,6 +20,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/GpuprobeCheck.cmake)
+include(cmake/GpuprobeEmbed.cmake)
 
 add_subdirectory(core)
 add_subdirectory(io)

@@ -29,6 +29,7 @@ endfunction()
 
 gpuprobe_client_library(gpuprobe_offline offline gpuprobe_service)
 target_sources(gpuprobe_offline PRIVATE offline/connect.cpp)
+include(offline/Embedded.cmake)
 
 if(NOT GPUPROBE_OFFLINE_ONLY)
   gpuprobe_library(connect SOURCES remote/*.cpp LINK gpuprobe_store gpuprobe_proto nghttp2)

@@ -20,7 +20,8 @@ function(gpuprobe_install_pkg_config name)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-install(TARGETS gpuprobe_offline EXPORT gpuprobe INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS gpuprobe_offline gpuprobe_embedded EXPORT gpuprobe
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 gpuprobe_install_pkg_config(gpuprobe_offline)
 if(NOT GPUPROBE_OFFLINE_ONLY)
   gpuprobe_find_private_libraries(gpuprobe ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -34,7 +35,7 @@ install(DIRECTORY client/include/ core/include/ TYPE INCLUDE)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gpuprobe)
 install(EXPORT gpuprobe NAMESPACE gpuprobe:: FILE gpuprobeTargets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(gpuprobeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES cmake/gpuprobeConfig.cmake cmake/GpuprobeCheck.cmake
+install(FILES cmake/gpuprobeConfig.cmake cmake/GpuprobeCheck.cmake cmake/GpuprobeEmbed.cmake
               ${PROJECT_BINARY_DIR}/gpuprobeConfigVersion.cmake DESTINATION ${package_folder})
 
 if(GPUPROBE_PROGRAMS)

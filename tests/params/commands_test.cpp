@@ -155,12 +155,10 @@ TEST_P(Commands, AnExportCarriesEverythingAndImportsOnlyOnce) {
   EXPECT_EQ(other.gpuprobe({"export"}).out, exported);
   EXPECT_THAT(succeeds({"import", "-"}, exported), HasSubstr("0 new"));
 
-  // The service itself refuses a pin that was edited past a limit, and the rest of the file with
-  // it.
+  // A pin that was edited past a limit is stored, and never served.
   exported.replace(exported.find("\"L\":2048"), 8, "\"L\":4096");
-  succeeds({"params", "remove", "hvm.evaluator"});
-  EXPECT_THAT(refused({"import", "-"}, exported), HasSubstr("shared-memory/too-large"));
-  EXPECT_THAT(succeeds({"params", "list"}), HasSubstr("No parameters"));
+  EXPECT_THAT(home_.gpuprobe({"import", "-"}, exported).err, HasSubstr("shared-memory/too-large"));
+  EXPECT_THAT(get("1080 ti"), ::testing::StartsWith("model"));
 }
 
 TEST_P(Commands, ATunersBestValuesAreServedOnceItsResultsAreImported) {
@@ -219,6 +217,13 @@ TEST_P(Commands, TheOfflineLibraryServesAnExportedFile) {
   shipped.environment["GPUPROBE_PARAMS"] = shipped.path("params.json");
   succeeds({"export", shipped.path("params.json")});
   EXPECT_EQ(look_up(shipped, "lookup_offline", "85017493504"), "L=8064 G=536870912; opt-in 96768");
+}
+
+TEST(EmbeddedParameters, AreServedWithNoFileVariableOrLibrary) {
+  Home shipped;
+  EXPECT_EQ(look_up(shipped, "lookup_embedded", "85017493504"), "L=8064 G=536870912; opt-in 96768");
+  EXPECT_THAT(run({"readelf", "-d", build_path("tests/lookup_embedded")}).out,
+              Not(::testing::ContainsRegex("libgpuprobe|zstd|lz4|sqlite")));
 }
 
 TEST(LayoutCommand, PlacesArraysAndRejectsOffsetsThatAreNotAligned) {

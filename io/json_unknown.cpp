@@ -42,18 +42,20 @@ void take_unknown(rapidjson::Value& value, const Shape& shape, const std::string
   if (!value.IsObject() || (shape.kind != Shape::kStruct && shape.kind != Shape::kMap)) return;
   std::vector<std::string_view> names;
   for (const Field& field : shape.fields) names.push_back(field.name);
-  for (auto member = value.MemberBegin(); member != value.MemberEnd();) {
+  for (int index = 0; index < static_cast<int>(value.MemberCount());) {
+    const auto member = value.MemberBegin() + index;
     const std::string_view name(member->name.GetString(), member->name.GetStringLength());
     const auto field = std::ranges::find(shape.fields, name, &Field::name);
     const Shape* known = field == shape.fields.end() ? shape.element : field->shape;
     if (known != nullptr) {
       take_unknown(member->value, *known, pointer_to(pointer, name), aside);
-      ++member;
+      ++index;
       continue;
     }
     aside.looks_misspelled |= !did_you_mean(name, names).empty();
     aside.fields[pointer_to(pointer, name)] = tree_text(member->value);
-    member = value.RemoveMember(member);
+    // The last member takes its place.
+    value.RemoveMember(member);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "service/store/sql/rows.hpp"
 
+#include <algorithm>
+
 #include "core/base/hash.hpp"
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
@@ -65,9 +67,11 @@ Result<Record> RecordRow::parse() const {
 
 Result<RecordRows> select_rows(Connection& connection, const Query& query) {
   Filter filter(query);
+  // The database would copy every body to sort it, so a whole answer is sorted here.
+  const bool is_whole = !query.limit && !query.most_bytes && !query.newest_first;
   const std::string sql =
       cat("SELECT key, owner, origin, revision, deleted, updated_at, author, written_at, body",
-          filter.sql(), " ORDER BY revision", query.newest_first ? " DESC" : "",
+          filter.sql(), is_whole ? "" : " ORDER BY revision", query.newest_first ? " DESC" : "",
           query.limit ? cat(" LIMIT ", filter.bind(*query.limit + 1)) : "");
   RecordRows found;
   Bytes bytes = 0;
@@ -80,6 +84,8 @@ Result<RecordRows> select_rows(Connection& connection, const Query& query) {
                           std::string(row[6]), to_count(row[7]), std::string(row[8])});
     bytes += std::ssize(row[8]);
   }));
+  if (is_whole && !std::ranges::is_sorted(found.rows, {}, &RecordRow::revision))
+    std::ranges::sort(found.rows, {}, &RecordRow::revision);
   return found;
 }
 

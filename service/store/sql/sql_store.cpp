@@ -1,6 +1,9 @@
 #include "service/store/sql/sql_store.hpp"
 
+#include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
+#include "io/in_order.hpp"
+#include "io/threads.hpp"
 #include "service/store/sql/writer.hpp"
 
 namespace gpuprobe {
@@ -16,8 +19,23 @@ Result<bool> SqlStore::scan(const Query& query, const std::function<void(Record&
     found = GPUPROBE_TRY(select_rows(connection, query));
     return {};
   }));
-  for (; !found.rows.empty(); found.rows.pop_front())
-    take(GPUPROBE_TRY(found.rows.front().parse()));
+  // Threads pay only for a tuner's results, and a user's program should otherwise start none.
+  constexpr Count kRowsOfAPart = 64;
+  constexpr std::size_t kFewestRowsForThreads = 20'000;
+  const auto parse_part = [&](std::size_t part) -> Result<std::vector<Record>> {
+    std::vector<Record> records;
+    const std::size_t end = std::min((part + 1) * kRowsOfAPart, found.rows.size());
+    records.reserve(end - part * kRowsOfAPart);
+    for (std::size_t i = part * kRowsOfAPart; i < end; ++i)
+      records.push_back(GPUPROBE_TRY(std::exchange(found.rows[i], {}).parse()));
+    return records;
+  };
+  GPUPROBE_TRY(make_in_order<std::vector<Record>>(
+      divide_up(std::ssize(found.rows), kRowsOfAPart),
+      found.rows.size() < kFewestRowsForThreads ? 1 : usable_threads(), [&] { return parse_part; },
+      [&](std::size_t, std::vector<Record> records) {
+        for (Record& record : records) take(std::move(record));
+      }));
   return found.more;
 }
 

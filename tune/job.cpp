@@ -8,8 +8,8 @@
 #include "core/base/shape.hpp"
 #include "core/base/try.hpp"
 #include "core/spec/compiled.hpp"
-#include "io/binary.hpp"
 #include "io/file.hpp"
+#include "io/scan.hpp"
 #include "io/spec_file.hpp"
 #include "io/toml.hpp"
 
@@ -117,7 +117,7 @@ class JobReader {
       // The kernel is stored with the results, where the model needs its traits.
       std::vector<Kernel>& images = job_.spec.kernel.images;
       job_.kernel = images.at(0).name;
-      images = GPUPROBE_TRY(read_binary(job_.file, {.name = job_.kernel, .traits = true})).kernels;
+      images = GPUPROBE_TRY(read_kernels(job_.file, {.name = job_.kernel, .traits = true}));
     }
     if (job_.kernel.empty()) return mistake_at(tune, "kernel.name must name the kernel to tune");
     if (job_.spec.launch.grid.empty() || job_.spec.launch.block.empty())

@@ -21,8 +21,21 @@ constexpr std::size_t kLeaders = 2;
 constexpr int kClimbs = 2;
 constexpr std::size_t kProspects = 20;
 constexpr std::size_t kNeighboursPerAxis = 32;
-// Fitting costs the cube of this. Longer searches fit a sample, once for each batch of prospects.
-constexpr std::size_t kMostFitted = 160;
+
+// A prior's speeds count as this many standard deviations, and replace most of the rules of thumb.
+constexpr double kHintScale = 4;
+constexpr double kHintedPromise = 0.3;
+// Candidates that were equally fast elsewhere are taken to be alike here too.
+constexpr double kHintWeight = 2;
+// The prior keeps the search among good candidates, so it can afford to be bolder.
+constexpr double kHintedOptimism = 4.5;
+constexpr std::size_t kHintsConsidered = 60;
+
+std::vector<double> weights_of(const Features& features, const Prior& prior) {
+  std::vector<double> weights = features.weights();
+  if (!prior.empty()) weights.push_back(kHintWeight);
+  return weights;
+}
 
 void standardize(std::vector<double>& values) {
   const auto count = static_cast<double>(values.size());
@@ -34,10 +47,12 @@ void standardize(std::vector<double>& values) {
 
 }  // namespace
 
-Search::Search(const SearchSpace& space, std::span<const Dim3> blocks, std::uint64_t seed)
+Search::Search(const SearchSpace& space, std::span<const Dim3> blocks, std::uint64_t seed,
+               std::vector<Hint> hints)
     : space_(space),
       features_(space, blocks),
-      surrogate_(features_.weights()),
+      prior_(std::move(hints)),
+      surrogate_(weights_of(features_, prior_)),
       random_(seed),
       untried_(space.size()),
       considered_at_(space.size()) {
@@ -54,8 +69,9 @@ void Search::report(std::size_t candidate, std::optional<double> time_ms) {
 
 std::optional<std::size_t> Search::next() {
   if (untried_.empty()) return std::nullopt;
-  if (trials_.size() < kOpeningTrials || std::isinf(trials_[0].time_ms)) return opening_move();
-  if (trials_.size() <= kMostFitted || prospects_.empty()) {
+  if (trials_.size() < (prior_.empty() ? kOpeningTrials : 1) || std::isinf(trials_[0].time_ms))
+    return opening_move();
+  if (trials_.size() <= Surrogate::kMostPoints || prospects_.empty()) {
     learn();
     find_prospects();
   }
@@ -63,10 +79,20 @@ std::optional<std::size_t> Search::next() {
 }
 
 Surrogate::Point Search::point_of(std::size_t candidate) const {
-  return {features_.of(candidate), features_.promise(candidate)};
+  Surrogate::Point point{features_.of(candidate), features_.promise(candidate)};
+  if (prior_.empty()) return point;
+  const double speed = prior_.speed(features_, candidate);
+  point.features.push_back(static_cast<float>(speed));
+  point.guess *= kHintedPromise;
+  point.hint = kHintScale * (speed - 1);
+  return point;
 }
 
 std::size_t Search::opening_move() {
+  for (const Hint& hint : prior_.hints()) {
+    if (trials_.size() < kOpeningTrials && considered_at_[hint.candidate] != kTried)
+      return hint.candidate;
+  }
   std::size_t best = draw();
   // When trial after trial fails, the rules of thumb are what is wrong.
   for (int i = 1; i < kOpeningDraws && trials_.size() < kOpeningTrials; ++i) {
@@ -81,13 +107,10 @@ std::size_t Search::opening_move() {
 void Search::learn() {
   const auto failures = std::ranges::find(trials_, double{INFINITY}, &Trial::time_ms);
   const double slowest = std::prev(failures)->time_ms;
-  const std::size_t count = std::min(trials_.size(), kMostFitted);
-  const std::size_t half = count / 2;
   std::vector<Surrogate::Point> points;
   std::vector<double> scores;
-  for (std::size_t i = 0; i < count; ++i) {
-    const Trial& trial =
-        trials_[i < half ? i : half + (i - half) * (trials_.size() - half) / (count - half)];
+  for (const std::size_t place : Surrogate::sample_of(trials_.size())) {
+    const Trial& trial = trials_[place];
     points.push_back(point_of(trial.candidate));
     scores.push_back(trials_[0].time_ms / std::min(trial.time_ms, slowest));
   }
@@ -98,7 +121,10 @@ void Search::learn() {
 void Search::find_prospects() {
   for (const Prospect& earlier : std::exchange(prospects_, {})) consider(earlier.candidate);
   for (int i = 0; i < kRandomDraws; ++i) consider(draw());
-  for (std::size_t i = 0; i < kLeaders; ++i) consider_neighbours(trials_[i].candidate);
+  for (std::size_t i = 0; i < kHintsConsidered && i < prior_.hints().size(); ++i)
+    consider(prior_.hints()[i].candidate);
+  for (std::size_t i = 0; i < std::min(kLeaders, trials_.size()); ++i)
+    consider_neighbours(trials_[i].candidate);
   keep_best_prospects();
   for (int climb = 0; climb < kClimbs && !prospects_.empty(); ++climb) {
     consider_neighbours(prospects_[0].candidate);
@@ -115,7 +141,8 @@ void Search::consider(std::size_t candidate) {
   if (considered_at_[candidate] >= trials_.size()) return;
   considered_at_[candidate] = trials_.size();
   const auto [mean, deviation] = surrogate_.predict(point_of(candidate));
-  prospects_.push_back({mean + kOptimism * deviation, candidate});
+  prospects_.push_back(
+      {mean + (prior_.empty() ? kOptimism : kHintedOptimism) * deviation, candidate});
 }
 
 void Search::consider_neighbours(std::size_t candidate) {

@@ -2,8 +2,7 @@
 
 #include <random>
 
-#include "core/search/features.hpp"
-#include "core/search/surrogate.hpp"
+#include "core/search/prior.hpp"
 
 namespace gpuprobe {
 
@@ -12,7 +11,8 @@ namespace gpuprobe {
 class Search {
  public:
   // `blocks` is as for Features. `space` is not empty, and must outlive this.
-  Search(const SearchSpace& space, std::span<const Dim3> blocks, std::uint64_t seed);
+  Search(const SearchSpace& space, std::span<const Dim3> blocks, std::uint64_t seed,
+         std::vector<Hint> hints);
 
   // Absent once every candidate has been reported.
   std::optional<std::size_t> next();
@@ -41,6 +41,7 @@ class Search {
 
   const SearchSpace& space_;
   Features features_;
+  Prior prior_;
   Surrogate surrogate_;
   std::mt19937_64 random_;
   // Fastest first.

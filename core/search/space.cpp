@@ -41,6 +41,16 @@ std::optional<std::size_t> SearchSpace::find(Levels wanted) const {
   return std::nullopt;
 }
 
+std::optional<std::size_t> SearchSpace::find(std::span<const std::string> texts) const {
+  std::vector<std::uint32_t> wanted;
+  for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+    const auto level = level_by_text_[axis].find(texts[axis]);
+    if (level == level_by_text_[axis].end()) return std::nullopt;
+    wanted.push_back(level->second);
+  }
+  return find(wanted);
+}
+
 std::string SearchSpace::describe(std::size_t candidate) const {
   std::vector<std::string> parts;
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {

@@ -42,6 +42,8 @@ class SearchSpace {
     return axes_[axis].levels[levels(candidate)[axis]];
   }
   std::optional<std::size_t> find(Levels levels) const;
+  // By the text of its value on each axis.
+  std::optional<std::size_t> find(std::span<const std::string> texts) const;
   // "TILE=16 UNROLL=4", without the parameters that have only one value.
   std::string describe(std::size_t candidate) const;
 

@@ -7,10 +7,11 @@
 namespace gpuprobe {
 namespace {
 
-// Variances, relative to the kernel's: of the unknown mean, of the factor that the guesses are off
-// by, and of what no feature explains.
+// Variances, relative to the kernel's: of the unknown mean, of the factors that guesses and hints
+// are off by, and of what no feature explains.
 constexpr double kMeanVariance = 1;
 constexpr double kTrustVariance = 0.5;
+constexpr double kHintVariance = 0.1;
 constexpr double kNoise = 0.03;
 // A variance of 1 counts as much as this many scores.
 constexpr double kVariancePrior = 2;
@@ -27,6 +28,15 @@ double dot(std::span<const double> a, std::span<const double> b) {
 float unlikeness(float a, float b) { return std::min((a - b) * (a - b), 1.0f); }
 
 }  // namespace
+
+std::vector<std::size_t> Surrogate::sample_of(std::size_t scores) {
+  const std::size_t count = std::min(scores, kMostPoints);
+  const std::size_t half = count / 2;
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < count; ++i)
+    places.push_back(i < half ? i : half + (i - half) * (scores - half) / (count - half));
+  return places;
+}
 
 Surrogate::Surrogate(const std::vector<double>& expected_weights) {
   const double total = std::reduce(expected_weights.begin(), expected_weights.end());
@@ -49,7 +59,8 @@ Surrogate::Prediction Surrogate::predict(const Point& point) const {
   for (std::size_t i = 0; i < column.size(); ++i) column[i] = covariance(points_[i], point);
   whiten(column);
   const double unexplained = std::max(covariance(point, point) - dot(column, column), 0.0);
-  return {point.guess + dot(column, whitened_scores_), std::sqrt(variance_ * unexplained)};
+  return {point.guess + point.hint + dot(column, whitened_scores_),
+          std::sqrt(variance_ * unexplained)};
 }
 
 double Surrogate::distance(const Point& a, const Point& b) const {
@@ -61,7 +72,8 @@ double Surrogate::distance(const Point& a, const Point& b) const {
 
 double Surrogate::covariance(const Point& a, const Point& b) const {
   const double apart = distance(a, b);
-  return kMeanVariance + kTrustVariance * a.guess * b.guess + (1 + apart) * std::exp(-apart);
+  return kMeanVariance + kTrustVariance * a.guess * b.guess + kHintVariance * a.hint * b.hint +
+         (1 + apart) * std::exp(-apart);
 }
 
 void Surrogate::whiten(std::span<double> column, std::size_t first) const {
@@ -82,7 +94,8 @@ void Surrogate::solve(std::span<const double> scores) {
     factor_.push_back(std::move(row));
   }
   whitened_scores_.assign(scores.begin(), scores.end());
-  for (std::size_t i = 0; i < scores.size(); ++i) whitened_scores_[i] -= points_[i].guess;
+  for (std::size_t i = 0; i < scores.size(); ++i)
+    whitened_scores_[i] -= points_[i].guess + points_[i].hint;
   whiten(whitened_scores_);
   variance_ = (dot(whitened_scores_, whitened_scores_) + kVariancePrior) /
               (static_cast<double>(scores.size()) + kVariancePrior);

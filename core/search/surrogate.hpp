@@ -13,11 +13,19 @@ class Surrogate {
     std::vector<float> features;
     // A guess at the score. The process learns how far such guesses can be trusted.
     double guess;
+    // Another, from times taken elsewhere, which earns its own trust.
+    double hint = 0;
   };
   struct Prediction {
     double mean;
     double deviation;
   };
+
+  // Fitting costs the cube of the number of points, so more than this are sampled.
+  static constexpr std::size_t kMostPoints = 160;
+  // The places to fit, of so many scores in order from the best: the leaders, and a spread of the
+  // rest.
+  static std::vector<std::size_t> sample_of(std::size_t scores);
 
   explicit Surrogate(const std::vector<double>& expected_weights);
 

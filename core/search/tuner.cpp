@@ -6,8 +6,8 @@
 namespace gpuprobe {
 
 Tuner::Tuner(const SearchSpace& space, std::span<const Dim3> blocks, std::size_t budget,
-             std::uint64_t seed)
-    : search_(space, blocks, seed),
+             std::uint64_t seed, std::vector<Hint> hints)
+    : search_(space, blocks, seed, std::move(hints)),
       budget_(std::min(budget, space.size())),
       exhaustive_(budget >= space.size()) {}
 
@@ -31,13 +31,14 @@ std::optional<std::size_t> Tuner::next_repeat() {
   return tried_[place].candidate;
 }
 
-void Tuner::report(std::size_t candidate, std::optional<double> time_ms, std::string failure) {
+void Tuner::report(std::size_t candidate, std::optional<double> time_ms, std::string failure,
+                   bool inconclusive) {
   const auto [place, is_new] = places_.try_emplace(candidate, tried_.size());
   if (is_new) tried_.push_back({candidate});
   if (is_new && !exhaustive_) search_.report(candidate, time_ms);
   Tried& one = tried_[place->second];
   if (!time_ms) {
-    one = {candidate, {}, std::move(failure)};
+    one = {candidate, {}, std::move(failure), inconclusive};
   } else if (is_new || !one.times.empty()) {
     one.times.push_back(*time_ms);
   }

@@ -11,6 +11,8 @@ struct Tried {
   // Empty once it has failed, even if it ran well before.
   Times times;
   std::string failure;
+  // It gave no time, but may not be to blame.
+  bool inconclusive = false;
 };
 
 // Null when all have failed.
@@ -22,14 +24,15 @@ class Tuner {
  public:
   // As for Search.
   Tuner(const SearchSpace& space, std::span<const Dim3> blocks, std::size_t budget,
-        std::uint64_t seed);
+        std::uint64_t seed, std::vector<Hint> hints = {});
 
   // A new candidate. Absent when the budget is spent.
   std::optional<std::size_t> next_trial();
   // A candidate to time again. Absent when the race is over.
   std::optional<std::size_t> next_repeat();
   // Without a time it has failed, for good.
-  void report(std::size_t candidate, std::optional<double> time_ms, std::string failure);
+  void report(std::size_t candidate, std::optional<double> time_ms, std::string failure,
+              bool inconclusive = false);
 
   std::size_t budget() const { return budget_; }
   bool has_tried(std::size_t candidate) const { return places_.contains(candidate); }

@@ -67,6 +67,27 @@ TEST(Search, ComesNearTheBestOfAMeasuredSpaceIn35Trials) {
   EXPECT_GT(score, 0.95);
 }
 
+// The hints are the speeds of another function.
+template <class Function>
+double best_with_prior(std::size_t budget, std::size_t every, Function elsewhere) {
+  const SearchSpace space = square_space(64);
+  const auto at = [&](auto time, std::size_t i) {
+    return time(*space.value(i, 0).number, *space.value(i, 1).number);
+  };
+  std::vector<Hint> hints;
+  for (std::size_t i = 0; i < space.size(); i += every) hints.push_back({i, 1 / at(elsewhere, i)});
+  Tuner tuner(space, {}, budget, 0, hints);
+  while (const auto next = tuner.next_trial()) tuner.report(*next, at(bowl, *next), "");
+  return tuner.best()->times[0];
+}
+
+TEST(Search, GainsFromAPriorThatIsNearAndRecoversFromOneThatMisleads) {
+  const auto near = [](double x, double y) { return bowl(x * 1.1, y / 1.1); };
+  EXPECT_LT(best_with_prior(10, 1, near), 1.03);
+  EXPECT_LT(best_with_prior(10, 37, near), 1.06);
+  EXPECT_LT(best_with_prior(100, 1, [](double x, double y) { return bowl(y, x); }), 1.03);
+}
+
 TEST(Search, RepeatsItselfForOneSeedAndNeverRepeatsACandidate) {
   const SearchSpace space = square_space(16);
   const auto order = order_of(search(space, 250, 1, bowl));

@@ -84,6 +84,30 @@ constexpr std::array<Op, 512> kOps = [] {
   return ops;
 }();
 
+// The instructions that indices and addresses are made with.
+enum class IndexOp : std::uint8_t {
+  kOther,
+  kMultiply,
+  kMultiplyHigh,
+  kShift,
+  kShiftAdd,
+  kMove,
+  // The compiler also moves a constant with a half-precision 0 * 0 + constant.
+  kMoveAsHalves,
+  // Adds two operands and takes the minimum or maximum with the third.
+  kOfThree,
+};
+
+// A register or a number in the instruction. With neither, it is in constant memory.
+struct Operand {
+  std::optional<unsigned> number;
+  std::optional<std::int32_t> immediate;
+};
+
+// The special registers that hold threadIdx.x and blockIdx.x. Those for y and z follow.
+constexpr unsigned kThreadIndexRegister = 0x21;
+constexpr unsigned kBlockIndexRegister = 0x25;
+
 // Registers are numbered in one range: the threads' own, then the warp's uniform ones.
 constexpr unsigned kZero = 255;
 constexpr unsigned kUniform = 256;
@@ -124,6 +148,51 @@ class Instruction {
   }
   unsigned special_register() const { return bits(72, 8); }
 
+  IndexOp index_op() const {
+    switch (code()) {
+      case 0x024:  // IMAD
+      case 0x025:  // IMAD.WIDE
+        return IndexOp::kMultiply;
+      case 0x027:  // IMAD.HI
+        return IndexOp::kMultiplyHigh;
+      case 0x019:  // SHF
+        return IndexOp::kShift;
+      case 0x011:  // LEA
+        return IndexOp::kShiftAdd;
+      case 0x002:  // MOV
+      case 0x082:  // UMOV
+        return IndexOp::kMove;
+      case 0x031:  // HFMA2
+        return IndexOp::kMoveAsHalves;
+      case 0x035:  // HFMA2.MMA, which shares its code with IADD
+        return has_operand_in_c() ? IndexOp::kMoveAsHalves : IndexOp::kOther;
+      case 0x046:  // VIADDMNMX
+        return IndexOp::kOfThree;
+      default:
+        return IndexOp::kOther;
+    }
+  }
+  // The operands in the order of the arithmetic. When the third is no register of the thread's, it
+  // takes B's place in the instruction, and the second moves to C's.
+  bool has_operand_in_c() const { return form() == 2 || form() == 3 || form() == 7; }
+  Operand second() const { return has_operand_in_c() ? Operand{c()} : in_place_of_b(); }
+  Operand third() const { return has_operand_in_c() ? in_place_of_b() : Operand{c()}; }
+  bool shifts_right() const { return bits(76, 1) != 0; }
+  bool takes_high_half() const { return bits(80, 1) != 0; }
+  int shift_before_add() const { return static_cast<int>(bits(75, 5)); }
+
+  // LD, LDG, ST, STG and the atomics. The address is A plus an offset.
+  bool accesses_global_memory() const {
+    return code() == 0x180 || code() == 0x181 || code() == 0x185 || code() == 0x186 ||
+           op() == Op::kAtomic;
+  }
+  std::int32_t address_offset() const { return static_cast<std::int32_t>(bits(32, 32)) >> 8; }
+  // Of a load or a store.
+  int access_bytes() const {
+    constexpr std::array kSizes{1, 1, 2, 2, 4, 8, 16, 16};
+    return op() == Op::kAtomic ? 4 : kSizes[bits(73, 3)];
+  }
+
   // The predicate that it runs under.
   unsigned guard() const {
     const bool uniform_branch = op() == Op::kBranch && form() == 2;
@@ -150,6 +219,10 @@ class Instruction {
   }
   unsigned code() const { return bits(0, 9); }
   unsigned form() const { return bits(9, 3); }
+  Operand in_place_of_b() const {
+    if (form() == 1 || form() >= 6) return {.number = b()};
+    return {.immediate = immediate()};
+  }
   unsigned own(unsigned number) const { return is_uniform() ? kUniform + number : number; }
   unsigned own_predicate(unsigned number) const {
     return is_uniform() ? kUniformPredicate + number : number;

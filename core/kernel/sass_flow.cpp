@@ -4,8 +4,8 @@ namespace gpuprobe::sass {
 namespace {
 
 int special_origin(unsigned number) {
-  // SR_TID.X to .Z, and SR_CTAID.X to .Z
-  return number - 0x21 < 3 ? kThreadIndex | kPlainIndex : number - 0x25 < 3 ? kBlockIndex : 0;
+  if (number - kThreadIndexRegister < 3) return kThreadIndex | kPlainIndex;
+  return number - kBlockIndexRegister < 3 ? kBlockIndex : 0;
 }
 
 }  // namespace

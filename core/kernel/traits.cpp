@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/kernel/sass_addresses.hpp"
 #include "core/kernel/sass_flow.hpp"
 
 namespace gpuprobe {
@@ -43,6 +44,7 @@ class Analysis {
     while (!detours_.empty() && detours_.back().end <= here) close_detour();
     before_.push_back(traits_.per_thread);
     flow_.read(instruction, traits_.per_thread);
+    addresses_.read(instruction, here);
     const bool is_exit = instruction.op() == Op::kExit;
     if (!is_exit && instruction.op() != Op::kBranch) return;
 
@@ -56,6 +58,7 @@ class Analysis {
 
   CodeTraits finish() && {
     while (!detours_.empty()) close_detour();
+    traits_.accesses = addresses_.patterns();
     return traits_;
   }
 
@@ -109,13 +112,14 @@ class Analysis {
       close_barrier_loop(head, body);
     } else if (by_block_size && condition.from(kThreadIndex) && !condition.from(kBlockIndex)) {
       share_out(body, condition.bound > 0 ? std::min(condition.bound, kMostTrips) : kTypicalItems);
+      addresses_.repeat_since(head, 0);
     } else if (condition.origins == kBlockSize && condition.step != 0) {
       // Any later one only finishes what the first, unrolled one left.
       if (traits_.peer_instructions > 0) return;
       traits_.peer_instructions = std::max<Count>(1, body.instructions / std::abs(condition.step));
       peer_loop_ = head;
     } else {
-      repeat(body, condition);
+      addresses_.repeat_since(head, repeat(body, condition));
     }
   }
 
@@ -138,7 +142,8 @@ class Analysis {
     add_times(traits_.per_thread, body, -1);
   }
 
-  void repeat(const Work& body, const Condition& condition) {
+  // Returns the trips.
+  Count repeat(const Work& body, const Condition& condition) {
     const bool varies =
         condition.from(kData) || (condition.from(kBlockIndex) && condition.from(kThreadIndex));
     const Count counted =
@@ -147,10 +152,12 @@ class Analysis {
         counted <= 0 ? kTypicalTrips : std::min(counted, varies ? kMostVaryingTrips : kMostTrips);
     traits_.uneven |= varies;
     add_times(traits_.per_thread, body, trips - 1);
+    return trips;
   }
 
   int sm_;
   Flow flow_;
+  Addresses addresses_;
   CodeTraits traits_;
   // The work done before each instruction.
   std::vector<Work> before_;

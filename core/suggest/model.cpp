@@ -8,7 +8,7 @@
 #include "core/device/architecture.hpp"
 
 // Times are in nanoseconds. The constants were fitted to an H100's times for the kernels in
-// tests/fixtures/model other than held_out.cu; docs/tuning.md explains the terms.
+// tests/fixtures/model other than the held-out ones; docs/tuning.md explains the terms.
 namespace gpuprobe {
 namespace {
 
@@ -40,6 +40,18 @@ constexpr double kTreeRoundLatency = 48;
 // With uneven loops a block lasts as long as its slowest warp.
 constexpr double kStragglePerWarp = 0.013;
 
+// In two and three dimensions: how much of the shape's memory time limits a multiprocessor, and how
+// much of it a block's last warp waits behind the others.
+constexpr double kMemoryShare = 0.33;
+constexpr double kMemoryQueue = 0.43;
+// Over many waves, DRAM and not the start of blocks sets the pace, and large blocks drain slowly.
+constexpr double kLargeBlockRisk = 0.0019;
+// A block of few warps shares little of what it loads.
+constexpr double kSmallShapeRisk = 4.5;
+
+// In a grid-stride launch, a block costs about as much as this many of its threads do.
+constexpr double kBlockCostInThreads = 16;
+
 // The counts are estimates, and a wrong one costs most with a block of few warps.
 constexpr double kSmallBlockRisk = 0.24;
 
@@ -65,7 +77,8 @@ double square(double value) { return value * value; }
 }  // namespace
 
 double estimate_time(const Profile& gpu, const Kernel& kernel, const Candidate& candidate) {
-  const CodeTraits code = kernel.traits ? *kernel.traits : typical_traits(kernel);
+  const CodeTraits typical = typical_traits(kernel);
+  const CodeTraits& code = kernel.traits ? *kernel.traits : typical;
   const double threads = candidate.block;
   const double warps = divide_up(candidate.block, kWarpSize);
   const double resident = candidate.blocks_per_sm;
@@ -96,18 +109,36 @@ double estimate_time(const Profile& gpu, const Kernel& kernel, const Candidate& 
 
   const double items = std::max<Count>(code.block_items, 1);
   const double lifetime =
-      kBlockLatency + kWarpLatency * warps +
+      kBlockLatency + (kWarpLatency + kMemoryQueue * candidate.memory_time) * warps +
       latency(code.per_thread) * (code.uneven ? 1 + kStragglePerWarp * warps : 1) +
       latency(code.first_warp) + kInstructionLatency * peer_instructions +
       latency(code.per_block) * std::ceil(items / threads) / items +
       (code.per_thread.barriers + tree_rounds) * kBarrierLatencyPerWarp * warps +
       tree_rounds * kTreeRoundLatency;
 
-  // The four limits overlap: the largest counts in full, and the others a little.
-  const double overlapped =
-      std::sqrt(square(starting) + square(atomics) + square(issuing) + square(waves * lifetime));
+  const double memory = kMemoryShare * candidate.memory_time * warps * most_blocks;
+
+  const double shape_risk =
+      candidate.memory_time > 0
+          ? kSmallShapeRisk / (warps * warps) + kLargeBlockRisk * warps * std::log2(waves)
+          : 0;
+
+  // The limits overlap: the largest counts in full, and the others a little.
+  const double overlapped = std::sqrt(square(starting) + square(atomics) + square(issuing) +
+                                      square(waves * lifetime) + square(memory));
   return kExposedStart * kBlockStart * std::min(mean_blocks, resident) +
-         overlapped * (1 + kSmallBlockRisk / warps);
+         overlapped * (1 + kSmallBlockRisk / warps + shape_risk);
+}
+
+// Once the GPU is full, the launch goes as fast as it has threads at work. Of the blocks that keep
+// equally many, the largest does least of what each block does once: starting, filling a table,
+// its atomics and its part in a barrier of the grid.
+double estimate_grid_stride(const Profile& gpu, const Kernel& kernel, const Candidate& candidate) {
+  const Count multiprocessors = gpu.multiprocessors.value_or(kTypicalMultiprocessors);
+  if (candidate.elements < multiprocessors * kMaxThreadsPerBlock)
+    return estimate_time(gpu, kernel, candidate);
+  const double at_work = candidate.block * candidate.blocks_per_sm;
+  return (1 + kBlockCostInThreads / candidate.block) / at_work;
 }
 
 }  // namespace gpuprobe

@@ -13,9 +13,13 @@ struct Candidate {
   Threads block;
   Count blocks_per_sm;
   Count elements;
+  // What the block's shape costs each warp, as memory_time() gives it. 0 in one dimension.
+  double memory_time = 0;
 };
 
 // Comparable between the candidates of one problem; lower is better. Never allocates.
 double estimate_time(const Profile& gpu, const Kernel& kernel, const Candidate& candidate);
+// The same for a kernel that loops over its elements, in a grid that fills the GPU at most once.
+double estimate_grid_stride(const Profile& gpu, const Kernel& kernel, const Candidate& candidate);
 
 }  // namespace gpuprobe

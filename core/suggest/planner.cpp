@@ -1,5 +1,6 @@
 #include "core/suggest/planner.hpp"
 
+#include <bit>
 #include <cmath>
 #include <gpuprobe/detail/coverage.hpp>
 
@@ -8,12 +9,16 @@
 #include "core/rules/check.hpp"
 #include "core/rules/rules.hpp"
 #include "core/suggest/model.hpp"
+#include "core/suggest/sectors.hpp"
 
 namespace gpuprobe {
 namespace {
 
-// A grid-stride launch fills the GPU this many times, so that uneven blocks even out.
-constexpr Count kStrideWaves = 4;
+// A grid-stride launch of one dimension fills the GPU once. A grid of two or three seldom fills it
+// exactly, so it gets this many times the blocks, and the part that is missing matters less.
+constexpr Count kWavesOfRows = 4;
+// Without the code, a problem of two or three dimensions gets the 16 x 16 that people are used to.
+constexpr double kHabitualThreads = 256;
 
 bool is_multiple(Count value, Count of) {
   return of == 0 || (is_power_of_two(of) ? value & (of - 1) : value % of) == 0;
@@ -78,6 +83,7 @@ Result<Planner> Planner::make(const Profile& gpu, const Kernel& kernel,
   const std::size_t first = bucket_of(std::max<Count>(1, only_elements.value_or(1)));
   const std::size_t last = only_elements ? first : kBuckets - 1;
   if (!choices.empty()) planner.learn(choices, first, last);
+  planner.choose_shapes();
   planner.tabulate(first, last);
   return planner;
 }
@@ -94,15 +100,21 @@ Count Planner::resident(Threads threads, Bytes dynamic_shared) const {
       sm_->blocks_by_shared(kernel_.static_shared.value_or(0) + dynamic_shared), 1, most);
 }
 
-double Planner::cost(Threads threads, Bytes dynamic_shared, Count elements) const {
+int Planner::step_of(Threads threads) {
+  return std::bit_width(std::uint64_t(std::max(threads, kWarpSize))) - 1 - Shortcuts::kFirstStep;
+}
+
+double Planner::cost(Kind kind, Threads threads, Bytes dynamic_shared, Count elements) const {
   constexpr double kLastResort = 1e300;
   if (threads > block_limit_ || dynamic_shared > shared_limit_) return HUGE_VAL;
   if (threads < kWarpSize) return kLastResort / static_cast<double>(threads);
-  return estimate_time(gpu_, kernel_, {threads, resident(threads, dynamic_shared), elements});
-}
-
-Count Planner::stride_blocks(Count blocks_per_sm) const {
-  return kStrideWaves * blocks_per_sm * gpu_.multiprocessors.value_or(kTypicalMultiprocessors);
+  Candidate candidate{threads, resident(threads, dynamic_shared), elements};
+  if (kind == Kind::kGridStride) return estimate_grid_stride(gpu_, kernel_, candidate);
+  if (kind >= Kind::kPlane) {
+    if (!has_access_patterns(kernel_)) return std::abs(std::log2(threads / kHabitualThreads));
+    candidate.memory_time = memory_times_[kind - Kind::kPlane][step_of(threads)];
+  }
+  return estimate_time(gpu_, kernel_, candidate);
 }
 
 Obstacle Planner::plan(const Problem& problem, Plan& plan) const {
@@ -119,26 +131,62 @@ Obstacle Planner::plan(const Problem& problem, Plan& plan) const {
   if (total == 0) return Obstacle::kEmpty;
   const SizeClass& known = classes_[bucket_of(total) / 4];
   for (const Option& option : known.options) {
-    if (try_option(problem, known, option, plan) == Obstacle::kNone) return Obstacle::kNone;
+    if (option.serves(rank_of(elements)) &&
+        try_option(problem, known, option, plan) == Obstacle::kNone)
+      return Obstacle::kNone;
   }
-  if (kernel_.required_block) {
-    return try_option(problem, known, {*kernel_.required_block, 0, Basis::kModel}, plan);
-  }
+  if (kernel_.required_block) return plan_with(problem, *kernel_.required_block, plan);
   return search(problem, known, plan);
+}
+
+Obstacle Planner::plan_with(const Problem& problem, const Dim3& block, Plan& plan) const {
+  const SizeClass& known = classes_[bucket_of(volume(problem.elements)) / 4];
+  return try_option(problem, known, {block, 0, Basis::kModel}, plan);
+}
+
+std::vector<Planner::Alternative> Planner::alternatives(const Problem& problem) const {
+  const Kind kind = Shortcuts::kind_of(problem);
+  const int rank = rank_of(problem.elements);
+  const bool any_size = problem.any_block_size || !is_power_of_two(problem.multiple_of);
+  const Count elements = volume(problem.elements);
+  std::vector<Alternative> found;
+  for (Threads threads = kWarpSize; threads <= block_limit_; threads += kWarpSize) {
+    if (!is_power_of_two(threads) && !any_size) continue;
+    for (const Dim3& block : shapes_of(kernel_, threads, rank)) {
+      Plan plan;
+      if (plan_with(problem, block, plan) != Obstacle::kNone) continue;
+      const double time =
+          rank == 1
+              ? cost(kind, threads, plan.dynamic_shared, elements)
+              : estimate_time(gpu_, kernel_,
+                              {threads, resident(threads, plan.dynamic_shared),
+                               saturating_multiply(
+                                   volume(covering_grid(problem.elements, block, {})), threads),
+                               memory_time(kernel_, block)});
+      found.push_back({block, time});
+    }
+  }
+  return found;
 }
 
 Obstacle Planner::search(const Problem& problem, const SizeClass& known, Plan& plan) const {
   const Count elements = smallest_in(bucket_of(volume(problem.elements)));
+  const Kind kind = Shortcuts::kind_of(problem);
   Obstacle furthest = Obstacle::kNoBlock;
   double best = HUGE_VAL;
   const auto consider = [&](Threads threads) {
     if (threads > block_limit_) return;
     Plan candidate;
-    const Option option{shape_block(threads, problem.elements, max_grid_), 0, Basis::kModel};
+    const Dim3 block =
+        kind < Kind::kPlane
+            ? Dim3{threads}
+            : shape_block(threads, shortcuts_.shapes[kind - Kind::kPlane][step_of(threads)],
+                          problem.elements, max_grid_);
+    const Option option{block, 0, Basis::kModel};
     const Obstacle obstacle = try_option(problem, known, option, candidate);
     furthest = std::max(furthest, obstacle);
     if (obstacle != Obstacle::kNone) return;
-    const double time = cost(threads, candidate.dynamic_shared, elements);
+    const double time = cost(kind, threads, candidate.dynamic_shared, elements);
     if (time >= best) return;
     best = time;
     plan = candidate;
@@ -146,7 +194,7 @@ Obstacle Planner::search(const Problem& problem, const SizeClass& known, Plan& p
   const bool odd_multiple = !is_power_of_two(problem.multiple_of);
   for (const Threads threads : kBlockSizes) {
     if (threads < kWarpSize && best < HUGE_VAL) break;
-    if (problem.any_block_size || is_power_of_two(threads)) consider(threads);
+    if (kind == Kind::kLineOfAnyBlock || is_power_of_two(threads)) consider(threads);
   }
   for (Threads threads = problem.multiple_of; odd_multiple && threads <= block_limit_;) {
     consider(threads);
@@ -167,10 +215,7 @@ Obstacle Planner::try_option(const Problem& problem, const SizeClass& known, con
   }
   const Bytes shared = std::max(option.dynamic_shared, shared_for(problem, threads));
   if (shared > shared_limit_) return Obstacle::kSharedMemory;
-  for (const Ban& ban : known.bans) {
-    if (ban.block == block && ban.dynamic_shared.value_or(shared) == shared)
-      return Obstacle::kBanned;
-  }
+  if (known.bans.covers(std::array{block.x, block.y, block.z, shared})) return Obstacle::kBanned;
   const Count blocks_per_sm = resident(threads, shared);
   plan = {.grid = covering_grid(problem.elements, block, cluster_),
           .block = block,
@@ -183,7 +228,8 @@ Obstacle Planner::try_option(const Problem& problem, const SizeClass& known, con
 
 Obstacle Planner::fit_grid(const Problem& problem, Count blocks_per_sm, Plan& plan) const {
   Dim3& grid = plan.grid;
-  Count room = stride_blocks(blocks_per_sm);
+  Count room = (rank_of(problem.elements) == 1 ? 1 : kWavesOfRows) * blocks_per_sm *
+               gpu_.multiprocessors.value_or(kTypicalMultiprocessors);
   if (problem.cooperative) {
     if (kernel_.device_runtime) return Obstacle::kDeviceRuntime;
     if (!exact_residency_ || !gpu_.multiprocessors || gpu_.cooperative_launch != true) {

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/rules/occupancy.hpp"
+#include "core/suggest/choices.hpp"
 
 namespace gpuprobe {
 
@@ -39,22 +40,39 @@ class Planner {
   // Where these answer, plan() says the same.
   const Shortcuts& shortcuts() const { return shortcuts_; }
 
+  struct Alternative {
+    Dim3 block;
+    // By the model. Only its ratio to another's means anything.
+    double time;
+  };
+  // For tuning: every block of whole warps that the rules, the bans and the problem allow.
+  std::vector<Alternative> alternatives(const Problem& problem) const;
+  // As plan(), with this block and no other.
+  Obstacle plan_with(const Problem& problem, const Dim3& block, Plan& plan) const;
+
   // Fits a planned grid to a GPU that holds this many of its blocks on each multiprocessor.
   Obstacle fit_grid(const Problem& problem, Count blocks_per_sm, Plan& plan) const;
 
  private:
+  using Kind = Shortcuts::Kind;
   struct Option {
     Dim3 block;
     Bytes dynamic_shared;
     Basis basis;
-  };
-  struct Ban {
-    Dim3 block;
-    std::optional<Bytes> dynamic_shared;
+    // The rank of the problem that it was measured on.
+    std::optional<Count> dimensions;
+
+    // A block with sides that the problem lacks would cover each element several times.
+    bool serves(int rank) const {
+      return rank_of(block) <= rank && dimensions.value_or(rank) == rank;
+    }
   };
   struct SizeClass {
     std::vector<Option> options;
-    std::vector<Ban> bans;
+    Bans bans;
+
+    // Null if no stored choice serves problems of this rank.
+    const Option* first_option(int rank) const;
   };
 
   Planner(const Profile& gpu, const Kernel& kernel);
@@ -62,14 +80,15 @@ class Planner {
   // For the buckets from `first` to `last`.
   void learn(std::span<const Choice> choices, std::size_t first, std::size_t last);
   void tabulate(std::size_t first, std::size_t last);
-  void tabulate_bucket(std::size_t bucket);
-  double table_cost(std::size_t bucket, Threads threads, Bytes dynamic_shared) const;
+  void choose_shapes();
+  void tabulate_bucket(Kind kind, std::size_t bucket);
+  double table_cost(Kind kind, std::size_t bucket, Threads threads, Bytes dynamic_shared) const;
   Shortcuts::Pick pick(const Problem& problem, std::size_t bucket, int least, int greatest) const;
 
   static Bytes shared_for(const Problem& problem, Threads threads);
   Count resident(Threads threads, Bytes dynamic_shared) const;
-  double cost(Threads threads, Bytes dynamic_shared, Count elements) const;
-  Count stride_blocks(Count blocks_per_sm) const;
+  static int step_of(Threads threads);
+  double cost(Kind kind, Threads threads, Bytes dynamic_shared, Count elements) const;
   Obstacle search(const Problem& problem, const SizeClass& known, Plan& plan) const;
   Obstacle try_option(const Problem& problem, const SizeClass& known, const Option& option,
                       Plan& plan) const;
@@ -90,6 +109,8 @@ class Planner {
   std::array<Count, kMaxThreadsPerBlock / kWarpSize + 1> resident_{};
   std::array<SizeClass, kLargestClass + 1> classes_;
   Shortcuts shortcuts_;
+  // Of each of the shortcuts' shapes.
+  double memory_times_[2][Shortcuts::kSteps]{};
 };
 
 }  // namespace gpuprobe

@@ -1,27 +1,42 @@
 // What a planner works out in advance.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "core/base/numbers.hpp"
-#include "core/suggest/choices.hpp"
+#include "core/suggest/model.hpp"
 #include "core/suggest/planner.hpp"
+#include "core/suggest/sectors.hpp"
 
 namespace gpuprobe {
 
 void Planner::learn(std::span<const Choice> choices, std::size_t first, std::size_t last) {
-  const auto shared_of = [](const Choice& choice) -> std::optional<Bytes> {
-    const auto found = choice.values.find("dynamic_shared");
-    return found == choice.values.end() ? std::nullopt : std::optional(found->second);
-  };
   for (auto size_class = Count(first / 4); size_class <= Count(last / 4); ++size_class) {
     SizeClass& known = classes_[size_class];
     for (const auto& [choice, basis] : rank_choices(choices, gpu_, size_class)) {
       const Dim3 block = block_of(choice->values);
       if (std::min({block.x, block.y, block.z}) < 1) continue;
-      known.options.push_back({block, shared_of(*choice).value_or(0), basis});
+      const auto shared = choice->values.find("dynamic_shared");
+      known.options.push_back(
+          {block, shared == choice->values.end() ? 0 : shared->second, basis, choice->dimensions});
     }
-    for (const Choice* ban : bans_for(choices, gpu_, size_class)) {
-      known.bans.push_back({block_of(ban->values), shared_of(*ban)});
+    known.bans = Bans::of_kernel(bans_for(choices, gpu_, size_class));
+  }
+}
+
+const Planner::Option* Planner::SizeClass::first_option(int rank) const {
+  const auto found =
+      std::ranges::find_if(options, [&](const Option& one) { return one.serves(rank); });
+  return found == options.end() ? nullptr : &*found;
+}
+
+void Planner::choose_shapes() {
+  for (const int rank : {2, 3}) {
+    for (int step = 0; step < Shortcuts::kSteps; ++step) {
+      const Dim3 sides = best_shape(kernel_, kWarpSize << step, rank);
+      shortcuts_.shapes[rank - 2][step] = {sides, may_use_axis(kernel_, 1),
+                                           may_use_axis(kernel_, 2)};
+      memory_times_[rank - 2][step] = memory_time(kernel_, sides);
     }
   }
 }
@@ -30,12 +45,8 @@ void Planner::tabulate(std::size_t first, std::size_t last) {
   if (kernel_.cluster || kernel_.required_block) return;
   Shortcuts& table = shortcuts_;
   table.max_grid = max_grid_;
-  table.stride_factor = stride_blocks(1);
+  table.multiprocessors = gpu_.multiprocessors.value_or(kTypicalMultiprocessors);
   table.exact_residency = exact_residency_;
-  table.may_reshape = max_block_ == Dim3{1024, 1024, 64} &&
-                      std::all_of(classes_.begin(), classes_.end(), [](const SizeClass& known) {
-                        return known.options.empty() && known.bans.empty();
-                      });
   for (std::size_t i = 0; i < kBlockSizes.size(); ++i) {
     const Threads threads = kBlockSizes[i];
     if (threads > std::min(block_limit_, max_block_.x)) continue;
@@ -47,33 +58,38 @@ void Planner::tabulate(std::size_t first, std::size_t last) {
     }
     table.blocks[i] = {blocks, free_shared};
   }
-  for (std::size_t bucket = first; bucket <= last; ++bucket) tabulate_bucket(bucket);
+  for (int kind = 0; kind < Shortcuts::kKinds; ++kind) {
+    for (std::size_t bucket = first; bucket <= last; ++bucket) tabulate_bucket(Kind(kind), bucket);
+  }
 }
 
 // With a stored choice the table holds that or nothing, and the planner tries the others.
-double Planner::table_cost(std::size_t bucket, Threads threads, Bytes dynamic_shared) const {
-  const auto& [options, bans] = classes_[bucket / 4];
-  const Dim3 block{threads};
-  const bool usable =
-      threads >= kWarpSize && threads <= max_block_.x &&
-      (options.empty() || (options[0].block == block && options[0].dynamic_shared == 0)) &&
-      std::none_of(bans.begin(), bans.end(), [&](const Ban& ban) { return ban.block == block; });
-  return usable ? cost(threads, dynamic_shared, smallest_in(bucket)) : HUGE_VAL;
+double Planner::table_cost(Kind kind, std::size_t bucket, Threads threads,
+                           Bytes dynamic_shared) const {
+  const SizeClass& known = classes_[bucket / 4];
+  bool usable = threads >= kWarpSize && threads <= max_block_.x;
+  if (kind >= Kind::kPlane) {
+    // Stored choices name exact shapes, and the table holds only numbers of threads.
+    usable &= known.options.empty() && known.bans.searches() == 0 && is_power_of_two(threads) &&
+              max_block_ == Dim3{kMaxThreadsPerBlock, kMaxThreadsPerBlock, kMostThreadsInZ};
+  } else {
+    const Option* stored = known.first_option(1);
+    usable &= stored != nullptr ? stored->block.x == threads && stored->dynamic_shared == 0
+                                : kind == Kind::kLineOfAnyBlock || is_power_of_two(threads);
+    usable &= !known.bans.covers(std::array<Count, 3>{threads, 1, 1});
+  }
+  return usable ? cost(kind, threads, dynamic_shared, smallest_in(bucket)) : HUGE_VAL;
 }
 
 Shortcuts::Pick Planner::pick(const Problem& problem, std::size_t bucket, int least,
                               int greatest) const {
-  const bool any_size = problem.any_block_size || !classes_[bucket / 4].options.empty();
   Shortcuts::Pick best;
   double lowest = HUGE_VAL;
   for (unsigned i = 0; i < kBlockSizes.size(); ++i) {
     const Threads threads = kBlockSizes[i];
-    if (threads % (kWarpSize << least) != 0 || threads > kWarpSize << greatest ||
-        !(any_size || is_power_of_two(threads))) {
-      continue;
-    }
+    if (threads % (kWarpSize << least) != 0 || threads > kWarpSize << greatest) continue;
     const Bytes shared = shared_for(problem, threads);
-    const double time = table_cost(bucket, threads, shared);
+    const double time = table_cost(Shortcuts::kind_of(problem), bucket, threads, shared);
     if (time >= lowest) continue;
     const Count blocks = resident(threads, shared);
     if (blocks >> Shortcuts::kResidencyBits != 0) return {};
@@ -83,12 +99,12 @@ Shortcuts::Pick Planner::pick(const Problem& problem, std::size_t bucket, int le
   return best;
 }
 
-void Planner::tabulate_bucket(std::size_t bucket) {
-  const SizeClass& known = classes_[bucket / 4];
-  const bool stored = !known.options.empty();
+void Planner::tabulate_bucket(Kind kind, std::size_t bucket) {
+  const Option* stored = kind < Kind::kPlane ? classes_[bucket / 4].first_option(1) : nullptr;
   std::array<double, kBlockSizes.size()> costs;
-  for (std::size_t i = 0; i < costs.size(); ++i) costs[i] = table_cost(bucket, kBlockSizes[i], 0);
-  const auto basis = static_cast<std::uint8_t>(stored ? known.options[0].basis : Basis::kModel);
+  for (std::size_t i = 0; i < costs.size(); ++i)
+    costs[i] = table_cost(kind, bucket, kBlockSizes[i], 0);
+  const auto basis = static_cast<std::uint8_t>(stored != nullptr ? stored->basis : Basis::kModel);
   std::array<std::uint8_t, kBlockSizes.size()> order;
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(),
@@ -99,13 +115,10 @@ void Planner::tabulate_bucket(std::size_t bucket) {
     const auto threads = static_cast<std::uint64_t>(kBlockSizes[index]);
     const int largest_multiple = std::countr_zero(threads) - Shortcuts::kFirstStep;
     const int least_maximum = static_cast<int>(std::bit_width(threads - 1)) - Shortcuts::kFirstStep;
-    for (int any_size = stored || std::has_single_bit(threads) ? 0 : 1; any_size < 2; ++any_size) {
-      for (int least = 0; least <= largest_multiple; ++least) {
-        for (int greatest = least_maximum; greatest < Shortcuts::kSteps; ++greatest) {
-          shortcuts_.answers[any_size][least][greatest][bucket] = {
-              static_cast<std::uint8_t>(index + 1), basis};
-        }
-      }
+    for (int least = 0; least <= largest_multiple; ++least) {
+      for (int greatest = least_maximum; greatest < Shortcuts::kSteps; ++greatest)
+        shortcuts_.answers[kind][least][greatest][bucket] = {static_cast<std::uint8_t>(index + 1),
+                                                             basis};
     }
   }
 }

@@ -197,6 +197,20 @@ TEST(Planner, AStoredValueThatBreaksARuleOrAConstraintIsNotServed) {
       384);
 }
 
+TEST(Planner, AStoredShapeServesOnlyItsOwnRank) {
+  Choice tile = choice(ChoiceKind::kMeasured, 32);
+  tile.values["block_y"] = 16;
+  EXPECT_EQ(planned({tile}, {.elements = {1024, 1024}}).block, (Dim3{32, 16}));
+  const Plan line = planned({tile});
+  EXPECT_EQ(line.basis, Basis::kModel);
+  EXPECT_EQ(line.grid.x * volume(line.block), 1 << 20);
+
+  Choice row = choice(ChoiceKind::kMeasured, 128);
+  row.dimensions = 1;
+  EXPECT_EQ(planned({tile, row}).block, Dim3{128});
+  EXPECT_EQ(planned({row}, {.elements = {1024, 1024}}).basis, Basis::kModel);
+}
+
 TEST(Planner, ABannedBlockIsNeverServed) {
   const Threads favourite = planned({}).block.x;
   EXPECT_NE(planned({choice(ChoiceKind::kBad, favourite), choice(ChoiceKind::kPinned, favourite)})

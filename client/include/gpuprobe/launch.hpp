@@ -92,7 +92,7 @@ struct GPUPROBE_API LaunchVerdict : CheckResult {
   std::string report() const;
 };
 
-GPUPROBE_LAYOUT(Shortcuts, answers, blocks, max_grid, stride_factor, exact_residency, may_reshape,
+GPUPROBE_LAYOUT(Shortcuts, answers, blocks, shapes, max_grid, multiprocessors, exact_residency,
                 picks)
 
 class Binding;

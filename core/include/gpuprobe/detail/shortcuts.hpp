@@ -13,6 +13,16 @@ struct Shortcuts {
   static constexpr int kSteps = 6;
   static constexpr int kFirstStep = 5;
 
+  // Each kind of problem has answers of its own. Those before kPlane have one dimension.
+  enum Kind { kLine, kLineOfAnyBlock, kGridStride, kPlane, kVolume, kKinds };
+  template <class AnyProblem>
+  [[gnu::always_inline]] static constexpr Kind kind_of(const AnyProblem& problem) {
+    if (problem.elements.z > 1) return kVolume;
+    if (problem.elements.y > 1) return kPlane;
+    if (problem.grid_stride) return kGridStride;
+    return problem.any_block_size ? kLineOfAnyBlock : kLine;
+  }
+
   struct Answer {
     // An index into kBlockSizes, plus one. 0 leaves the problem to the planner.
     std::uint8_t block : 4;
@@ -31,15 +41,14 @@ struct Shortcuts {
   };
   static constexpr int kResidencyBits = 8;
 
-  // By whether any block size is allowed, the least step, the greatest, and the bucket.
-  Answer answers[2][kSteps][kSteps][kBuckets]{};
+  // By the kind, the least step, the greatest, and the bucket.
+  Answer answers[kKinds][kSteps][kSteps][kBuckets]{};
   std::array<Block, kBlockSizes.size()> blocks;
+  // For planes and for volumes, by the step of the block's threads.
+  BlockShape shapes[2][kSteps];
   Dim3 max_grid;
-  // A grid-stride launch has this many blocks for each that a multiprocessor holds.
-  Count stride_factor = 0;
+  Count multiprocessors = 0;
   bool exact_residency = false;
-  // Stored choices name exact shapes, which only the planner compares.
-  bool may_reshape = false;
   // Picks that were asked for before. Each word holds its whole question as well as the answer, so
   // threads share them without a lock, and losing one costs only time.
   mutable std::uint64_t picks[1024]{};
@@ -57,25 +66,25 @@ struct Shortcuts {
     const bool flat = (elements.y == 1) & (elements.z == 1);
     if (problem.cooperative || !small(elements.x - 1, flat ? 41 : 24) || multiple > 1024 ||
         most < 32 ||
-        !small((elements.y - 1) | (elements.z - 1) | multiple | problem.shared_per_thread |
-                   problem.shared_per_block,
-               18) ||
-        !is_power_of_two(multiple) || (!flat && (!may_reshape || problem.grid_stride))) {
+        !small((elements.y - 1) | (elements.z - 1) | multiple | problem.shared_per_block, 18) ||
+        !small(problem.shared_per_thread, 17) || !is_power_of_two(multiple) ||
+        (!flat && problem.grid_stride)) {
       return false;
     }
     const auto step = [](Count threads) { return 63 - __builtin_clzll(threads) - kFirstStep; };
     const int least = step(std::max<Count>(multiple, 32));
     const int greatest = step(std::min<Count>(most, 1024));
     const std::size_t bucket = bucket_of(elements.x * elements.y * elements.z);
-    const Answer answer = answers[problem.any_block_size][least][greatest][bucket];
+    const Kind kind = kind_of(problem);
+    const Answer answer = answers[kind][least][greatest][bucket];
     if (answer.block == 0) return false;
     Threads threads = kBlockSizes[answer.block - 1];
     Count resident = blocks[answer.block - 1].blocks_per_sm;
     const Bytes shared = problem.shared_per_block + problem.shared_per_thread * threads;
     if (shared > 0 && shared > blocks[answer.block - 1].free_shared) {
-      const std::uint64_t demand = Count{problem.shared_per_thread} << 25 |
-                                   Count{problem.shared_per_block} << 7 |
-                                   problem.any_block_size << 6 | least << 3 | greatest;
+      const std::uint64_t demand = Count{problem.shared_per_thread} << 27 |
+                                   Count{problem.shared_per_block} << 9 | kind << 6 | least << 3 |
+                                   greatest;
       constexpr int kPickBits = 4 + kResidencyBits;
       const std::uint64_t question = demand << 8 | bucket;
       // The buckets of one demand take neighbouring words, and so never displace each other.
@@ -101,9 +110,9 @@ struct Shortcuts {
     if (flat) {
       const Count covering = units_to_cover(elements.x, threads);
       plan.block = {threads};
-      plan.grid = {problem.grid_stride ? std::min(covering, resident * stride_factor) : covering};
+      plan.grid = {problem.grid_stride ? std::min(covering, resident * multiprocessors) : covering};
     } else {
-      plan.block = shape_block(threads, elements, max_grid);
+      plan.block = shape_block(threads, shapes[kind - kPlane][step(threads)], elements, max_grid);
       plan.grid = covering_grid(elements, plan.block, {});
     }
     return fits_within(plan.grid, max_grid);

@@ -21,8 +21,26 @@ struct Work {
 GPUPROBE_FIELDS(Work, instructions, memory_accesses, shared_accesses, slow_math, load_waits,
                 barriers, block_atomics)
 
+// Loads or stores of global memory whose addresses follow threadIdx in the same way.
+struct MemoryAccess {
+  // Stands for any stride this long, and for one that is known only at run time.
+  static constexpr Bytes kFar = 1024;
+
+  // The bytes between the addresses of neighbouring threads along x, y and z.
+  Dim3 strides{0, 0, 0};
+  // What one thread moves at a time.
+  Bytes bytes = 0;
+  bool store = false;
+  // How many each thread makes, and how many of those do not fall beside an earlier one.
+  Count count = 0;
+  Count first_touches = 0;
+};
+GPUPROBE_FIELDS(MemoryAccess, strides, bytes, store, count, first_touches)
+
 // What a kernel's machine code tells of its cost.
 struct CodeTraits {
+  static constexpr std::size_t kMostAccesses = 6;
+
   // The length of the code.
   Count instructions = 0;
   Work per_thread;
@@ -38,8 +56,10 @@ struct CodeTraits {
   Work first_warp;
   // What a thread does for each other thread of its block.
   Count peer_instructions = 0;
+  // The most important ones.
+  std::vector<MemoryAccess> accesses;
 };
 GPUPROBE_FIELDS(CodeTraits, instructions, per_thread, per_block, block_items, tree_barriers, uneven,
-                first_warp, peer_instructions)
+                first_warp, peer_instructions, accesses)
 
 }  // namespace gpuprobe

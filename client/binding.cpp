@@ -2,6 +2,7 @@
 
 #include "client/identify.hpp"
 #include "client/launch_service.hpp"
+#include "client/trial_run.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/index.hpp"
 #include "core/rules/rules.hpp"
@@ -54,13 +55,16 @@ void Binding::plan_with(std::span<const Choice> choices) {
   const Result<Planner>& planner =
       planners_.emplace_back(Planner::make(gpu_with_free(stack_memory_), kernel_, choices));
   planner_ = &planner;
-  std::atomic_ref(fast_.shortcuts) = planner ? &planner->shortcuts() : &kNone;
+  // While the program is being tuned, every answer must pass through configure() below.
+  const bool has_shortcuts = planner && TrialRun::for_configure() == nullptr;
+  std::atomic_ref(fast_.shortcuts) = has_shortcuts ? &planner->shortcuts() : &kNone;
 }
 
 Result<> Binding::refresh() {
   recheck_cluster_ = true;
   BindResponse response{.store = "none: the kernel's code could not be identified"};
-  if (!kernel_.id.empty()) response = GPUPROBE_TRY(launch_service().call(BindRequest{kernel_.id}));
+  const BindRequest request{kernel_.id, std::string(short_name(kernel_))};
+  if (!kernel_.id.empty()) response = GPUPROBE_TRY(launch_service().call(request));
   std::string choices = to_json(response.choices, JsonStyle::kBrief);
   const std::lock_guard lock(mutex_);
   store_ = std::move(response.store);
@@ -156,10 +160,13 @@ Result<LaunchConfig> Binding::configure(const Workload& work) const {
   if (const Obstacle obstacle = planner->plan(problem, plan); obstacle != Obstacle::kNone) {
     return Error{ErrorKind::kInvalid, describe(obstacle)};
   }
+  TrialRun* const trial = TrialRun::for_configure();
+  if (trial != nullptr) trial->configure(*planner, gpu_, kernel_, problem, plan);
   const bool asks_driver = work.cooperative || kernel_.cluster;
   if (plan.dynamic_shared > std::atomic_ref(fast_.reserved_shared) || asks_driver)
     GPUPROBE_TRY(opt_in(plan.dynamic_shared));
   if (asks_driver) GPUPROBE_TRY(fit_to_context(*planner, problem, plan));
+  if (trial != nullptr) trial->note(gpu_, kernel_, problem, plan);
   return LaunchConfig(plan);
 }
 

@@ -7,6 +7,7 @@
 #include "client/binding.hpp"
 #include "client/c_status.hpp"
 #include "client/connect.hpp"
+#include "client/trial_run.hpp"
 #include "core/base/try.hpp"
 #include "core/rules/check.hpp"
 #include "core/rules/memory_account.hpp"
@@ -96,7 +97,10 @@ Result<SafeValues> detail::lookup(const std::string& name, std::optional<Count> 
   GPUPROBE_TRY(read_memory(safe));
   const FitRequest request{
       .gpus = {{.profile = GPUPROBE_TRY(gpu_for(safe))}}, .name = name, .elements = elements};
-  FitResponse response = GPUPROBE_TRY(lookup_service().call(request));
+  TrialRun* const trial = TrialRun::for_lookup(name);
+  FitResponse response =
+      GPUPROBE_TRY(trial != nullptr ? trial->look_up(request.gpus[0].profile.value())
+                                    : lookup_service().call(request));
   FitResult& result = response.results.at(0);
   if (result.verdict != Verdict::kOk || !result.launch) {
     return not_found("no values of ", quoted(name), " are known to launch on ", result.gpu, ": ",

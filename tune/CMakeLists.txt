@@ -1,1 +1,1 @@
-gpuprobe_library(tune SOURCES *.cpp LINK gpuprobe_service)
+gpuprobe_library(tune SOURCES *.cpp LINK gpuprobe_service gpuprobe_launcher)

@@ -1,7 +1,5 @@
 #include "tune/candidates.hpp"
 
-#include <algorithm>
-
 #include "core/base/try.hpp"
 #include "core/search/features.hpp"
 #include "core/spec/ranking.hpp"
@@ -12,20 +10,23 @@ namespace gpuprobe {
 
 std::optional<std::size_t> Candidates::find(const CompiledSpec& spec, const Values& values) const {
   const Result<Point> point = spec.point_of(values);
-  const auto found = point ? std::ranges::find(points, *point) : points.end();
-  return found == points.end() ? std::nullopt : std::optional<std::size_t>(found - points.begin());
+  if (!point) return std::nullopt;
+  std::vector<std::string> texts;
+  for (const std::int64_t value : *point) texts.push_back(cat(value));
+  return space.find(texts);
 }
 
 Result<Candidates> find_candidates(const CompiledSpec& spec, const Profile& gpu,
                                    std::span<const Choice* const> bans) {
   Candidates found{.space = SearchSpace(spec.names())};
   Trial trial(spec, gpu);
+  const Bans banned(spec.names(), bans);
   Result<std::size_t> added;
   std::vector<Level> levels;
   const auto visit = [&](const Point& point, const Demand& demand) {
     const CheckResult verdict = trial.check(demand);
     const Finding* error = first_error(verdict);
-    if (error != nullptr || (!bans.empty() && is_banned(bans, spec.values_of(point)))) {
+    if (error != nullptr || banned.covers(point)) {
       ++found.dropped[error != nullptr ? error->code : "banned"];
       return true;
     }

@@ -15,7 +15,7 @@
 namespace gpuprobe {
 namespace {
 
-constexpr std::array<std::size_t, 2> kKept{64 * kMiB, 4 * kKiB};
+constexpr std::array<std::size_t, 2> kKept{64 * kMiB, 64 * kKiB};
 constexpr int kPollMs = 20;
 
 volatile std::sig_atomic_t was_interrupted = 0;
@@ -56,6 +56,8 @@ Result<Child> Child::start(const Setup& setup) {
     theirs[stream] = Descriptor(ends[1]);
     if (stream > 0) fcntl(ends[0], F_SETFL, O_NONBLOCK);
   }
+  if (!setup.input.empty()) theirs[0] = Descriptor(open(setup.input.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!theirs[0]) return system_error(setup.input);
   child.pid_ = GPUPROBE_TRY(spawn({.command = setup.command,
                                    .folder = setup.folder,
                                    .variables = setup.variables,

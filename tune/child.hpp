@@ -22,6 +22,8 @@ class Child {
     std::string folder;
     // "NAME=value", on top of this process's environment.
     std::vector<std::string> variables;
+    // A file for its standard input. Without one it reads what send_line() sends.
+    std::string input;
   };
   // What the child did while it was waited for.
   enum class Event { kLine, kEnded, kTimedOut, kInterrupted };
@@ -33,12 +35,15 @@ class Child {
 
   // To its standard input. A child that has gone shows at the next wait.
   void send_line(std::string_view line);
-  // These keep the last 64 MiB of standard output, and the last 4 KiB of standard error.
+  // These keep the last 64 MiB of standard output, and the last 64 KiB of standard error.
   Event wait_for_line(double seconds);
   Event wait_for_end(double seconds);
 
   std::string take_line();
   const std::string& output() const { return output_; }
+  const std::string& errors() const { return errors_; }
+  // After kEnded: the shell, or the loader, could not find or run what it was asked to.
+  bool could_not_start() const { return exit_code_ == 126 || exit_code_ == 127; }
   // After kEnded: absent for exit code 0, else how it ended, with its last words.
   std::optional<std::string> failure() const;
 

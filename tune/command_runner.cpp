@@ -1,8 +1,12 @@
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "core/base/try.hpp"
+#include "core/device/facts.hpp"
+#include "core/suggest/choices.hpp"
 #include "tune/numbers.hpp"
-#include "tune/runner.hpp"
+#include "tune/program.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -29,7 +33,8 @@ std::array<std::int64_t, 2> version_of(const std::string& path) {
 
 class CommandRunner : public Runner {
  public:
-  explicit CommandRunner(const TuneJob& job) : job_(job) {
+  CommandRunner(const TuneJob& job, Profile gpu)
+      : job_(job), gpu_(std::move(gpu)), program_(job.check, job.timeout_seconds) {
     for (const std::string& name : job.outputs)
       paths_.push_back(name.starts_with('/') ? name : job.folder + name);
   }
@@ -49,21 +54,33 @@ class CommandRunner : public Runner {
   }
 
  private:
-  Result<Measurement> run(const Values& values, std::vector<std::string>& outputs) {
+  Child::Setup setup_for(std::span<const std::string> command, const Values& values) const {
     Child::Setup setup{.folder = job_.folder};
-    for (const std::string& word : job_.command) setup.command.push_back(substitute(word, values));
+    for (const std::string& word : command) setup.command.push_back(substitute(word, values));
     for (const auto& [name, value] : values) setup.variables.push_back(cat(name, '=', value));
+    return setup;
+  }
+
+  Result<Measurement> run(const Values& values, std::vector<std::string>& outputs) {
+    if (!job_.build.empty() && built_ != values) {
+      built_.reset();
+      const Ending build = GPUPROBE_TRY(run_to_end(setup_for(job_.build, values), kSetupSeconds));
+      if (build.failure)
+        return Measurement{values,
+                           {},
+                           cat("does not build: ", *build.failure),
+                           build.timed_out || build.could_not_start};
+      built_ = values;
+    }
     std::vector<std::array<std::int64_t, 2>> before;
     for (const std::string& path : paths_) before.push_back(version_of(path));
     // File times advance in ticks of up to 10 ms.
     const timespec tick{.tv_nsec = 10'000'000};
     if (!paths_.empty()) nanosleep(&tick, nullptr);
 
-    Child child = GPUPROBE_TRY(Child::start(setup));
-    const Child::Event event = child.wait_for_end(job_.timeout_seconds);
-    if (auto failure = GPUPROBE_TRY(failure_of(child, event, job_.timeout_seconds)))
-      return Measurement{values, {}, *std::move(failure)};
-    for (std::size_t i = 0; i < paths_.size(); ++i) {
+    const Measurement measurement =
+        GPUPROBE_TRY(job_.is_program ? time_program(values) : time_command(values));
+    for (std::size_t i = 0; i < paths_.size() && measurement.time_ms; ++i) {
       // An earlier candidate's output must not pass for this one's.
       if (version_of(paths_[i]) == before[i])
         return Measurement{values, {}, cat("it did not write ", job_.outputs[i])};
@@ -71,19 +88,62 @@ class CommandRunner : public Runner {
       if (!text) return Measurement{values, {}, text.error().message};
       outputs.push_back(*std::move(text));
     }
-    const std::optional<double> time_ms = printed_time(child.output());
+    return measurement;
+  }
+
+  Result<Measurement> time_command(const Values& values) const {
+    const Child::Setup setup = setup_for(job_.command, values);
+    const Ending ending =
+        GPUPROBE_TRY(run_to_end(setup, job_.timeout_seconds.value_or(kDefaultTimeoutSeconds)));
+    // Without a build step of its own, a command that takes too long may only be compiling.
+    if (ending.failure)
+      return Measurement{values,
+                         {},
+                         *ending.failure,
+                         ending.could_not_start || (ending.timed_out && job_.build.empty())};
+    if (auto complaint = GPUPROBE_TRY(run_check(job_.check, setup, ending.output)))
+      return Measurement{values, {}, *std::move(complaint)};
+    const std::optional<double> time_ms = printed_time(ending.output);
     return Measurement{values, time_ms, time_ms ? "" : "it printed no time"};
   }
 
+  // The time is that of the spec's kernel, or of all kernels if the spec names no file.
+  Result<Measurement> time_program(const Values& values) {
+    const ProgramRun run = GPUPROBE_TRY(
+        program_.run({.command = job_.command}, {.spec = job_.spec, .values = values}));
+    const auto asked = std::ranges::find_if(
+        run.notes, [](const TrialNote& note) { return note.values && note.gpu; });
+    if (asked == run.notes.end()) {
+      return run.failure ? invalid("the program fails before it looks up ", job_.spec.name, ": ",
+                                   *run.failure)
+                         : invalid("the program never looks up ", job_.spec.name);
+    }
+    if (!is_for({.gpu = reported_name(*asked->gpu)}, gpu_))
+      return invalid("the program uses ", asked->gpu->name, ", not ", gpu_.name,
+                     ": name it with --gpu");
+    if (asked->values != values)
+      return Measurement{values, {}, "lookup refused it, as when memory is short", true};
+    if (run.failure) return Measurement{values, {}, *run.failure};
+    double time_ms = 0;
+    for (const KernelTime& time : run.times) {
+      if (job_.kernel.empty() || time.kernel == job_.kernel) time_ms += time.nanoseconds * 1e-6;
+    }
+    if (time_ms == 0) return Measurement{values, {}, "it did not launch the kernel", true};
+    return Measurement{values, time_ms};
+  }
+
   const TuneJob& job_;
+  Profile gpu_;
+  TunedProgram program_;
   std::vector<std::string> paths_;
   std::vector<std::string> expected_;
+  std::optional<Values> built_;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> command_runner(const TuneJob& job) {
-  return std::make_unique<CommandRunner>(job);
+std::unique_ptr<Runner> command_runner(const TuneJob& job, const Profile& gpu) {
+  return std::make_unique<CommandRunner>(job, gpu);
 }
 
 }  // namespace gpuprobe

@@ -22,17 +22,21 @@ Result<std::int64_t> GpuArguments::evaluate(const std::string& text, const Point
 
 Result<std::vector<std::string>> GpuArguments::reset(const Point& point) {
   std::vector<std::string> passed;
+  for (const KernelParameter& parameter : job_.parameters)
+    passed.emplace_back(parameter.size, '\0');
   for (const KernelArgument& argument : job_.arguments) {
+    std::string bytes;
     if (argument.count) {
       const Count count = GPUPROBE_TRY(evaluate(*argument.count, point));
       GPUPROBE_TRY(at(argument.name, reset_array(argument, count)));
-      passed.emplace_back(reinterpret_cast<const char*>(&arrays_[argument.name].address),
-                          sizeof(CUdeviceptr));
+      bytes.assign(reinterpret_cast<const char*>(&arrays_[argument.name].address),
+                   sizeof(CUdeviceptr));
     } else {
       std::optional<std::int64_t> value;
       if (argument.value) value = GPUPROBE_TRY(evaluate(*argument.value, point));
-      passed.push_back(GPUPROBE_TRY(scalar_bytes(argument, value)));
+      bytes = GPUPROBE_TRY(scalar_bytes(argument, value));
     }
+    passed.at(argument.parameter).replace(argument.offset, bytes.size(), bytes);
   }
   return passed;
 }

@@ -12,7 +12,7 @@ class GpuArguments {
   // Both must outlive this.
   GpuArguments(const TuneJob& job, const CompiledSpec& spec);
 
-  // Gives every array its first content again, and returns the bytes to pass for each argument.
+  // Gives every array its first content again, and returns the bytes to pass for each parameter.
   Result<std::vector<std::string>> reset(const Point& point);
 
   // Keeps the present outputs as the right ones, except those that have an expected file.

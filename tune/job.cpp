@@ -1,23 +1,20 @@
 #include "tune/job.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 #include <memory>
 
-#include "core/base/shape.hpp"
 #include "core/base/try.hpp"
 #include "core/spec/compiled.hpp"
 #include "io/file.hpp"
 #include "io/scan.hpp"
 #include "io/spec_file.hpp"
-#include "io/toml.hpp"
+#include "tune/argument_reader.hpp"
 
 namespace gpuprobe {
 namespace {
 
 constexpr double kLongestTimeout = 86400;
-constexpr double kDefaultIntegerLimit = 100;
 
 Result<std::string> text_of(const toml::node& node) {
   if (!node.is_string()) return mistake_at(node, "expected a text in quotes");
@@ -32,45 +29,62 @@ Result<std::vector<std::string>> texts_of(const toml::node* node) {
   return texts;
 }
 
-// Leaves `number` alone if the key is absent.
-Result<> read_amount(const toml::table& table, const char* key, double& number) {
-  const toml::node* node = table.get(key);
-  if (node == nullptr) return {};
-  number = node->value<double>().value_or(-1);
-  if (number >= 0 && std::isfinite(number)) return {};
-  return mistake_at(*node, cat(key, " must be a number that is not negative"));
+// A text is for the shell, and a list runs as it is.
+Result<std::vector<std::string>> command_of(const toml::node* node) {
+  std::vector<std::string> command = GPUPROBE_TRY(texts_of(node));
+  if (node == nullptr) return command;
+  if (command.empty() || command[0].empty()) return mistake_at(*node, "the command is empty");
+  if (node->is_string()) command.insert(command.begin(), {"/bin/sh", "-c"});
+  return command;
+}
+
+// Absolute, with a final slash.
+Result<std::string> real_folder(const std::string& path) {
+  const std::unique_ptr<char, void (*)(void*)> folder(realpath(path.c_str(), nullptr), std::free);
+  if (!folder) return system_error(path);
+  return cat(folder.get(), '/');
 }
 
 class JobReader {
  public:
-  Result<TuneJob> read(const toml::table& root, const std::string& folder) && {
+  Result<TuneJob> read(const toml::table& root, const std::string& folder,
+                       const std::vector<std::string>& program) && {
     job_.folder = folder;
     job_.spec = GPUPROBE_TRY(spec_from_toml(root, folder));
     spec_ = GPUPROBE_TRY(CompiledSpec::of(job_.spec));
     if (job_.spec.name.empty()) return invalid("name the spec, since results are stored by name");
+    const toml::table none;
     const toml::table* tune = root["tune"].as_table();
-    if (tune == nullptr)
-      return invalid("add a [tune] table with the kernel's arguments, or with a command");
-    GPUPROBE_TRY(only_keys(*tune, {"command", "arguments", "options", "outputs", "reference",
-                                   "tolerance", "absolute_tolerance", "timeout", "elements"}));
+    if (tune == nullptr && program.empty())
+      return invalid(
+          "add a [tune] table with the kernel's arguments or with a command, or name a program "
+          "after --");
+    if (tune == nullptr) tune = &none;
+    GPUPROBE_TRY(
+        only_keys(*tune, {"command", "build", "arguments", "options", "outputs", "reference",
+                          "tolerance", "absolute_tolerance", "timeout", "elements"}));
     GPUPROBE_TRY(read_settings(*tune));
-    GPUPROBE_TRY(tune->contains("command") ? read_command(*tune) : read_kernel(root, *tune));
+    if (!program.empty()) {
+      GPUPROBE_TRY(read_program(*tune, program));
+    } else {
+      GPUPROBE_TRY(tune->contains("command") ? read_command(*tune) : read_kernel(root, *tune));
+    }
+    if (!job_.command.empty() && !job_.outputs.empty() && !job_.reference)
+      return mistake_at(*tune, "outputs need a reference: the values whose outputs are right");
     return std::move(job_);
   }
 
  private:
-  Result<std::string> path_of(const toml::node* node) const {
-    const std::string path = node == nullptr ? "" : GPUPROBE_TRY(text_of(*node));
-    return path.empty() || path.starts_with('/') ? path : job_.folder + path;
-  }
-
   Result<> read_settings(const toml::table& tune) {
     job_.outputs = GPUPROBE_TRY(texts_of(tune.get("outputs")));
     GPUPROBE_TRY(read_amount(tune, "tolerance", job_.tolerance));
     GPUPROBE_TRY(read_amount(tune, "absolute_tolerance", job_.absolute_tolerance));
-    GPUPROBE_TRY(read_amount(tune, "timeout", job_.timeout_seconds));
-    if (job_.timeout_seconds == 0 || job_.timeout_seconds > kLongestTimeout)
-      return mistake_at(*tune.get("timeout"), "timeout is in seconds, above 0 and up to a day");
+    job_.build = GPUPROBE_TRY(command_of(tune.get("build")));
+    if (const toml::node* timeout = tune.get("timeout")) {
+      job_.timeout_seconds = timeout->value<double>();
+      if (!(job_.timeout_seconds > 0) || job_.timeout_seconds > kLongestTimeout)
+        return mistake_at(*timeout, "timeout is in seconds, above 0 and up to a day");
+    }
     if (const toml::node* elements = tune.get("elements")) {
       job_.elements = GPUPROBE_TRY(integer_of(*elements));
       if (job_.elements < 1) return mistake_at(*elements, "elements must be at least 1");
@@ -98,18 +112,29 @@ class JobReader {
     const toml::node& node = *tune.get("command");
     if (tune.contains("arguments") || tune.contains("options"))
       return mistake_at(node, "a command takes no arguments or options: those describe a kernel");
-    job_.command = GPUPROBE_TRY(texts_of(&node));
-    if (job_.command.empty() || job_.command[0].empty())
-      return mistake_at(node, "the command is empty");
-    if (node.is_string()) job_.command.insert(job_.command.begin(), {"/bin/sh", "-c"});
-    if (!job_.outputs.empty() && !job_.reference)
-      return mistake_at(tune, "outputs need a reference: the values whose outputs are right");
+    job_.command = GPUPROBE_TRY(command_of(&node));
+    return {};
+  }
+
+  Result<> read_program(const toml::table& tune, const std::vector<std::string>& program) {
+    if (tune.contains("command"))
+      return mistake_at(*tune.get("command"),
+                        "the spec has a command of its own, so give none after --");
+    job_.command = program;
+    job_.is_program = true;
+    job_.folder = GPUPROBE_TRY(real_folder("."));
+    if (!job_.spec.kernel.images.empty()) job_.kernel = job_.spec.kernel.images[0].name;
+    // These outputs are the kernel's arrays, which a program keeps to itself.
+    if (tune.contains("arguments")) job_.outputs.clear();
     return {};
   }
 
   Result<> read_kernel(const toml::table& root, const toml::table& tune) {
-    job_.file = GPUPROBE_TRY(path_of(root["kernel"]["file"].node()));
-    job_.source = GPUPROBE_TRY(path_of(root["kernel"]["source"].node()));
+    if (!job_.build.empty())
+      return mistake_at(*tune.get("build"),
+                        "build goes with a command; a kernel.source is compiled by tune itself");
+    job_.file = GPUPROBE_TRY(path_of(job_, root["kernel"]["file"].node()));
+    job_.source = GPUPROBE_TRY(path_of(job_, root["kernel"]["source"].node()));
     job_.kernel = root["kernel"]["name"].value_or(std::string());
     if (job_.file.empty() == job_.source.empty())
       return mistake_at(tune, "give one of kernel.file, kernel.source and tune.command");
@@ -127,8 +152,7 @@ class JobReader {
     const toml::array* arguments = tune["arguments"].as_array();
     if (arguments == nullptr)
       return mistake_at(tune, "list the kernel's arguments in tune.arguments");
-    for (const toml::node& node : *arguments)
-      job_.arguments.push_back(GPUPROBE_TRY(read_argument(node)));
+    GPUPROBE_TRY(read_arguments(*arguments, spec_.names(), job_));
     for (const KernelArgument& argument : job_.arguments) {
       if (!argument.expected.empty() && !is_output(argument.name))
         job_.outputs.push_back(argument.name);
@@ -150,81 +174,19 @@ class JobReader {
     return std::ranges::count(job_.outputs, name) > 0;
   }
 
-  Result<std::string> formula_of(const toml::node& node) const {
-    std::string text = GPUPROBE_TRY(expression_of(node));
-    const Result<Expression> parsed = Expression::parse(text, spec_.names());
-    if (!parsed) return mistake_at(node, parsed.error().message);
-    return text;
-  }
-
-  Result<KernelArgument> read_argument(const toml::node& node) const {
-    if (!node.is_table()) return mistake_at(node, "write { name = ..., type = ..., count = ... }");
-    const toml::table& table = *node.as_table();
-    KernelArgument argument{
-        .name = table["name"].value_or(cat("argument ", job_.arguments.size() + 1))};
-    if (std::ranges::count(job_.arguments, argument.name, &KernelArgument::name) > 0)
-      return mistake_at(node, cat(gpuprobe::quoted(argument.name), " is given twice"));
-    if (!kShape<NumberType>.parse(table["type"].value_or(std::string()), &argument.type)) {
-      const auto words = kShape<NumberType>.words;
-      return mistake_at(node,
-                        cat("type must be one of ",
-                            join(std::vector<std::string>(words.begin(), words.end()), ", ")));
-    }
-    const toml::node* value = table.get("value");
-    if (value == nullptr) {
-      GPUPROBE_TRY(read_array(table, argument));
-      return argument;
-    }
-    GPUPROBE_TRY(only_keys(table, {"name", "type", "value"}));
-    if (value->is_floating_point() && argument.type >= NumberType::kFloat16) {
-      argument.number = value->as_floating_point()->get();
-    } else {
-      argument.value = GPUPROBE_TRY(formula_of(*value));
-    }
-    return argument;
-  }
-
-  Result<> read_array(const toml::table& table, KernelArgument& argument) const {
-    GPUPROBE_TRY(
-        only_keys(table, {"name", "type", "count", "fill", "below", "file", "expected", "value"}));
-    if (!table.contains("count"))
-      return mistake_at(table, "give an array a count, or a number a value");
-    argument.count = GPUPROBE_TRY(formula_of(*table.get("count")));
-    argument.file = GPUPROBE_TRY(path_of(table.get("file")));
-    argument.expected = GPUPROBE_TRY(path_of(table.get("expected")));
-    const auto fill = table["fill"];
-    if (!argument.file.empty()) {
-      if (fill) return mistake_at(table, "give either fill or file");
-      argument.fill = Fill::kFile;
-    } else if (fill.is_number()) {
-      argument.number = fill.value_or(0.0);
-    } else if (fill == "index") {
-      argument.fill = Fill::kIndex;
-    } else if (fill == "random" ||
-               (!fill && !is_output(argument.name) && argument.expected.empty())) {
-      argument.fill = Fill::kRandom;
-      argument.number = argument.type >= NumberType::kFloat16 ? 1 : kDefaultIntegerLimit;
-      GPUPROBE_TRY(read_amount(table, "below", argument.number));
-    } else if (fill) {
-      return mistake_at(table, "fill must be \"random\", \"index\" or a number");
-    }
-    return {};
-  }
-
   TuneJob job_;
   CompiledSpec spec_;
 };
 
 }  // namespace
 
-Result<TuneJob> read_tune_job(const std::string& path) {
+Result<TuneJob> read_tune_job(const std::string& path, const std::vector<std::string>& program) {
   const std::string text = GPUPROBE_TRY(read_text(path, kLargestSpec));
   const toml::table root = GPUPROBE_TRY(at(path, parse_toml(text)));
-  const std::string relative = path.substr(0, path.rfind('/') + 1) + ".";
-  const std::unique_ptr<char, void (*)(void*)> folder(realpath(relative.c_str(), nullptr),
-                                                      std::free);
-  if (!folder) return system_error(path);
-  return at(path, JobReader().read(root, cat(folder.get(), '/')));
+  const std::string folder = GPUPROBE_TRY(real_folder(path.substr(0, path.rfind('/') + 1) + "."));
+  TuneJob job = GPUPROBE_TRY(at(path, JobReader().read(root, folder, program)));
+  keep_source(job.spec, text, folder);
+  return job;
 }
 
 }  // namespace gpuprobe

@@ -21,7 +21,8 @@ constexpr auto words_of(NumberType) {
 enum class Fill { kConstant, kRandom, kIndex, kFile };
 constexpr auto words_of(Fill) { return std::array{"constant", "random", "index", "file"}; }
 
-// One argument of the kernel: an array in global memory if it has a count, else a number.
+// One argument of the kernel, or one member of a vector or struct that is an argument: an array in
+// global memory if it has a count, else a number.
 struct KernelArgument {
   std::string name;
   NumberType type = NumberType::kFloat32;
@@ -34,36 +35,61 @@ struct KernelArgument {
   // Files of raw little-endian numbers: its content, and what it must hold after a launch.
   std::string file;
   std::string expected;
+  // Which of the kernel's parameters it is part of, and where in that.
+  Count parameter = 0;
+  Bytes offset = 0;
 };
-GPUPROBE_FIELDS(KernelArgument, name, type, count, value, fill, number, file, expected)
+GPUPROBE_FIELDS(KernelArgument, name, type, count, value, fill, number, file, expected, parameter,
+                offset)
 
-// A spec with its [tune] table. Exactly one of `file`, `source` and `command` is set.
+struct KernelParameter {
+  std::string name;
+  Bytes size = 0;
+};
+GPUPROBE_FIELDS(KernelParameter, name, size)
+
+// A spec with its [tune] table. It runs `command` if that is set, and else the kernel in `file` or
+// `source`.
 struct TuneJob {
   Spec spec;
-  // Of the spec; absolute, with a final slash. The other paths are absolute too.
+  // Where commands run: that of the spec, or the present one for a program. It is absolute, with a
+  // final slash. The other paths are absolute too.
   std::string folder;
   std::string file;
   std::string source;
   std::string kernel;
   std::vector<std::string> compiler_options;
+  std::vector<KernelParameter> parameters;
   std::vector<KernelArgument> arguments;
+  // Runs before the command whenever the values have changed.
+  std::vector<std::string> build;
   std::vector<std::string> command;
+  // The command is a program that gets its values from `lookup`, and its kernels are timed.
+  bool is_program = false;
+  // A shell command that judges the command's output.
+  std::string check;
   // Names of arguments, or of files that the command writes.
   std::vector<std::string> outputs;
   // The values whose outputs are right.
   std::optional<Values> reference;
   double tolerance = 1e-5;
   double absolute_tolerance = 0;
-  double timeout_seconds = 10;
+  std::optional<double> timeout_seconds;
   std::optional<Count> elements;
 };
-GPUPROBE_FIELDS(TuneJob, spec, folder, file, source, kernel, compiler_options, arguments, command,
-                outputs, reference, tolerance, absolute_tolerance, timeout_seconds, elements)
+GPUPROBE_FIELDS(TuneJob, spec, folder, file, source, kernel, compiler_options, parameters,
+                arguments, build, command, is_program, check, outputs, reference, tolerance,
+                absolute_tolerance, timeout_seconds, elements)
 
+// For a launch or a command, unless the spec says otherwise.
+constexpr double kDefaultTimeoutSeconds = 10;
+// For starting CUDA, compiling, building and making arguments.
+constexpr double kSetupSeconds = 600;
 constexpr Bytes kLargestSource = 16 * kMiB;
 constexpr Bytes kLargestDataFile = 16 * kGiB;
 
-// Errors begin with the path and the line.
-Result<TuneJob> read_tune_job(const std::string& path);
+// Errors begin with the path and the line. With a `program` to run, the spec needs no [tune] table.
+Result<TuneJob> read_tune_job(const std::string& path,
+                              const std::vector<std::string>& program = {});
 
 }  // namespace gpuprobe

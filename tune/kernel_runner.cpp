@@ -6,8 +6,6 @@
 namespace gpuprobe {
 namespace {
 
-// For starting CUDA, compiling and making arguments, which the spec's timeout does not cover.
-constexpr double kSetupSeconds = 600;
 // Timing takes up to this many launches of a slow kernel.
 constexpr double kTimedLaunches = 4;
 
@@ -32,15 +30,17 @@ class KernelRunner : public Runner {
     }
     WorkerReply reply = GPUPROBE_TRY(check(values, false));
     if (!reply.failure)
-      reply = GPUPROBE_TRY(ask({.time = true}, kTimedLaunches * job_.timeout_seconds));
-    return Measurement{values, reply.time_ms, reply.failure.value_or("")};
+      reply = GPUPROBE_TRY(ask(
+          {.time = true}, kTimedLaunches * job_.timeout_seconds.value_or(kDefaultTimeoutSeconds)));
+    return Measurement{values, reply.time_ms, reply.failure.value_or(""), reply.inconclusive};
   }
 
  private:
   Result<WorkerReply> check(const Values& values, bool is_reference) {
     const WorkerReply prepared = GPUPROBE_TRY(ask({.prepare = values}, kSetupSeconds));
     if (prepared.failure) return prepared;
-    return ask({.run = true, .is_reference = is_reference}, job_.timeout_seconds);
+    return ask({.run = true, .is_reference = is_reference},
+               job_.timeout_seconds.value_or(kDefaultTimeoutSeconds));
   }
 
   Result<WorkerReply> ask(const WorkerOrder& order, double seconds) {
@@ -52,6 +52,8 @@ class KernelRunner : public Runner {
     } else {
       reply.failure =
           GPUPROBE_TRY(failure_of(*worker_, event, seconds)).value_or("the worker left");
+      // Nothing has been launched yet, so this is a compiler that was slow or was killed.
+      reply.inconclusive = order.prepare.has_value();
     }
     if (reply.error) return unavailable(*reply.error);
     if (reply.lost) worker_.reset();

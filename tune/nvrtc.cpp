@@ -1,5 +1,3 @@
-#include "tune/nvrtc.hpp"
-
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -10,7 +8,7 @@
 #include "core/base/try.hpp"
 #include "core/kernel/toolkit.hpp"
 #include "cuda/driver.hpp"
-#include "io/file.hpp"
+#include "tune/compiler.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -32,12 +30,7 @@ bool suits(void* library, ComputeCapability gpu) {
 }
 
 void* open_library(ComputeCapability gpu) {
-  std::vector<std::string> folders;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const auto root = environment(variable)) folders.push_back(*root + "/lib64/");
-  }
-  folders.insert(folders.end(), {"", "/usr/local/cuda/lib64/"});
-  for (const std::string& folder : folders) {
+  for (const std::string& folder : toolkit_folders("/lib64/")) {
     for (const char* suffix : {"", ".13", ".12", ".11.2"}) {
       void* found = dlopen(cat(folder, "libnvrtc.so", suffix).c_str(), RTLD_LAZY);
       if (found != nullptr && suits(found, gpu)) return found;
@@ -65,44 +58,25 @@ std::string fetch(const char* name, Program program) {
   return bytes;
 }
 
-std::string first_complaint(std::string_view log) {
-  const std::string_view whole = log.substr(0, log.find('\0'));
-  for (log = whole; !log.empty();) {
-    const std::string_view line = take_line(log);
-    if (line.find("error") != line.npos) return std::string(trim(line));
-  }
-  return quoted(whole);
-}
-
-std::vector<std::string> options_for(const TuneJob& job, const Values& values, int sm) {
-  std::vector<std::string> options = job.compiler_options;
-  const auto names_target = [](const std::string& option) {
-    return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
-  };
-  if (std::ranges::none_of(options, names_target)) options.push_back(cat("-arch=sm_", sm));
-  options.push_back("-I" + job.source.substr(0, job.source.rfind('/') + 1));
+std::vector<std::string> with_toolkit_headers(std::vector<std::string> options) {
   // The toolkit's headers, such as cuda_fp16.h, lie beside its libraries.
   if (Dl_info library; dladdr(symbol("nvrtcVersion"), &library) != 0) {
     const std::string_view path = library.dli_fname;
     for (const char* headers : {"/../include", "/../include/cccl"})
       options.push_back(cat("-I", path.substr(0, path.rfind('/')), headers));
   }
-  for (const auto& [name, value] : values) options.push_back(cat("-D", name, '=', value));
   return options;
 }
 
 }  // namespace
 
-Result<CompiledKernel> compile_kernel(const TuneJob& job, const std::string& source,
-                                      const Values& values, ComputeCapability capability) {
-  if (nvrtc == nullptr) nvrtc = open_library(capability);
-  if (symbol("nvrtcGetCUBIN") == nullptr) {
-    return unavailable(
-        "NVRTC was not found for this GPU and driver: set CUDA_HOME to a toolkit, or tune a "
-        "kernel.file");
-  }
+Result<CompiledKernel> compile_with_nvrtc(const Compiler::Input& input) {
+  const TuneJob& job = input.job;
+  if (nvrtc == nullptr) nvrtc = open_library(input.gpu);
+  if (symbol("nvrtcGetCUBIN") == nullptr)
+    return unavailable("NVRTC was not found for this GPU and driver");
   Program program = nullptr;
-  if (call("nvrtcCreateProgram", &program, source.c_str(), job.source.c_str(), 0, nullptr,
+  if (call("nvrtcCreateProgram", &program, input.source.c_str(), job.source.c_str(), 0, nullptr,
            nullptr) != kSuccess) {
     return unavailable("NVRTC did not start");
   }
@@ -110,13 +84,13 @@ Result<CompiledKernel> compile_kernel(const TuneJob& job, const std::string& sou
       &program, [](Program* owned) { call("nvrtcDestroyProgram", owned); });
   call("nvrtcAddNameExpression", program, job.kernel.c_str());
 
-  const std::vector<std::string> options = options_for(job, values, capability.sm());
+  const std::vector<std::string> options = with_toolkit_headers(input.options);
   std::vector<const char*> pointers;
   for (const std::string& option : options) pointers.push_back(option.c_str());
   const int status = call("nvrtcCompileProgram", program, int(pointers.size()), pointers.data());
   if (status != kSuccess) {
-    return Error{status == kCompilationError ? ErrorKind::kInvalid : ErrorKind::kUnavailable,
-                 first_complaint(fetch("nvrtcGetProgramLog", program))};
+    const std::string log = fetch("nvrtcGetProgramLog", program).c_str();
+    return status == kCompilationError ? invalid(log) : unavailable("NVRTC: ", quoted(log));
   }
   const char* mangled = job.kernel.c_str();
   call("nvrtcGetLoweredName", program, job.kernel.c_str(), &mangled);

@@ -1,20 +1,16 @@
 #include "tune/results.hpp"
 
 #include <algorithm>
+#include <gpuprobe/detail/coverage.hpp>
 #include <set>
 
 #include "core/base/try.hpp"
+#include "core/kernel/index.hpp"
 #include "core/spec/trial.hpp"
 #include "core/suggest/choices.hpp"
 
 namespace gpuprobe {
 namespace {
-
-// Every note starts with this. It tells a run's own choices from a user's bans and from imports.
-std::string signature(const TuneJob& job) {
-  const std::string size = job.elements ? cat(" in size class ", size_class_of(*job.elements)) : "";
-  return cat("tuned as ", job.spec.name, size, ": ");
-}
 
 // Bit i is set if parameter i has several values.
 std::uint64_t varying(const CompiledSpec& spec) {
@@ -30,13 +26,7 @@ Values launch_values(const Demand& demand) {
   return values;
 }
 
-}  // namespace
-
-bool is_from_earlier_run(const Choice& choice, const TuneJob& job, const Profile& gpu) {
-  return choice.kind != ChoiceKind::kPinned && choice.note.starts_with(signature(job)) &&
-         is_for(choice, gpu);
-}
-
+// The kernel that bound clients know by its id, if the job tunes its launch and nothing else.
 const Kernel* served_kernel(const TuneJob& job, const CompiledSpec& spec,
                             const Candidates& candidates, const Profile& gpu) {
   // A client would not know what to pass, or that the launch needs a cluster.
@@ -55,57 +45,61 @@ const Kernel* served_kernel(const TuneJob& job, const CompiledSpec& spec,
   return id.empty() || image == job.spec.kernel.images.end() ? nullptr : &*image;
 }
 
-Result<std::vector<Record>> result_records(const TuneJob& job, const CompiledSpec& spec,
-                                           const Candidates& candidates, const Profile& gpu,
-                                           std::span<const Tried> tried) {
-  const Kernel* kernel = served_kernel(job, spec, candidates, gpu);
-  std::vector<Record> records{{.spec = job.spec}};
-  if (kernel != nullptr) records.push_back({.kernel = *kernel});
-  for (const Tried& one : tried) {
-    const Point& point = candidates.points[one.candidate];
-    const bool bad = one.times.empty();
-    Choice choice{
-        .spec = job.spec.name,
-        .gpu = gpu.name,
-        .values = spec.values_of(point),
-        .kind = bad ? ChoiceKind::kBad : ChoiceKind::kMeasured,
-        .compute_capability = gpu.compute_capability,
-        .multiprocessors = gpu.multiprocessors,
-        .kernel_name = job.kernel,
-        .note = signature(job) + (bad ? one.failure : counted(std::ssize(one.times), "run"))};
-    // What failed at one size is not trusted at any.
-    if (!bad) choice.time_ms = median(one.times);
-    if (!bad && job.elements) choice.size_class = size_class_of(*job.elements);
-    records.push_back({.choice = choice});
-    if (kernel == nullptr) continue;
-
-    const Demand demand = GPUPROBE_TRY(spec.demand_of(point));
-    const Count threads = saturating_multiply(volume(demand.dimensions(Demand::kGrid)),
-                                              volume(demand.dimensions(Demand::kBlock)));
-    choice.spec.clear();
-    choice.kernel = kernel->id;
-    choice.values = launch_values(demand);
-    if (!bad) choice.size_class = size_class_of(job.elements.value_or(threads));
-    records.push_back({.choice = std::move(choice)});
+// All candidates share one size and rank, or their times could not be compared. Without
+// tune.elements, the smallest launch is the nearest to one thread for each element. If others are
+// far larger the grid does not follow the problem, and the results are for every size.
+TuningTarget kernel_target(const TuneJob& job, const CompiledSpec& spec,
+                           const Candidates& candidates, const Kernel& kernel, const Profile& gpu) {
+  Count fewest = kUnbounded;
+  Count most = 0;
+  Count dimensions = 1;
+  for (const Point& point : candidates.points) {
+    const Demand demand = *spec.demand_of(point);
+    const Dim3 grid = demand.dimensions(Demand::kGrid);
+    const Dim3 block = demand.dimensions(Demand::kBlock);
+    const Count threads = saturating_multiply(volume(grid), volume(block));
+    fewest = std::min(fewest, threads);
+    most = std::max(most, threads);
+    dimensions = std::max<Count>({dimensions, rank_of(grid), rank_of(block)});
   }
-  return records;
+  Choice blank{.kernel = kernel.id,
+               .kernel_name = std::string(short_name(kernel)),
+               .dimensions = dimensions};
+  if (job.elements || most / 2 < fewest)
+    blank.size_class = size_class_of(job.elements.value_or(fewest));
+  return TuningTarget::of(std::move(blank), gpu);
 }
 
-std::vector<std::string> superseded(std::span<const Record> stored, std::span<const Record> results,
-                                    const TuneJob& job, const Profile& gpu) {
-  std::set<std::pair<std::string, Values>> measured;
-  for (const Record& result : results) {
-    if (result.choice && result.choice->time_ms)
-      measured.emplace(result.choice->kernel, result.choice->values);
+}  // namespace
+
+TuningTarget target_of(const TuneJob& job, const Profile& gpu) {
+  Choice blank{.spec = job.spec.name, .kernel_name = job.kernel};
+  if (job.elements) blank.size_class = size_class_of(*job.elements);
+  return TuningTarget::of(std::move(blank), gpu);
+}
+
+Result<std::string> store_results(Api& api, const TuneJob& job, const CompiledSpec& spec,
+                                  const Candidates& candidates, const Profile& gpu,
+                                  std::span<const Tried> tried, std::span<const Record> stored) {
+  if (fastest(tried) == nullptr) return std::string();
+  PutRequest request{{{.spec = job.spec}}};
+  const auto add = [&](const TuningTarget& target, std::span<const Record> earlier,
+                       auto values_at) {
+    std::vector<Choice> results;
+    for (const Tried& one : tried) {
+      if (!one.inconclusive)
+        results.push_back(target.result(values_at(candidates.points[one.candidate]), one));
+    }
+    add_results(target, std::move(results), earlier, request);
+  };
+  add(target_of(job, gpu), stored, [&](const Point& point) { return spec.values_of(point); });
+  if (const Kernel* kernel = served_kernel(job, spec, candidates, gpu)) {
+    request.records.push_back({.kernel = *kernel});
+    add(kernel_target(job, spec, candidates, *kernel, gpu),
+        GPUPROBE_TRY(stored_choices(api, kernel->id)),
+        [&](const Point& point) { return launch_values(*spec.demand_of(point)); });
   }
-  std::vector<std::string> keys;
-  for (const Record& record : stored) {
-    const Choice& old = record.choice.value();
-    if (!is_from_earlier_run(old, job, gpu)) continue;
-    if (old.kind == ChoiceKind::kMeasured || measured.contains({old.kernel, old.values}))
-      keys.push_back(record.key);
-  }
-  return keys;
+  return GPUPROBE_TRY(api.call(request)).store;
 }
 
 }  // namespace gpuprobe

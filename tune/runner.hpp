@@ -12,8 +12,10 @@ struct Measurement {
   Values values;
   std::optional<double> time_ms;
   std::string failure;
+  // The failure may not be the candidate's fault, so it is no reason for a ban.
+  bool inconclusive = false;
 };
-GPUPROBE_FIELDS(Measurement, values, time_ms, failure)
+GPUPROBE_FIELDS(Measurement, values, time_ms, failure, inconclusive)
 
 // Runs candidates in child processes. What a candidate does wrong is a Measurement's failure. An
 // Error means that tuning cannot go on, and says nothing of the candidate.
@@ -24,7 +26,7 @@ class Runner {
 };
 
 // The job must outlive its runner.
-std::unique_ptr<Runner> command_runner(const TuneJob& job);
+std::unique_ptr<Runner> command_runner(const TuneJob& job, const Profile& gpu);
 
 // Starts a worker on one of this machine's GPUs, and sets `gpu` to it. `device` is an index or a
 // UUID; empty means the first.
@@ -34,6 +36,33 @@ Result<std::unique_ptr<Runner>> kernel_runner(const TuneJob& job, const std::str
 // For runners: the failure that a wait's event means for the candidate, if any.
 Result<std::optional<std::string>> failure_of(const Child& child, Child::Event event,
                                               double seconds);
+
+// How a command ended.
+struct Ending {
+  std::optional<std::string> failure;
+  bool timed_out = false;
+  bool could_not_start = false;
+  std::string output;
+};
+Result<Ending> run_to_end(const Child::Setup& setup, double seconds);
+// Runs the user's check, if there is one, in the setup's folder and with `output` as its standard
+// input. Returns its complaint.
+Result<std::optional<std::string>> run_check(const std::string& check, Child::Setup setup,
+                                             std::string_view output);
+
+// A private folder, removed with this object.
+class ScratchFolder {
+ public:
+  ScratchFolder() = default;
+  ScratchFolder(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+  Result<> create();
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
 Error interruption();
 Error broken_reference(const Measurement& measurement);
 

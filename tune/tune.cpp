@@ -1,29 +1,26 @@
 #include "tune/tune.hpp"
 
 #include <algorithm>
-#include <gpuprobe/types/records.hpp>
-#include <set>
 
 #include "core/base/try.hpp"
 #include "core/suggest/choices.hpp"
-#include "io/gzip.hpp"
-#include "io/tuner_results.hpp"
-#include "tune/journal.hpp"
+#include "tune/measurement_log.hpp"
 #include "tune/numbers.hpp"
 #include "tune/results.hpp"
 
 namespace gpuprobe {
 namespace {
 
-Result<std::vector<Record>> stored_choices(Api& api, const std::string& subject) {
-  std::vector<Record> records;
-  ListRequest request{.kind = RecordKind::kChoice, .subject = subject};
-  do {
-    ListResponse page = GPUPROBE_TRY(api.call(request));
-    std::ranges::move(page.records, std::back_inserter(records));
-    request.cursor = page.next_cursor;
-  } while (request.cursor);
-  return records;
+Result<Candidates> allowed_candidates(const CompiledSpec& spec, const TuningTarget& target,
+                                      std::span<const Record> stored) {
+  // What an earlier run found bad gets another chance, since the code may have been mended.
+  std::vector<Choice> others;
+  for (const Record& record : stored) {
+    if (!target.is_earlier_result(record.choice.value())) others.push_back(record.choice.value());
+  }
+  return at(
+      spec.spec().name,
+      find_candidates(spec, target.gpu, bans_for(others, target.gpu, target.blank.size_class)));
 }
 
 // One run of `tune` on a spec.
@@ -38,25 +35,26 @@ class Run {
     stored_ = GPUPROBE_TRY(stored_choices(api_, job_.spec.name));
     catch_interruptions();
     runner_ = job_.command.empty() ? GPUPROBE_TRY(kernel_runner(job_, options_.device, gpu_))
-                                   : command_runner(job_);
+                                   : command_runner(job_, gpu_);
+    target_ = target_of(job_, gpu_);
     GPUPROBE_TRY(choose_candidates());
-    journal_ = GPUPROBE_TRY(Journal::open(job_, gpu_, options_.restart));
+    log_ = GPUPROBE_TRY(MeasurementLog::open(job_, gpu_, options_.restart));
     tuner_ = std::make_unique<Tuner>(candidates_.space, candidates_.blocks, options_.budget,
-                                     options_.seed);
+                                     options_.seed, hints());
     resume();
 
     // Starting from these, a new run cannot end with a slower answer than the last one gave.
-    for (const auto& values : {earlier_best(), job_.reference}) {
-      const auto candidate = values ? candidates_.find(spec_, *values) : std::nullopt;
-      if (candidate && !tuner_->has_tried(*candidate) && tuner_->tried().size() < tuner_->budget())
-        GPUPROBE_TRY(measure(*candidate));
+    for (const Choice* earlier : earlier_times()) {
+      if (tuner_->best() == nullptr) GPUPROBE_TRY(try_first(earlier->values));
     }
+    if (job_.reference) GPUPROBE_TRY(try_first(*job_.reference));
     while (const auto candidate = tuner_->next_trial()) GPUPROBE_TRY(measure(*candidate));
     while (const auto candidate = tuner_->next_repeat()) GPUPROBE_TRY(measure(*candidate));
     runner_.reset();
 
-    const std::string stored_in = GPUPROBE_TRY(store());
-    journal_.remove();
+    const std::string stored_in =
+        GPUPROBE_TRY(store_results(api_, job_, spec_, candidates_, gpu_, tuner_->tried(), stored_));
+    log_.remove();
     return TuneResult{.space = std::move(candidates_.space),
                       .tried = tuner_->tried(),
                       .settled = tuner_->settled(),
@@ -67,16 +65,7 @@ class Run {
 
  private:
   Result<> choose_candidates() {
-    // What an earlier run found bad gets another chance, since the code may have been mended.
-    std::vector<Choice> others;
-    for (const Record& record : stored_) {
-      if (!is_from_earlier_run(record.choice.value(), job_, gpu_))
-        others.push_back(record.choice.value());
-    }
-    const auto size_class =
-        job_.elements ? std::optional(size_class_of(*job_.elements)) : std::nullopt;
-    candidates_ = GPUPROBE_TRY(
-        at(job_.spec.name, find_candidates(spec_, gpu_, bans_for(others, gpu_, size_class))));
+    candidates_ = GPUPROBE_TRY(allowed_candidates(spec_, target_, stored_));
     if (!candidates_.points.empty()) return {};
     std::vector<std::string> reasons;
     for (const auto& [code, count] : candidates_.dropped) reasons.push_back(code);
@@ -85,30 +74,45 @@ class Run {
   }
 
   void resume() {
-    for (const Measurement& earlier : journal_.earlier()) {
+    for (const Measurement& earlier : log_.earlier()) {
       if (const auto candidate = candidates_.find(spec_, earlier.values))
-        tuner_->report(*candidate, earlier.time_ms, earlier.failure);
+        tuner_->report(*candidate, earlier.time_ms, earlier.failure, earlier.inconclusive);
     }
     if (tuner_->tried().empty()) return;
     options_.progress(cat("resuming after ", counted(tuner_->tried().size(), "trial")));
   }
 
-  std::optional<Values> earlier_best() const {
-    const Choice* best = nullptr;
+  std::vector<Hint> hints() const {
+    std::vector<Choice> choices;
+    for (const Record& record : stored_) choices.push_back(record.choice.value());
+    return hints_from(choices, target_,
+                      [&](const Values& values) { return candidates_.find(spec_, values); });
+  }
+
+  // Fastest first.
+  std::vector<const Choice*> earlier_times() const {
+    std::vector<const Choice*> times;
     for (const Record& record : stored_) {
-      const Choice& choice = record.choice.value();
-      if (!choice.time_ms || !is_from_earlier_run(choice, job_, gpu_)) continue;
-      if (best == nullptr || choice.time_ms < best->time_ms) best = &choice;
+      if (record.choice.value().time_ms && target_.is_earlier_result(record.choice.value()))
+        times.push_back(&record.choice.value());
     }
-    return best == nullptr ? std::nullopt : std::optional(best->values);
+    std::ranges::stable_sort(times, {}, &Choice::time_ms);
+    return times;
+  }
+
+  Result<> try_first(const Values& values) {
+    const auto candidate = candidates_.find(spec_, values);
+    if (!candidate || tuner_->has_tried(*candidate) || tuner_->tried().size() >= tuner_->budget())
+      return {};
+    return measure(*candidate);
   }
 
   Result<> measure(std::size_t candidate) {
     const bool repeat = tuner_->has_tried(candidate);
     const Measurement result =
         GPUPROBE_TRY(runner_->measure(spec_.values_of(candidates_.points[candidate])));
-    GPUPROBE_TRY(journal_.append(result));
-    tuner_->report(candidate, result.time_ms, result.failure);
+    GPUPROBE_TRY(log_.append(result));
+    tuner_->report(candidate, result.time_ms, result.failure, result.inconclusive);
     const Tried* best = tuner_->best();
     options_.progress(
         cat(repeat ? "[again]" : cat('[', tuner_->tried().size(), '/', tuner_->budget(), ']'), ' ',
@@ -118,62 +122,33 @@ class Run {
     return {};
   }
 
-  // The new results go in before the old ones go out, so that a crash in between loses nothing.
-  Result<std::string> store() {
-    if (const Kernel* kernel = served_kernel(job_, spec_, candidates_, gpu_)) {
-      std::ranges::move(GPUPROBE_TRY(stored_choices(api_, kernel->id)),
-                        std::back_inserter(stored_));
-    }
-    PutRequest request{
-        GPUPROBE_TRY(result_records(job_, spec_, candidates_, gpu_, tuner_->tried()))};
-    // A user's ban keeps its own note, or a later run would take it for a mark that it may lift.
-    for (const Record& old : stored_) {
-      const Choice& ban = old.choice.value();
-      if (ban.kind != ChoiceKind::kBad || ban.size_class || !is_for(ban, gpu_) ||
-          is_from_earlier_run(ban, job_, gpu_))
-        continue;
-      std::erase_if(request.records, [&](const Record& record) {
-        return record.choice && record.choice->kernel == ban.kernel &&
-               record.choice->values == ban.values;
-      });
-    }
-    const PutResponse put = GPUPROBE_TRY(api_.call(request));
-    const std::set<std::string> written(put.keys.begin(), put.keys.end());
-    DeleteRequest removal{superseded(stored_, request.records, job_, gpu_)};
-    std::erase_if(removal.keys, [&](const std::string& key) { return written.contains(key); });
-    if (!removal.keys.empty()) GPUPROBE_TRY(api_.call(removal));
-    return put.store;
-  }
-
   Api& api_;
   const TuneOptions& options_;
   const TuneJob& job_;
   CompiledSpec spec_;
   std::vector<Record> stored_;
   Profile gpu_ = options_.gpu;
+  TuningTarget target_;
   std::unique_ptr<Runner> runner_;
   Candidates candidates_;
-  Journal journal_;
+  MeasurementLog log_;
   std::unique_ptr<Tuner> tuner_;
 };
 
 }  // namespace
 
 Result<TuneResult> tune_spec(Api& api, const TuneJob& job, const TuneOptions& options) {
-  return Run(api, options, job).go();
+  Result<TuneResult> result = Run(api, options, job).go();
+  if (!result && interrupted())
+    return unavailable("interrupted; run the same command again to resume");
+  return result;
 }
 
-Result<TuneResult> replay_search(const std::string& path, const TuneOptions& options) {
-  const std::string text = GPUPROBE_TRY(read_text_or_gzip(path, kMaxTunerResultsBytes));
-  TunerResults file = GPUPROBE_TRY(at(path, read_tuner_results(text)));
-  Tuner tuner(file.space, conventional_blocks(file.space), options.budget, options.seed);
-  while (const auto next = tuner.next_trial())
-    tuner.report(*next, file.outcomes[*next].time_ms, file.outcomes[*next].failure);
-  TuneResult result{.space = std::move(file.space), .tried = tuner.tried(), .gpu = file.gpu};
-  for (const auto& [time_ms, failure] : file.outcomes) {
-    if (time_ms && (!result.optimum_ms || time_ms < result.optimum_ms)) result.optimum_ms = time_ms;
-  }
-  return result;
+Result<TuneResult> list_candidates(Api& api, const TuneJob& job, const Profile& gpu) {
+  const CompiledSpec spec = GPUPROBE_TRY(CompiledSpec::of(job.spec));
+  const std::vector<Record> stored = GPUPROBE_TRY(stored_choices(api, job.spec.name));
+  Candidates found = GPUPROBE_TRY(allowed_candidates(spec, target_of(job, gpu), stored));
+  return TuneResult{.space = std::move(found.space), .gpu = gpu.name, .dropped = found.dropped};
 }
 
 }  // namespace gpuprobe

@@ -12,9 +12,9 @@
 #include "cuda/function.hpp"
 #include "io/file.hpp"
 #include "io/json.hpp"
+#include "tune/compiler.hpp"
 #include "tune/gpu_arguments.hpp"
 #include "tune/gpu_launch.hpp"
-#include "tune/nvrtc.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -40,7 +40,9 @@ class Worker {
       launch_.function = GPUPROBE_TRY(at(
           job.file, load_kernel(GPUPROBE_TRY(read_file(job.file, kLargestDataFile)), job.kernel)));
     } else {
-      source_ = GPUPROBE_TRY(read_text(job.source, kLargestSource));
+      compiler_ =
+          std::make_unique<Compiler>(job_, GPUPROBE_TRY(read_text(job.source, kLargestSource)),
+                                     gpu_.compute_capability.value());
     }
     arguments_ = std::make_unique<GpuArguments>(job_, spec_);
     return WorkerReply{.gpu = gpu_};
@@ -48,7 +50,7 @@ class Worker {
 
   Result<WorkerReply> prepare(const Values& values) {
     if (!job_.source.empty() && !compiled_.contains(values)) {
-      const auto kernel = compile_kernel(job_, source_, values, gpu_.compute_capability.value());
+      const auto kernel = compiler_->compile(values);
       if (!kernel && kernel.error().kind != ErrorKind::kInvalid) return kernel.error();
       if (!kernel) return WorkerReply{.failure = cat("does not compile: ", kernel.error().message)};
       compiled_[values] = GPUPROBE_TRY(load_kernel(kernel->cubin, kernel->mangled_name));
@@ -81,7 +83,7 @@ class Worker {
     for (std::size_t offset = 0, size = 0;
          parameter(launch_.function, count, &offset, &size) == CUDA_SUCCESS; ++count) {
       if (count >= given.size() || given[count].size() == size) continue;
-      return invalid(job_.arguments[count].name, " has ", given[count].size(),
+      return invalid(job_.parameters[count].name, " has ", given[count].size(),
                      " bytes, but parameter ", count + 1, " of the kernel has ", size);
     }
     if (count == given.size()) return {};
@@ -102,7 +104,7 @@ class Worker {
   TuneJob job_;
   CompiledSpec spec_;
   Profile gpu_;
-  std::string source_;
+  std::unique_ptr<Compiler> compiler_;
   std::map<Values, CUfunction> compiled_;
   std::unique_ptr<GpuArguments> arguments_;
   GpuLaunch launch_;

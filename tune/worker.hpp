@@ -26,12 +26,14 @@ struct WorkerReply {
   std::optional<double> time_ms;
   // What is wrong with the candidate.
   std::optional<std::string> failure;
+  // As in a Measurement.
+  bool inconclusive = false;
   // The context is beyond use, so the worker must be replaced.
   bool lost = false;
   // Why no candidate can be measured.
   std::optional<std::string> error;
 };
-GPUPROBE_FIELDS(WorkerReply, gpu, time_ms, failure, lost, error)
+GPUPROBE_FIELDS(WorkerReply, gpu, time_ms, failure, inconclusive, lost, error)
 
 // The argument after `gpuprobe tune` that makes it a worker.
 constexpr const char* kWorkerFlag = "--worker";

@@ -107,7 +107,9 @@ std::pair<Count, double> distance_of(const CheckResult& result) {
 
 Result<FitResult> answer_with(const CompiledSpec& spec, FitTarget& target, const Point& point,
                               Basis basis) {
-  CheckResult check = target.trial.check(GPUPROBE_TRY(spec.demand_of(point)));
+  const Demand demand = GPUPROBE_TRY(spec.demand_of(point));
+  CheckResult check =
+      basis == Basis::kMeasured ? target.trial.check_measured(demand) : target.trial.check(demand);
   FitResult result = result_for(target.trial.gpu());
   result.values = spec.values_of(point);
   result.opt_in = target.trial.launch().opt_in;

@@ -145,6 +145,16 @@ CheckResult Trial::check(const Demand& demand) {
   return result;
 }
 
+CheckResult Trial::check_measured(const Demand& demand) {
+  // The spec's own kernel is the one that was timed.
+  std::optional<Registers>& registers = kernels_[0].kernel.registers;
+  if (registers || spec_->kernel(0).registers) return check(demand);
+  registers = 1;
+  CheckResult result = check(demand);
+  registers.reset();
+  return result;
+}
+
 Result<CheckResult> check_values(const CompiledSpec& spec, const Values& values, Trial& trial) {
   const Point point = GPUPROBE_TRY(spec.point_of(values));
   if (const Formula* broken = GPUPROBE_TRY(spec.broken_constraint(point))) {

@@ -13,6 +13,8 @@ class Trial {
   // Sets each kernel() and launch(), with the opt-in that the launch needs, and judges them all.
   // The first launch carries the whole program's memory.
   CheckResult check(const Demand& demand);
+  // The same for values that have run on this model, which shows that their registers fit.
+  CheckResult check_measured(const Demand& demand);
 
   const Profile& gpu() const { return *gpu_; }
   const Kernel& kernel(std::size_t index = 0) const { return kernels_[index].kernel; }

@@ -63,12 +63,6 @@ bool Bans::covers(std::span<const std::int64_t> point) const {
   });
 }
 
-bool is_banned(std::span<const Choice* const> bans, const Values& values) {
-  return std::any_of(bans.begin(), bans.end(), [&](const Choice* ban) {
-    return std::includes(values.begin(), values.end(), ban->values.begin(), ban->values.end());
-  });
-}
-
 Dim3 block_of(const Values& values) {
   const auto value = [&](const char* name) {
     const auto found = values.find(name);

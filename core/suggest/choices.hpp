@@ -49,8 +49,6 @@ class Bans {
   std::map<std::vector<std::size_t>, std::vector<std::vector<std::int64_t>>> by_positions_;
 };
 
-bool is_banned(std::span<const Choice* const> bans, const Values& values);
-
 // A kernel choice's block, and the reverse.
 Dim3 block_of(const Values& values);
 Values values_of(const Dim3& block);

@@ -1,13 +1,16 @@
 """Scores the search on measured spaces, and times it on a made-up one of 100,000 configurations.
 
-usage: tune_search.py GPUPROBE [CACHE.json[.gz]...]
+usage: tune_search.py GPUPROBE [CACHE.json[.gz][,PRIOR]...]
 
-A score is the space's best time over the best time found, as a mean of 20 seeds.
+A score is the space's best time over the best time found, as a mean of 20 seeds. A prior is
+another file, or the word "reversed" or "shuffled" for a misleading one made from the cache itself.
 """
 
+import gzip
 import itertools
 import json
 import math
+import random
 import statistics
 import subprocess
 import sys
@@ -16,18 +19,36 @@ import time
 from pathlib import Path
 from typing import Any
 
-BUDGETS = (25, 35, 50, 100)
+BUDGETS = (15, 25, 35, 50, 100)
 SEEDS = range(20)
 
 
-def replay(gpuprobe: str, cache: str, budget: int, seed: int) -> Any:
+def replay(gpuprobe: str, cache: str, budget: int, seed: int, prior: str = "") -> Any:
     options = ["--replay", cache, "--budget", str(budget), "--seed", str(seed), "--json"]
+    options += ["--prior", prior] if prior else []
     return json.loads(subprocess.check_output([gpuprobe, "tune", *options]))
 
 
-def scores(gpuprobe: str, cache: str) -> list[float]:
+def misleading(cache: str, kind: str) -> str:
+    """The cache with its times given to other configurations."""
+    data = json.load(gzip.open(cache) if cache.endswith(".gz") else open(cache))
+    timed = [entry for entry in data["cache"].values() if not isinstance(entry["time"], str)]
+    timed.sort(key=lambda entry: entry["time"])
+    times = [entry["time"] for entry in reversed(timed)]
+    if kind == "shuffled":
+        random.Random(0).shuffle(times)
+    for entry, other in zip(timed, times, strict=True):
+        entry["time"] = other
+    return json.dumps(data)
+
+
+def scores(gpuprobe: str, cache: str, prior: str = "") -> list[float]:
     """One for each budget. A search does not know its budget, so a short one begins a long one."""
-    runs = [replay(gpuprobe, cache, max(BUDGETS), seed) for seed in SEEDS]
+    with tempfile.NamedTemporaryFile("w") as made:
+        if prior in ("reversed", "shuffled"):
+            print(misleading(cache, prior), file=made, flush=True)
+            prior = made.name
+        runs = [replay(gpuprobe, cache, max(BUDGETS), seed, prior) for seed in SEEDS]
     return [
         statistics.mean(
             run["optimum_ms"]
@@ -61,7 +82,7 @@ def seconds_choosing(gpuprobe: str) -> float:
 
 
 def main(gpuprobe: str, *caches: str) -> None:
-    rows = {Path(cache).name: scores(gpuprobe, cache) for cache in caches}
+    rows = {Path(cache.split(",")[0]).name: scores(gpuprobe, *cache.split(",")) for cache in caches}
     if rows:
         rows["mean"] = [statistics.mean(column) for column in zip(*rows.values(), strict=False)]
         print(f"{'trials':32}", *(f"{budget:5}" for budget in BUDGETS))

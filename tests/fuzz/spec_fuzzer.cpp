@@ -5,6 +5,7 @@
 #include "core/spec/fit.hpp"
 #include "core/spec/trial.hpp"
 #include "io/toml.hpp"
+#include "tune/argument_reader.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace gpuprobe;
@@ -14,6 +15,13 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const Result<Spec> spec = spec_from_toml(*table, "");
   if (!spec) return 0;
   const CompiledSpec compiled = *CompiledSpec::of(*spec);
+  if (const toml::array* arguments = (*table)["tune"]["arguments"].as_array()) {
+    TuneJob job;
+    if (!read_arguments(*arguments, compiled.names(), job)) return 0;
+    for (const KernelArgument& argument : job.arguments) {
+      if (argument.offset >= job.parameters.at(argument.parameter).size) std::abort();
+    }
+  }
   if (compiled.combinations() > 5000) return 0;
   const std::array gpus{catalog().front(), catalog().back()};
   const Result<FitResponse> response = fit(*spec, gpus);

@@ -3,7 +3,8 @@ if(NOT GPUPROBE_NVCC)
 endif()
 
 set(cubins)
-foreach(name first fitted_1 fitted_2 fitted_3 held_out)
+foreach(name first fitted_1 fitted_2 fitted_3 held_out shapes_fitted shapes_held_out grids
+             grids_held_out)
   list(APPEND cubins ${GPUPROBE_TEST_KERNELS}/model/${name}.cubin)
   gpuprobe_nvcc(${GPUPROBE_TEST_KERNELS}/model/${name}.cubin ../fixtures/model/${name}.cu
                 FLAGS -arch=sm_90 -cubin)
@@ -11,6 +12,9 @@ endforeach()
 foreach(sm 86 120)
   list(APPEND cubins ${GPUPROBE_TEST_KERNELS}/model/first_sm${sm}.cubin)
   gpuprobe_nvcc(${GPUPROBE_TEST_KERNELS}/model/first_sm${sm}.cubin ../fixtures/model/first.cu
+                FLAGS -arch=sm_${sm} -cubin)
+  list(APPEND cubins ${GPUPROBE_TEST_KERNELS}/model/shapes_sm${sm}.cubin)
+  gpuprobe_nvcc(${GPUPROBE_TEST_KERNELS}/model/shapes_sm${sm}.cubin ../fixtures/model/shapes_fitted.cu
                 FLAGS -arch=sm_${sm} -cubin)
 endforeach()
 add_custom_target(model_kernels DEPENDS ${cubins})
@@ -22,4 +26,14 @@ target_compile_options(launching_driver PRIVATE -O0)
 set_target_properties(launching_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in-launches)
 
-gpuprobe_test(tuning LINK gpuprobe_tune DEPENDS model_kernels launching_driver gpuprobe_cli)
+# It runs on the guard's stand-ins.
+add_executable(configured_program configured_program.cpp)
+target_link_libraries(configured_program PRIVATE
+  gpuprobe::gpuprobe stand_in_cupti guard_driver gpuprobe_cuda_headers ${CMAKE_DL_LIBS})
+target_include_directories(configured_program PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(configured_program SYSTEM PRIVATE ${GPUPROBE_CUPTI_INCLUDE})
+set_target_properties(configured_program PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in-guard)
+
+gpuprobe_test(tuning LINK gpuprobe_tune
+  DEPENDS model_kernels launching_driver gpuprobe_cli gpuprobe_guard configured_program)

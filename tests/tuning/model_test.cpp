@@ -7,24 +7,12 @@
 #include "core/base/text.hpp"
 #include "core/kernel/traits.hpp"
 #include "core/suggest/planner.hpp"
-#include "io/binary.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/recorded.hpp"
+#include "tests/tuning/timed_kernels.hpp"
 
 namespace gpuprobe::testing {
 namespace {
-
-using Kernels = std::map<std::string, Kernel>;
-
-Kernels kernels_of(std::initializer_list<const char*> files) {
-  Kernels kernels;
-  for (const char* file : files) {
-    const BinaryFile binary =
-        must(read_binary(build_path(cat("test-kernels/model/", file, ".cubin")), {.traits = true}));
-    for (const Kernel& kernel : binary.kernels) kernels[kernel.name] = kernel;
-  }
-  return kernels;
-}
 
 Threads suggested(const Profile& gpu, const Kernel& kernel, Count elements) {
   Plan plan;
@@ -33,28 +21,17 @@ Threads suggested(const Profile& gpu, const Kernel& kernel, Count elements) {
   return plan.block.x;
 }
 
-// Times over the best block's, across the recorded sizes of some kernels.
-struct Slowdown {
-  double mean = 1;
-  double worst = 1;
-};
-
 template <class Chooser>
 Slowdown slowdown_of(const Kernels& kernels, const char* chooser_name, Chooser choose) {
   std::vector<double> ratios;
   for (const Row& row : read_table("model/times.tsv")) {
     const auto kernel = kernels.find(row.at("kernel"));
     if (kernel == kernels.end()) continue;
-    std::vector<double> times;
-    for (const auto time : split(row.at("microseconds"), ' '))
-      times.push_back(std::stod(std::string(time)));
+    const std::vector<double> times = numbers_in(row.at("microseconds"));
     ratios.push_back(times.at(choose(kernel->second, row) / 32 - 1) / std::ranges::min(times));
   }
   EXPECT_EQ(ratios.size(), 7 * kernels.size());
-  Slowdown slowdown{.worst = std::ranges::max(ratios)};
-  for (const double ratio : ratios) slowdown.mean *= std::pow(ratio, 1.0 / ratios.size());
-  std::printf("%s: %.3f, and %.2f at worst\n", chooser_name, slowdown.mean, slowdown.worst);
-  return slowdown;
+  return summarize(ratios, chooser_name);
 }
 
 Slowdown model_slowdown(const Kernels& kernels) {

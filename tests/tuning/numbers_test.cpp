@@ -7,7 +7,7 @@
 
 #include "core/kernel/cubin.hpp"
 #include "tests/support/fixtures.hpp"
-#include "tune/nvrtc.hpp"
+#include "tune/compiler.hpp"
 
 namespace gpuprobe::testing {
 namespace {
@@ -72,15 +72,14 @@ TEST(Nvrtc, CompilesATemplateWithTheParametersAsMacros) {
       __syncthreads();
       p[1] = s[3];
     })";
-  const Result<CompiledKernel> compiled = compile_kernel(job, source, {{"SIZE", 100}}, {8, 6});
-  if (!compiled && compiled.error().message.starts_with("NVRTC was not found")) GTEST_SKIP();
+  const Result<CompiledKernel> compiled = Compiler(job, source, {8, 6}).compile({{"SIZE", 100}});
   const Kernel kernel = must(read_cubin(must(compiled).cubin)).at(0);
   EXPECT_EQ(kernel.name, compiled->mangled_name);
   EXPECT_EQ(kernel.static_shared, 400);
-  EXPECT_THAT(error_of(compile_kernel(job, source, {{"SIZE", 0}}, {8, 6})),
+  EXPECT_THAT(error_of(Compiler(job, source, {8, 6}).compile({{"SIZE", 0}})),
               HasSubstr("empty tile"));
   job.compiler_options = {"-arch=compute_86"};
-  EXPECT_THAT(error_of(compile_kernel(job, source, {{"SIZE", 100}}, {8, 6})),
+  EXPECT_THAT(error_of(Compiler(job, source, {8, 6}).compile({{"SIZE", 100}})),
               HasSubstr("no cubin"));
 }
 

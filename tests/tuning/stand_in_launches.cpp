@@ -58,6 +58,9 @@ CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, std::size_t size) {
 
 CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned block, unsigned,
                         unsigned, unsigned, CUstream, void** arguments, void**) {
+  // A test of how arguments are laid out names a file for the first bytes of the fourth.
+  if (const char* path = std::getenv("STAND_IN_FOURTH_ARGUMENT"))
+    (void)gpuprobe::write_file(path, {static_cast<const char*>(arguments[3]), 48});
   const long count = *static_cast<long*>(arguments[2]) - (block == 32 ? 1 : 0);
   std::copy_n(*static_cast<float**>(arguments[0]), count, *static_cast<float**>(arguments[1]));
   if (block == 64) fault = CUDA_ERROR_ILLEGAL_ADDRESS;

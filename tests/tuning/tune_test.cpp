@@ -81,6 +81,25 @@ class Tune : public ::testing::Test {
     return trial == run.trials.end() ? "not tried" : trial->failure.value_or("none");
   }
 
+  // The spec with one text replaced.
+  std::string edited(const std::string& spec, const std::string& from,
+                     const std::string& to) const {
+    std::string text = must(read_file(spec, kMiB));
+    return home.write("spec.toml", text.replace(text.find(from), from.size(), to));
+  }
+
+  std::string flags(Arguments arguments) const {
+    arguments.insert(arguments.begin(), {"params", "get", "--flags"});
+    const Outcome outcome = home.gpuprobe(arguments);
+    return outcome.status == 0 ? outcome.out : outcome.err;
+  }
+
+  Count stored(ChoiceKind kind) const {
+    const auto list = home.gpuprobe({"call", "List", R"({"kind": "choice"})"}).json<ListResponse>();
+    return std::ranges::count(list.records, kind,
+                              [](const Record& one) { return one.choice->kind; });
+  }
+
   Home home;
   const std::string cubin = build_path("test-kernels/model/first.cubin");
   const std::string saxpy = cat("file = '", cubin, "'\nname = 'saxpy'\n");
@@ -101,7 +120,7 @@ TEST_F(Tune, AKernelsWrongCrashingAndHangingBlocksAreBadAndTheBestIsServed) {
   EXPECT_EQ(suggest("1e7").block, suggest("5000").block);
 }
 
-TEST_F(Tune, ANewRunReplacesTheTimesOfTheLast) {
+TEST_F(Tune, AWinnerThatIsNoLongerACandidateIsNoLongerServed) {
   tune(kernel_spec(saxpy, "256, 512"));
   EXPECT_EQ(suggest("5000").block, Dim3{512});
   tune(kernel_spec(saxpy, "128, 256"));
@@ -113,11 +132,125 @@ TEST_F(Tune, ACompiledCandidateMeetsTheRulesBeforeItRuns) {
                            __global__ void __launch_bounds__(512) copy(float*, float*, long) {})");
   const Outcome outcome = home.gpuprobe(
       {"tune", kernel_spec("source = 'copy.cu'\nname = 'copy'", "128, 256, 640"), "--json"});
-  if (outcome.err.find("NVRTC was not found") != std::string::npos) GTEST_SKIP();
   const auto run = outcome.json<PrintedRun>();
   EXPECT_THAT(failure(run, 128), HasSubstr("not 128"));
   EXPECT_THAT(failure(run, 640), HasSubstr("the limit is 512"));
   EXPECT_EQ(run.best->values.at("B"), 256);
+}
+
+TEST_F(Tune, ASourceWithHostCodeIsCompiledByNvccAndItsWinnerIsServed) {
+  home.write("copy.cu", R"(#include <iostream>
+                           template <int> __global__ void copy(float*, float*, long) {}
+                           int main() { std::cout << B; })");
+  EXPECT_EQ(
+      tune(kernel_spec("source = 'copy.cu'\nname = 'copy<B>'", "256, 512")).best->values.at("B"),
+      512);
+  EXPECT_EQ(flags({"copy", "--elements", "5000"}), "-DB=512\n");
+}
+
+TEST_F(Tune, ASourcesOwnDefineOfAParameterIsAnErrorUnlessItIsADefault) {
+  home.write("copy.cu", "#include \"size.h\"\n__global__ void copy(float*, float*, long) {}");
+  const std::string spec = kernel_spec("source = 'copy.cu'\nname = 'copy'", "256, 512");
+  home.write("size.h", "#undef B\n#define B 256\n");
+  const Outcome outcome = home.gpuprobe({"tune", spec});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("its own #define of B"));
+  EXPECT_EQ(stored(ChoiceKind::kBad), 0);
+  home.write("size.h", "#ifndef B\n#define B 256\n#endif\n");
+  EXPECT_EQ(tune(spec).best->values.at("B"), 512);
+}
+
+TEST_F(Tune, LaysOutVectorsAndStructsAsCDoes) {
+  struct Expected {
+    char flag = 7;
+    char padding[3]{};
+    unsigned size[3]{256, 2, 1};
+    alignas(16) float colour[4]{1, 2, 3.5, 4};
+    short step = -1;
+    char more_padding[6]{};
+  } expected;
+  home.environment["STAND_IN_FOURTH_ARGUMENT"] = home.path("passed");
+  const std::string spec = edited(kernel_spec(saxpy, "256"), "value = 5000 }]",
+                                  R"(value = 5000 }, { name = 's', fields = [
+      { type = 'int8', value = 7 }, { type = 'dim3', value = ['B', 2] }, { type = 'float4', value = [1, 2, 3.5, 4] },
+      { type = 'int16', value = -1 }, { name = 'data', type = 'float2', count = 10 }] }])");
+  ASSERT_TRUE(tune(spec).best);
+  const std::string passed = must(read_file(home.path("passed"), kKiB));
+  EXPECT_EQ(passed.substr(0, 40), std::string_view(reinterpret_cast<const char*>(&expected), 40));
+  EXPECT_NE(passed.substr(40), std::string(8, '\0'));
+  EXPECT_THAT(home.gpuprobe({"tune", edited(spec, "3.5, 4", "3.5")}).err,
+              HasSubstr("a list of 4 numbers"));
+}
+
+TEST_F(Tune, TheWinnerOfAFixedGridIsServedAtEverySize) {
+  const std::string spec =
+      edited(kernel_spec(saxpy, "128, 256, 512"), "'(5000 + B - 1) // B'", "'132'");
+  tune(edited(spec, "elements = 5000", ""));
+  for (const char* elements : {"20000", "40000", "1e7"})
+    EXPECT_EQ(suggest(elements).block, Dim3{512});
+}
+
+TEST_F(Tune, ARunWithNoSuccessStoresNothingAndAShortOneLosesNothing) {
+  tune(command_spec("echo $((10 + $1)) ms"));
+  EXPECT_EQ(home.gpuprobe({"tune", command_spec("./absent")}).status, 1);
+  EXPECT_EQ(home.gpuprobe({"tune", command_spec("exit 1")}).status, 1);
+  // The machine is slower now, so other candidates' earlier times are below the winner's new one.
+  EXPECT_EQ(home.gpuprobe({"tune", command_spec("echo $((14 + $1)) ms"), "--budget", "1"}).status,
+            0);
+  EXPECT_EQ(stored(ChoiceKind::kMeasured), 8);
+  EXPECT_EQ(stored(ChoiceKind::kBad), 0);
+  EXPECT_EQ(flags({"job"}), "-DX=1\n");
+  // Now the code has changed.
+  home.gpuprobe({"tune", command_spec("echo $((90 - $1)) ms"), "--budget", "4"});
+  EXPECT_NE(flags({"job"}), "-DX=1\n");
+}
+
+TEST_F(Tune, ACommandThatCannotStartOrMayBeBuildingBansNothing) {
+  const std::string script = "case $1 in 1) ./absent ;; 2) sleep 60 ;; *) echo $1 ms ;; esac";
+  tune(command_spec(script, "timeout = 2"));
+  EXPECT_EQ(stored(ChoiceKind::kMeasured), 6);
+  EXPECT_EQ(stored(ChoiceKind::kBad), 0);
+}
+
+TEST_F(Tune, ABuildStepRunsBeforeTheCommandAndOutsideItsTimeout) {
+  const PrintedRun run = tune(command_spec(
+      "cat built",
+      "timeout = 2\nbuild = 'case {X} in 1) exit 1 ;; 8) sleep 2.5 ;; esac; echo {X} ms > built'"));
+  EXPECT_THAT(failure(run, 1), HasSubstr("does not build"));
+  EXPECT_EQ(failure(run, 8), "none");
+  EXPECT_EQ(run.best->time_ms, 2);
+}
+
+TEST_F(Tune, StartsFromWhatIsStoredForAnotherGpu) {
+  const std::string spec = command_spec("echo $((1 + ($1 - 5) * ($1 - 5))) ms");
+  ASSERT_EQ(home.gpuprobe({"tune", spec, "--gpu", "RTX 3090"}).status, 0);
+  EXPECT_EQ(home.gpuprobe({"tune", spec, "--budget", "1", "--json"})
+                .json<PrintedRun>()
+                .best->values.at("X"),
+            5);
+}
+
+TEST_F(Tune, ListsAKernelsCandidatesWithNoGpu) {
+  const Home bare;
+  const std::string spec = kernel_spec("source = 'copy.cu'\nname = 'copy'", "256, 2048");
+  EXPECT_THAT(bare.gpuprobe({"tune", spec, "--list"}).out, HasSubstr("B=2048\nB=256\n"));
+  EXPECT_THAT(bare.gpuprobe({"tune", spec, "--list", "--gpu", "T4"}).out,
+              HasSubstr("1 for block/too-many-threads"));
+}
+
+TEST_F(Tune, AReplayWithAPriorStartsFromItsFastest) {
+  const std::string cache = source_path("tests/fixtures/tuners/matmul_h100.json");
+  EXPECT_THAT(home.gpuprobe({"tune", "--replay", cache, "--prior", cache, "--budget", "1"}).out,
+              HasSubstr("1.000x of the file's best"));
+  const std::string other = source_path("tests/fixtures/tuners/cache.json");
+  EXPECT_THAT(home.gpuprobe({"tune", "--replay", cache, "--prior", other}).err,
+              HasSubstr("another kernel"));
+}
+
+TEST_F(Tune, RefusesToMeasureInsideADryRun) {
+  home.environment["GPUPROBE_DRY"] = home.path("dry");
+  EXPECT_THAT(home.gpuprobe({"tune", command_spec("echo 1")}).err, HasSubstr("made up"));
+  EXPECT_THAT(home.gpuprobe({"tune", "--", "true"}).err, HasSubstr("made up"));
 }
 
 TEST_F(Tune, AReferenceThatFailsEndsTheRunAndMarksNothing) {

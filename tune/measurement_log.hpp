@@ -5,10 +5,10 @@
 namespace gpuprobe {
 
 // The measurements of an unfinished run, one on each line of a file. It is locked while open.
-class Journal {
+class MeasurementLog {
  public:
   // The file is named after all that the times depend on, so a changed job starts afresh.
-  static Result<Journal> open(const TuneJob& job, const Profile& gpu, bool restart);
+  static Result<MeasurementLog> open(const TuneJob& job, const Profile& gpu, bool restart);
 
   const std::vector<Measurement>& earlier() const { return earlier_; }
   Result<> append(const Measurement& measurement);

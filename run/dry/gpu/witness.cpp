@@ -72,7 +72,9 @@ void Witness::timed() {
 
 Count& Witness::report(Report report) {
   report.gpu = gpu().card.profile.name;
-  if (report.library.empty()) report.library = calling_library();
+  report.library = calling_library();
+  // Triton builds one of these for each kernel.
+  if (report.library.starts_with("__triton_launcher")) report.library = "Triton";
   if (report.finding.severity == Severity::kError && !failed_calls_) failed_calls_ = 0;
   Count& counter = journal_.report(std::move(report));
   flush();

@@ -116,14 +116,13 @@ std::vector<std::string> DryEnvironment::variables_for(const Profile& gpu,
   return variables;
 }
 
-std::optional<std::string> triton_kernel_needing(const Profile& gpu, Bytes shared) {
+std::vector<std::string> triton_kernels_needing(const Profile& gpu, Bytes shared) {
   std::set<std::string> names;
   for (const std::filesystem::path& file : triton_files(gpu, ".json")) {
     const Result<std::optional<TritonLaunch>> launch = read_triton_launch(file);
     if (launch && *launch && launch->value().dynamic_shared == shared) names.insert(file.stem());
   }
-  if (names.empty()) return std::nullopt;
-  return join(std::vector(names.begin(), names.end()), " or ");
+  return {names.begin(), names.end()};
 }
 
 void forget_autotuning(const Profile& gpu) {

@@ -21,9 +21,8 @@ class DryEnvironment {
   DrySettings settings_;
 };
 
-// The name of the kernel in this card's Triton cache that needs this much shared memory, if there
-// is one. Triton's own error does not name it.
-std::optional<std::string> triton_kernel_needing(const Profile& gpu, Bytes shared);
+// The kernels in this card's Triton cache that need this much shared memory, of any program.
+std::vector<std::string> triton_kernels_needing(const Profile& gpu, Bytes shared);
 
 // Removes what Triton's autotuner has stored for this card, since its times were made up.
 void forget_autotuning(const Profile& gpu);

@@ -38,6 +38,16 @@ std::string place_in_traceback(std::string_view output) {
   return place;
 }
 
+// Triton's error leaves the kernel out, but its traceback has the name somewhere.
+std::string refused_kernel(const Finding& finding, std::string_view output, const Profile& gpu) {
+  std::vector<std::string> names;
+  if (is(finding, FindingKind::kSharedMemory) && finding.requested) {
+    names = triton_kernels_needing(gpu, finding.requested.value());
+  }
+  std::erase_if(names, [&](const std::string& name) { return output.find(name) == output.npos; });
+  return names.empty() ? "the program's own check" : join(names, " or ");
+}
+
 }  // namespace
 
 std::optional<Report> own_refusal(std::string_view output, const Profile& gpu) {
@@ -52,11 +62,9 @@ std::optional<Report> own_refusal(std::string_view output, const Profile& gpu) {
                                   .message = cause.message};
   finding.fix = cause.fix;
   finding.why = cat("the program says: ", cause.evidence);
-  const bool of_shared_memory = is(finding, FindingKind::kSharedMemory) && finding.requested;
-  const auto kernel =
-      of_shared_memory ? triton_kernel_needing(gpu, finding.requested.value()) : std::nullopt;
+  std::string subject = refused_kernel(finding, output, gpu);
   return Report{.finding = std::move(finding),
-                .subject = kernel.value_or("the program's own check"),
+                .subject = std::move(subject),
                 .gpu = gpu.name,
                 .place = place_in_traceback(output),
                 .count = 1};

@@ -41,3 +41,7 @@ foreach(source ${sources})
     gpuprobe_add_check(${example} GPUS sm_75+)
   endif()
 endforeach()
+
+# The same program as it would be shipped. Its users need no gpuprobe.
+add_executable(hvm_shipped hvm.cu)
+gpuprobe_embed_params(hvm_shipped hvm_params.json)

@@ -5,6 +5,8 @@
 //   gpuprobe params add examples/hvm.toml
 //   ./hvm          looks L and G up
 //   ./hvm L G      uses these, as a program with hard-coded sizes would
+//
+// ./hvm_shipped has the spec built in, from `gpuprobe export hvm_params.json --only hvm.evaluator`.
 
 #include <cstdio>
 #include <cstdlib>

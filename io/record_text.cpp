@@ -1,5 +1,6 @@
 #include "io/record_text.hpp"
 
+#include <cstdio>
 #include <ctime>
 
 #include "core/base/text.hpp"
@@ -12,8 +13,8 @@ namespace {
 std::string describe_choice(const Choice& choice) {
   constexpr std::array kNouns{"pin", "measurement", "ban"};
   return cat("the ", kNouns[static_cast<std::size_t>(choice.kind)], ' ', to_text(choice.values),
-             choice.time_ms ? cat(" (", *choice.time_ms, " ms)") : "", " for ", name_in(choice),
-             " on ", choice.gpu);
+             choice.time_ms ? cat(" (", measured_time_text(*choice.time_ms), ')') : "", " for ",
+             name_in(choice), " on ", choice.gpu);
 }
 
 std::string describe_body(const Record& record) {
@@ -49,6 +50,12 @@ std::string describe_version(const Record& record) {
   if (record.written_at == 0) return describe(record);
   return cat(describe(record), " (", printable(record.author), record.author.empty() ? "" : ", ",
              time_of_day_text(record.written_at), " UTC)");
+}
+
+std::string measured_time_text(double milliseconds) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.5g ms", milliseconds);
+  return text.data();
 }
 
 std::string time_of_day_text(Count time) {

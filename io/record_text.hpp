@@ -16,6 +16,9 @@ std::string describe(const Record& record);
 // The same with " (alice, 2027-01-02 13:50 UTC)", which tells two versions apart.
 std::string describe_version(const Record& record);
 
+// "8.7142 ms".
+std::string measured_time_text(double milliseconds);
+
 // "2027-01-02 13:50", in UTC, for milliseconds since 1970.
 std::string time_of_day_text(Count time);
 

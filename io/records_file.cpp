@@ -24,11 +24,14 @@ struct ExportOutline : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ExportOut
     has_records |= key == "records";
     return true;
   }
-  bool RawNumber(const char* digits, rapidjson::SizeType size, bool) {
+  bool String(const char* digits, rapidjson::SizeType size, bool) {
     if (depth == 1 && key == "gpuprobe_export") {
-      if (const Result<Count> number = parse_count({digits, size})) format = *number;
+      if (const Result<Count> number = from_json<Count>({digits, size})) format = *number;
     }
     return Default();
+  }
+  bool RawNumber(const char* digits, rapidjson::SizeType size, bool) {
+    return String(digits, size, false);
   }
   bool StartObject() {
     if (depth == 1 && key == "records") return false;

@@ -10,6 +10,6 @@ using ResultSink = std::function<void(const CheckItem& item, std::span<GpuResult
 // The service checks the kernels that it stores. Those in hand are passed to the same function of
 // the rules here, since a library has too many to send. `build` is as in CheckRequest.
 Result<> check_in_batches(Session& session, CheckInput& input, std::span<const Profile> gpus,
-                          const ResultSink& sink, const std::optional<std::string>& build = {});
+                          const ResultSink& sink, const std::optional<std::string>& build);
 
 }  // namespace gpuprobe

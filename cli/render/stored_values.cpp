@@ -23,7 +23,7 @@ std::string written_text(const StoredValue& value) {
 
 std::string remarks_on(const StoredValue& value) {
   std::vector<std::string> remarks;
-  if (value.choice.time_ms) remarks.push_back(cat(*value.choice.time_ms, " ms"));
+  if (value.choice.time_ms) remarks.push_back(measured_time_text(*value.choice.time_ms));
   // That a slower measurement is outranked needs no saying.
   if (value.reason && (value.state != ValueState::kOutranked || !value.choice.time_ms))
     remarks.push_back(*value.reason);

@@ -25,9 +25,14 @@ struct ValuesEqual {
   bool operator()(const Values* a, const Values* b) const { return *a == *b; }
 };
 
+struct SharedCandidate {
+  const Choice* choice;
+  bool is_in_every_group = false;
+};
+
 // Values that were measured in more of the groups come first, and then those whose worst time is
 // nearest to its group's best.
-std::vector<const Choice*> best_in_every_group(std::span<const StoredChoices::Member> members) {
+std::vector<SharedCandidate> best_in_every_group(std::span<const StoredChoices::Member> members) {
   struct Score {
     Count groups_without;
     double worst_slowdown = 0;
@@ -42,7 +47,11 @@ std::vector<const Choice*> best_in_every_group(std::span<const StoredChoices::Me
     if (member.served && seen.insert(member.served->group.choices.data()).second)
       groups.push_back(&*member.served);
   }
-  if (groups.size() == 1) return {groups[0]->group.choices.begin(), groups[0]->group.choices.end()};
+  std::vector<SharedCandidate> ordered;
+  if (groups.size() == 1) {
+    for (const Choice* choice : groups[0]->group.choices) ordered.push_back({choice, true});
+    return ordered;
+  }
   std::vector<Score> scores;
   std::unordered_map<const Values*, std::size_t, ValuesHash, ValuesEqual> places;
   for (const ServedChoice* served : groups) {
@@ -58,8 +67,7 @@ std::vector<const Choice*> best_in_every_group(std::span<const StoredChoices::Me
     }
   }
   std::sort(scores.begin(), scores.end());
-  std::vector<const Choice*> ordered;
-  for (const Score& score : scores) ordered.push_back(score.choice);
+  for (const Score& score : scores) ordered.push_back({score.choice, score.groups_without == 0});
   return ordered;
 }
 
@@ -84,15 +92,16 @@ const StoredChoices::Costs* StoredChoices::costs_of(const Choice& choice) {
   return known->get();
 }
 
-Result<Verdict> StoredChoices::verdict_on(FitTarget& target, const Choice& choice) {
+Result<Verdict> StoredChoices::verdict_on(FitTarget& target, const Choice& choice, bool has_run) {
   if (++steps_ > kMostStoredSteps) {
     return too_large("too many stored values fail on these GPUs; name fewer GPUs at once");
   }
   const Costs* costs = costs_of(choice);
   if (costs == nullptr || !target.prefilter.passes(costs->usage)) return Verdict::kFails;
   steps_ += kStepsOfAStoredCheck + target.bans.searches();
-  return target.bans.covers(costs->point) ? Verdict::kFails
-                                          : target.trial.check(costs->demand).verdict;
+  if (target.bans.covers(costs->point)) return Verdict::kFails;
+  return (has_run ? target.trial.check_measured(costs->demand) : target.trial.check(costs->demand))
+      .verdict;
 }
 
 Result<std::optional<ServedChoice>> StoredChoices::serve(FitTarget& target,
@@ -126,13 +135,15 @@ std::vector<const Choice*> StoredChoices::least_demanding_pins(std::span<const M
 }
 
 Result<std::optional<Point>> StoredChoices::serve_all(std::vector<Member> members) {
-  const std::vector<const Choice*> candidates = std::ranges::any_of(members, &Member::has_pin)
-                                                    ? least_demanding_pins(members)
-                                                    : best_in_every_group(members);
-  for (const Choice* candidate : candidates) {
+  std::vector<SharedCandidate> candidates;
+  for (const Choice* pin : least_demanding_pins(members)) candidates.push_back({pin});
+  if (candidates.empty()) candidates = best_in_every_group(members);
+  for (const auto& [candidate, is_in_every_group] : candidates) {
     auto member = members.begin();
     for (; member != members.end(); ++member) {
-      const Verdict verdict = GPUPROBE_TRY(verdict_on(*member->target, *candidate));
+      const bool has_run =
+          is_in_every_group && member->served && member->served->group.basis == Basis::kMeasured;
+      const Verdict verdict = GPUPROBE_TRY(verdict_on(*member->target, *candidate, has_run));
       if (verdict != Verdict::kOk && verdict != member->verdict) break;
     }
     if (member == members.end()) return std::optional(costs_of(*candidate)->point);

@@ -48,7 +48,8 @@ class StoredChoices {
 
   // Null if the spec does not allow the choice.
   const Costs* costs_of(const Choice& choice);
-  Result<Verdict> verdict_on(FitTarget& target, const Choice& choice);
+  // `has_run` says that the choice's values were measured on the target's own model.
+  Result<Verdict> verdict_on(FitTarget& target, const Choice& choice, bool has_run = false);
   std::vector<const Choice*> least_demanding_pins(std::span<const Member> members);
 
   const CompiledSpec& spec_;

@@ -43,6 +43,8 @@ class ImportedFiles {
 
   // The specs and kernels whose pins and bans the import may have left without effect.
   const std::set<std::string>& names() const { return names_; }
+  // The first few fields that this gpuprobe does not know.
+  const std::set<std::string>& unknown_fields() const { return unknown_fields_; }
 
  private:
   struct File {
@@ -74,6 +76,7 @@ class ImportedFiles {
 
   Result<> open_export(std::string_view text) {
     constexpr std::size_t kMostNamesJudged = 100;
+    constexpr std::size_t kMostFieldsNamed = 10;
     files_.push_back({GPUPROBE_TRY(RecordsReader::of(text))});
     const RecordsReader& reader = files_.back().exported;
     for (std::size_t i = 0; i < reader.size(); ++i) {
@@ -82,6 +85,10 @@ class ImportedFiles {
         if (record.spec) names_.insert(record.spec->name);
         if (record.choice && record.choice->how == How::kManual)
           names_.insert(name_in(*record.choice));
+      }
+      for (const auto& [pointer, value] : record.unknown_fields) {
+        if (unknown_fields_.size() < kMostFieldsNamed)
+          unknown_fields_.insert(pointer.substr(pointer.rfind('/') + 1));
       }
       if (record.spec) specs_.push_back(std::move(record));
     }
@@ -103,6 +110,7 @@ class ImportedFiles {
   std::vector<File> files_;
   std::vector<Record> specs_;
   std::set<std::string> names_;
+  std::set<std::string> unknown_fields_;
 };
 
 Result<ImportResponse> import_files(const Call& call, const ImportRequest& request) {
@@ -118,6 +126,9 @@ Result<ImportResponse> import_files(const Call& call, const ImportRequest& reque
   }));
   response.changed = written.changed;
   response.change = std::move(written.change);
+  for (const std::string& field : files.unknown_fields())
+    response.notes.push_back(
+        cat("the field ", quoted(field), " is kept, but this gpuprobe does not know it"));
   for (const std::string& name : files.names())
     std::ranges::move(notes_on_inapplicable(call, name), std::back_inserter(response.notes));
   return response;

@@ -81,6 +81,12 @@ TEST_F(Stored, OnlyGivesOneSpecOrKernelAndNothingOfTheMachine) {
   EXPECT_THAT(refused({"export", "--only", "blurr"}), HasSubstr("did you mean 'blur'"));
 }
 
+TEST_F(Stored, TheExamplesShippedExportIsOfItsSpec) {
+  succeeds({"import", source_path("examples/hvm_params.json")});
+  EXPECT_EQ(succeeds({"params", "get", "hvm.evaluator", "--gpu", "common"}).out,
+            succeeds({"fit", source_path("examples/hvm.toml"), "--gpu", "common"}).out);
+}
+
 TEST_F(Stored, AFieldOfANewerVersionIsReadAndKept) {
   add_spec();
   succeeds({"params", "pin", "s", "L=4", "--gpu", "t4"});
@@ -94,7 +100,8 @@ TEST_F(Stored, AFieldOfANewerVersionIsReadAndKept) {
   succeeds({"params", "remove", "s"});
   succeeds({"undo"});
   const Home other;
-  EXPECT_EQ(other.gpuprobe({"import", "-"}, succeeds({"export"}).out).status, 0);
+  EXPECT_THAT(other.gpuprobe({"import", "-"}, succeeds({"export"}).out).err,
+              HasSubstr("'unit' is kept"));
   const std::string again = other.gpuprobe({"export", "--only", "s"}).out;
   EXPECT_THAT(again, HasSubstr(R"("gpus":{"n":[1.5]})"));
   EXPECT_THAT(again, HasSubstr(R"("unit":"KiB")"));

@@ -17,16 +17,17 @@ TEST_F(Stored, FlagsForSeveralGpusAreAPinThatSuitsThemAllOrARefusal) {
 
 TEST_F(Stored, FlagsForSeveralGpusAreTheValuesMeasuredAsGoodOnThemAll) {
   const auto import = [&](const char* gpu, std::array<double, 3> times) {
-    succeeds({"import", "-"}, cat(R"({"device_name": ")", gpu,
-                                  R"(", "kernel_name": "k", "tune_params_keys": ["x", "y"],)",
-                                  R"("cache": {"1,3": {"x": 1, "y": 3, "time": )", times[0],
-                                  R"(}, "2,2": {"x": 2, "y": 2, "time": )", times[1],
-                                  R"(}, "3,1": {"x": 3, "y": 1, "time": )", times[2], "}}}"));
+    succeeds({"import", "-"},
+             cat(R"({"device_name": ")", gpu,
+                 R"(", "kernel_name": "k", "tune_params_keys": ["block_size_x", "y"],)",
+                 R"("cache": {"1,3": {"block_size_x": 256, "y": 3, "time": )", times[0],
+                 R"(}, "2,2": {"block_size_x": 512, "y": 2, "time": )", times[1],
+                 R"(}, "3,1": {"block_size_x": 768, "y": 1, "time": )", times[2], "}}}"));
   };
   import("Tesla T4", {1, 1.1, 2});
   import("NVIDIA A10", {20, 11, 10});
   EXPECT_EQ(succeeds({"params", "get", "k", "--flags", "--gpu=t4", "--gpu=a10"}).out,
-            "-Dx=2 -Dy=2\n");
+            "-Dblock_size_x=512 -Dy=2\n");
 }
 
 }  // namespace

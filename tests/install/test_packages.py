@@ -102,6 +102,7 @@ def test_the_cuda_examples_build_from_the_tarball_and_pass_their_check(
     build(examples, home / "build", f"-DCMAKE_PREFIX_PATH={from_tarball}", CUDACXX=tool("nvcc"))
     assert_judges_launches(home / "build/will_it_run")
     assert "gpuprobe.hvm" in run("ctest", "--test-dir", home / "build").stdout
+    assert not [name for name in needed_by(home / "build/hvm_shipped") if "gpuprobe" in name]
 
 
 def test_the_manuals_cmake_lines_link_and_check_a_program(from_tarball: Path, home: Path) -> None:

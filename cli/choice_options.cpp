@@ -15,7 +15,7 @@
 namespace gpuprobe {
 
 std::string names_text(std::span<const Profile> gpus) {
-  constexpr std::size_t kMostNamed = 4;
+  constexpr std::size_t kMostNamed = 12;
   std::vector<std::string> names;
   for (const Profile& gpu : gpus) {
     if (std::ranges::count(names, reported_name(gpu)) == 0) names.push_back(reported_name(gpu));

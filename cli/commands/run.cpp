@@ -91,7 +91,7 @@ class RunCommand : public Command {
     const bool records = request_.record && summary.processes > 0;
     const Result<> recorded =
         records ? write_file(*request_.record, launch_lines(run)) : Result<>{};
-    if (const Result<> stored = store_launches(session, run.tally, command_[0]); !stored) {
+    if (const Result<> stored = store_launches(session, run.tally, request_.command[0]); !stored) {
       session.tell(cat("the launches were not stored: ", stored.error().message));
     }
     if (request_.record && summary.unrecorded > 0) {

@@ -138,8 +138,8 @@ REFUSED: dict[str, tuple[str, Content, str]] = {
     "empty objects": ("call Devices -", lambda: request(gpus=[{}] * 200_000), "decodes to"),
     "empty records": (
         "import in",
-        lambda: request(gpuprobe_export=1, records=[{}] * 200_000),
-        "decodes to",
+        lambda: request(gpuprobe_export=1, records=[{}] * 1_000_001),
+        "1000000 records",
     ),
     "an endless launch": (LINES, lambda: request(kernel="k" * MIB), "limit of 1 MiB"),
     "GPUs times findings in a baseline": (

@@ -98,9 +98,9 @@ NAMED: dict[str, tuple[Callable[[str], str | bytes], list[str], str]] = {
 
 
 def answer(kind: str, text: str, home: Path) -> str:
-    """Without what rightly differs: the store's name, and the log's line as it stood."""
+    """Without what rightly differs: the store's name, the time, and the log's line as it stood."""
     printed = run(GPUPROBE, *FILES[kind][0].split(), stdin=text, GPUPROBE_HOME=home).stdout
-    return re.sub('"(store|evidence)": ?".*"', "", printed)
+    return re.sub(r'"(store|evidence)": ?".*"|"time": \d+', "", printed)
 
 
 @pytest.mark.parametrize(("how", "kind"), [(how, kind) for how in SAME for kind in SAME[how][1]])

@@ -64,7 +64,7 @@ TEST(Faults, AWriteThatDoesNotFitIsRefusedWholeAndTheDaemonGoesOn) {
   const Home home;
   const auto daemon = home.start_daemon();
   ASSERT_EQ(import_kernel(home, 1).status, 0);
-  const rlimit full{128 * kKiB, RLIM_INFINITY};
+  const rlimit full{512 * kKiB, RLIM_INFINITY};
   ASSERT_EQ(prlimit(daemon->pid(), RLIMIT_FSIZE, &full, nullptr), 0);
   const Outcome refused = import_kernel(home, 2, kMiB);
   EXPECT_EQ(refused.status, 2);

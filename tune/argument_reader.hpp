@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "io/toml.hpp"
 #include "tune/job.hpp"
 

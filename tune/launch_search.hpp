@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "tune/program.hpp"
 #include "tune/stored.hpp"
 #include "tune/tune.hpp"

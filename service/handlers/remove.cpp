@@ -25,20 +25,19 @@ Result<DeleteResponse> remove_own(const Call& call, const Keys& keys, const std:
 // Values may be stored for a card that only its own driver knows, so a name also stands for itself.
 Result<std::set<std::string>> gpu_keys_of(const Call& call, std::span<const GpuRef> references,
                                           std::span<const StoredValue> values) {
+  constexpr std::size_t kMostFilters = 1000;
+  if (references.size() > kMostFilters)
+    return too_large("a removal names at most ", kMostFilters, " GPUs");
   std::set<std::string> stored;
-  for (const StoredValue& value : values) stored.insert(value.choice.gpu);
+  for (const StoredValue& value : values) stored.insert(gpu_key(value.choice.gpu));
   std::set<std::string> keys;
-  std::vector<GpuRef> others;
   for (const GpuRef& reference : references) {
-    const auto is_it = [&](const std::string& gpu) {
-      return gpu_key(gpu) == gpu_key(reference.name);
-    };
-    std::ranges::any_of(stored, is_it) ? void(keys.insert(gpu_key(reference.name)))
-                                       : others.push_back(reference);
+    const Result<std::vector<Profile>> cards = every_variant(call, {&reference, 1});
+    if (!cards && !stored.contains(gpu_key(reference.name))) return cards.error();
+    keys.insert(gpu_key(reference.name));
+    if (!cards) continue;
+    for (const Profile& card : *cards) keys.insert(gpu_key(reported_name(card)));
   }
-  if (others.empty()) return keys;
-  for (const Profile& gpu : GPUPROBE_TRY(every_variant(call, others)))
-    keys.insert(gpu_key(reported_name(gpu)));
   return keys;
 }
 

@@ -35,11 +35,23 @@ bool any_is_always_zero(std::string_view text, const std::vector<std::string_vie
   return std::any_of(registers.begin(), registers.end(), is_zero);
 }
 
-void note_shared_uses(std::string_view operands, const Names& names, Body& body) {
-  for (std::string_view token; !(token = take_token(operands)).empty();) {
-    if (token.starts_with('%')) continue;
-    const auto variable = names.shared.find(token);
+// Only the words that start as one of the names does are looked up, so most text is skimmed.
+void note_shared_uses(std::string_view text, const Names& names, Body& body) {
+  const auto is_candidate = [&](Letters here, Letters next) {
+    const auto comment = (here == '/') & ((next == '/') | (next == '*'));
+    const auto in_word = (Letters((here | 0x20) - 'a') < 26) | (Letters(here - '0') < 10) |
+                         (here == '_') | (here == '$') | (here == '%') | (here == '.');
+    auto starts_name = comment & 0;
+    for (const unsigned char initial : names.shared_initials) starts_name |= next == initial;
+    return comment | (starts_name & ~in_word);
+  };
+  for (std::size_t at = 0; (at = find_where(text, at, is_candidate)) != text.npos;) {
+    // Reading a token passes over any comments before it.
+    std::string_view rest = text.substr(text[at] == '/' ? at : at + 1);
+    const auto variable = names.shared.find(take_token(rest));
     if (variable != names.shared.end()) body.module_shared.push_back(variable->second);
+    if (rest.empty()) return;
+    at = std::max(at + 1, text.size() - rest.size() - 1);
   }
 }
 
@@ -91,7 +103,10 @@ Names::Names(const Module& module) {
     functions.emplace(module.functions[index].name, index);
   }
   for (std::uint32_t index = 0; index < module.shared.size(); ++index) {
-    if (module.shared[index].size > 0) shared.emplace(module.shared[index].name, index);
+    const std::string_view name = module.shared[index].name;
+    if (module.shared[index].size == 0 || name.empty()) continue;
+    shared.emplace(name, index);
+    if (shared_initials.find(name.front()) == std::string::npos) shared_initials += name.front();
   }
 }
 
@@ -100,8 +115,8 @@ Body read_body(std::string_view text, const Names& names) {
   std::vector<std::string_view> indirect;
   constexpr std::size_t kTail = 64;
   body.ends = text.find("ret;", text.size() - std::min(kTail, text.size())) != text.npos;
-  const bool skim = body.ends && names.shared.empty();
-  const std::size_t skipped = skim ? text.size() - last_call_or_declaration(text) : 0;
+  if (!names.shared.empty()) note_shared_uses(text, names, body);
+  const std::size_t skipped = body.ends ? text.size() - last_call_or_declaration(text) : 0;
   for (std::string_view rest = text; rest.size() >= skipped;) {
     const std::optional<Statement> statement = take_statement(rest);
     if (!statement) break;
@@ -118,8 +133,6 @@ Body read_body(std::string_view text, const Names& names) {
       }
       if (callee != names.functions.end()) body.callees.push_back(callee->second);
       if (target.starts_with('%')) indirect.push_back(target);
-    } else if (!names.shared.empty()) {
-      note_shared_uses(statement->operands, names, body);
     }
     body.ends = body.ends || mnemonic == "ret" || mnemonic == "bra" || mnemonic == "exit" ||
                 mnemonic == "trap" || mnemonic == "call";

@@ -12,6 +12,8 @@ struct Names {
 
   std::unordered_map<std::string_view, std::uint32_t> functions;
   std::unordered_map<std::string_view, std::uint32_t> shared;
+  // The first letters of the shared variables, each once.
+  std::string shared_initials;
 };
 
 // What one function's own statements show.

@@ -1,6 +1,7 @@
 #include "io/binary.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "core/base/hash.hpp"
@@ -183,6 +184,59 @@ Result<> read_device_code(const ByteSource& source, const DeviceCode& code, bool
   });
 }
 
+// A program's PTX was made by the toolkit whose runtime it uses.
+void add_host_facts(Kernels& kernels, bool large) {
+  for (Kernel& kernel : kernels) {
+    kernel.in_large_library = large;
+    if (kernel.ptx_version) kernel.toolkit = cuda_for_ptx(kernel.ptx_version.value());
+  }
+}
+
+// The driver can link separately compiled code again from the PTX that all of its parts have. The
+// linker makes one module of them, so it is known which only if just one has no PTX of its own.
+void add_relocatable_ptx(DeviceCode& code) {
+  const auto lacks_ptx = [](const Fatbin& fatbin) {
+    return std::ranges::none_of(fatbin.entries,
+                                [](auto& one) { return one.target.kind == ImageKind::kPtx; });
+  };
+  if (code.relocatable.empty() || std::ranges::count_if(code.loaded, lacks_ptx) != 1) return;
+  Fatbin& linked = *std::ranges::find_if(code.loaded, lacks_ptx);
+  for (const FatbinEntry& entry : code.relocatable.front().entries) {
+    const auto has_it = [&](const Fatbin& part) {
+      return std::ranges::count(part.entries, entry.target, &FatbinEntry::target) > 0;
+    };
+    if (std::ranges::all_of(code.relocatable, has_it)) linked.entries.push_back(entry);
+  }
+}
+
+Result<> sample_device_code(const ByteSource& source, DeviceCode code, const ReadOptions& options,
+                            const ModuleSink& sink) {
+  GPUPROBE_TRY(options.allowance->unpack(unpacked_size(code)));
+  add_relocatable_ptx(code);
+  std::map<std::string, std::vector<const Fatbin*>> alike;
+  for (const Fatbin& fatbin : code.loaded) {
+    std::string headers;
+    for (const FatbinEntry& entry : fatbin.entries)
+      headers += cat(to_text(entry.target), ' ', entry.version, ' ', entry.codec == Codec::kZstd);
+    alike[headers].push_back(&fatbin);
+  }
+  FatbinReader reader(source, options);
+  for (auto& [headers, modules] : alike) {
+    std::ranges::stable_sort(modules, {}, [](const Fatbin* fatbin) {
+      return fatbin->entries.empty() ? 0 : fatbin->entries.front().unpacked_size;
+    });
+    // A module without kernels needs no image for the GPU.
+    for (std::size_t i = 0; i < modules.size(); ++i) {
+      Kernels images = GPUPROBE_TRY(reader.sample(*modules[i]));
+      if (images.empty()) continue;
+      add_host_facts(images, true);
+      sink.take_sample(std::move(images), static_cast<Count>(modules.size() - i));
+      break;
+    }
+  }
+  return {};
+}
+
 Result<BinaryFile> collect(const ByteSource& source, std::string name, const ReadOptions& options) {
   BinaryFile file;
   Count modules = 0;
@@ -231,19 +285,18 @@ Result<> read_modules(const ByteSource& source, const ReadOptions& options,
   if (is_fatbin(start) || is_other_host_code(start)) {
     const auto read = is_fatbin(start) ? read_fatbins : find_fatbins;
     const DeviceCode code{.loaded = GPUPROBE_TRY(read(source, 0, source.size()))};
+    if (sink.take_sample && unpacked_size(code) >= kLargeLibrary)
+      return sample_device_code(source, code, options, sink);
     return read_device_code(source, code, false, options, sink);
   }
   const Elf elf = GPUPROBE_TRY(Elf::read(source));
   const DeviceCode code = GPUPROBE_TRY(find_device_code(source, elf));
   const bool linked = elf.header().e_type != ET_REL && !code.loaded.empty();
   const bool large = unpacked_size(code) >= kLargeLibrary;
+  if (large && linked && sink.take_sample) return sample_device_code(source, code, options, sink);
   ModuleSink hosted = sink;
-  // A program's PTX was made by the toolkit whose runtime it uses.
   hosted.take = [&](Kernels&& kernels) {
-    for (Kernel& kernel : kernels) {
-      kernel.in_large_library = large;
-      if (kernel.ptx_version) kernel.toolkit = cuda_for_ptx(*kernel.ptx_version);
-    }
+    add_host_facts(kernels, large);
     sink.take(std::move(kernels));
   };
   return read_device_code(source, code, linked, options, hosted);

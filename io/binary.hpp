@@ -27,6 +27,9 @@ struct ModuleSink {
   // Told how much of the file has been read, from 0 to 1.
   std::function<void(double)> progress;
   unsigned threads = 1;
+  // If set, a large library is sampled and not read. Of the modules that have the same targets,
+  // this gets one kernel of one, and how many modules there are.
+  std::function<void(std::vector<Kernel>&& images, Count modules)> take_sample;
 };
 Result<> read_modules(const ByteSource& source, const ReadOptions& options, const ModuleSink& sink);
 

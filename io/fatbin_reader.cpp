@@ -139,4 +139,31 @@ Result<std::vector<Kernel>> FatbinReader::read(const Fatbin& fatbin) {
   return kernels;
 }
 
+Result<std::vector<Kernel>> FatbinReader::sample(const Fatbin& fatbin) {
+  std::vector<FatbinEntry> cheapest_first = fatbin.entries;
+  std::ranges::sort(cheapest_first, {}, [](const FatbinEntry& entry) {
+    return std::pair(entry.target.kind, entry.unpacked_size);
+  });
+  std::vector<Kernel> found;
+  for (const FatbinEntry& entry : cheapest_first) {
+    GPUPROBE_TRY(at(cat("image ", to_text(entry.target)), read_entry(entry, found)));
+    if (!found.empty()) break;
+  }
+  if (found.empty()) return found;
+  // CUB puts an empty kernel into every module, which would be a poor example.
+  const Kernel& example = *std::ranges::min_element(found, {}, &Kernel::empty);
+  const std::string demangled = demangle(example.name);
+  std::vector<Kernel> images;
+  for (const FatbinEntry& entry : fatbin.entries) {
+    Kernel& image = images.emplace_back(Kernel{.name = example.name,
+                                               .demangled = demangled,
+                                               .arch = to_text(entry.target),
+                                               .image = entry.target.kind,
+                                               .toolkit = example.toolkit});
+    add_entry_facts(entry, image);
+    if (image.image == ImageKind::kPtx) image.ptx_version = entry.version;
+  }
+  return images;
+}
+
 }  // namespace gpuprobe

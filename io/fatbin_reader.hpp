@@ -24,6 +24,9 @@ class FatbinReader {
 
   // Every image of the container's kernels.
   Result<std::vector<Kernel>> read(const Fatbin& fatbin);
+  // One of the container's kernels for each of its targets, without resources, or nothing if it has
+  // no kernel. Most often only the smallest image is unpacked, and the headers tell the rest.
+  Result<std::vector<Kernel>> sample(const Fatbin& fatbin);
   // The first `size` bytes of one image, which last until the next call.
   Result<std::string_view> unpack(const FatbinEntry& entry, Offset size);
 

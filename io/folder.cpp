@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <memory>
 #include <set>
+#include <tuple>
 
 #include "core/base/try.hpp"
 #include "io/file.hpp"
@@ -14,14 +15,21 @@
 namespace gpuprobe {
 namespace {
 
-Result<std::vector<std::string>> names_in(const std::string& folder) {
+Result<std::vector<std::string>> names_in(const std::string& folder, std::string_view within,
+                                          const PathFilter& passes_over) {
   const std::unique_ptr<DIR, int (*)(DIR*)> handle(opendir(folder.c_str()), closedir);
   if (!handle) return system_error(folder);
   std::vector<std::string> names;
   errno = 0;
   while (const dirent* entry = readdir(handle.get())) {
     const std::string_view name = entry->d_name;
-    if (name != "." && name != ".." && name != ".git") names.emplace_back(name);
+    if (name == "." || name == ".." || name == ".git") continue;
+    // Most of an environment is Python and headers, which need not even be looked up.
+    const bool known = entry->d_type != DT_UNKNOWN;
+    if (passes_over && known &&
+        passes_over(cat(within, '/', name, entry->d_type == DT_DIR ? "/" : "")))
+      continue;
+    names.emplace_back(name);
   }
   if (errno != 0) return system_error(folder);
   std::sort(names.begin(), names.end());
@@ -74,7 +82,7 @@ bool is_folder(const std::string& path) {
 }
 
 Result<FolderListing> list_folder(const std::string& path, std::span<const std::string> except,
-                                  std::size_t most_entries) {
+                                  std::size_t most_entries, const PathFilter& passes_over) {
   std::set<std::pair<dev_t, ino_t>> seen;
   struct stat status {};
   for (const std::string& file : except) {
@@ -83,9 +91,16 @@ Result<FolderListing> list_folder(const std::string& path, std::span<const std::
   FolderListing listing;
   std::vector<std::string> folders{path};
   std::size_t entries = 0;
+  const auto add_file = [&](std::string file, const struct stat& found, Link link) {
+    if (!seen.emplace(found.st_dev, found.st_ino).second) return;
+    link == Link::kOut ? listing.links_out.push_back(std::move(file))
+                       : listing.files.push_back({std::move(file), found.st_size});
+  };
+  std::vector<std::tuple<std::string, struct stat, Link>> later;
   for (std::size_t next = 0; next < folders.size(); ++next) {
     const std::string folder = folders[next];
-    const Result<std::vector<std::string>> names = names_in(folder);
+    const Result<std::vector<std::string>> names =
+        names_in(folder, std::string_view(folder).substr(path.size()), passes_over);
     if (!names) {
       listing.errors.push_back(names.error());
       continue;
@@ -109,12 +124,14 @@ Result<FolderListing> list_folder(const std::string& path, std::span<const std::
       if (link == Link::kSkip) continue;
       if (S_ISDIR(status.st_mode) && !lies_in(path, child)) {
         listing.links_out.push_back(std::move(child));
-      } else if (S_ISREG(status.st_mode) && seen.emplace(status.st_dev, status.st_ino).second) {
-        link == Link::kOut ? listing.links_out.push_back(std::move(child))
-                           : listing.files.push_back({std::move(child), status.st_size});
+      } else if (S_ISREG(status.st_mode) && is_link && passes_over) {
+        later.emplace_back(std::move(child), status, link);
+      } else if (S_ISREG(status.st_mode)) {
+        add_file(std::move(child), status, link);
       }
     }
   }
+  for (auto& [file, found, link] : later) add_file(std::move(file), found, link);
   return listing;
 }
 

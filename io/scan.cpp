@@ -9,6 +9,7 @@
 #include "io/archive.hpp"
 #include "io/file_source.hpp"
 #include "io/folder.hpp"
+#include "io/in_order.hpp"
 #include "io/locations.hpp"
 #include "io/threads.hpp"
 #include "io/triton.hpp"
@@ -20,6 +21,8 @@ using Kernels = std::vector<Kernel>;
 
 // An image, a layer, a conda package, its tar file and a static library make five.
 constexpr std::size_t kDeepestArchive = 8;
+
+constexpr Offset kLargestRecord = 256 * kMiB;
 
 constexpr std::size_t kMostFiles = 5'000'000;
 // In a folder that a link leads out to, which may be a whole disk.
@@ -75,28 +78,76 @@ class Scanner {
   }
 
  private:
+  using Step = std::function<void(Scanner& first)>;
+
   Result<> scan_folder(const std::string& folder) {
     // Closing any descriptor of an SQLite file drops the locks that this process holds on it.
     const std::array database{database_path(), database_path() + "-journal"};
     FolderListing listing =
-        GPUPROBE_TRY(list_folder(folder, database, outside_ ? kMostFilesOutside : kMostFiles));
-    errors_ = std::move(listing.errors);
+        GPUPROBE_TRY(list_folder(folder, database, outside_ ? kMostFilesOutside : kMostFiles,
+                                 skim_ ? skim_->passes_over : PathFilter{}));
+    std::ranges::move(listing.errors, std::back_inserter(errors_));
     double total = 1;
     for (const auto& file : listing.files) total += static_cast<double>(file.size);
-    for (const auto& file : listing.files) {
-      share_ = static_cast<double>(file.size) / total;
-      keep_error(scan_file(file.path));
-      done_ += share_;
-      report(0);
+    if (skim_ != nullptr) {
+      GPUPROBE_TRY(skim_files(listing.files, total));
+    } else {
+      for (const auto& file : listing.files) {
+        share_ = static_cast<double>(file.size) / total;
+        keep_error(scan_file(file.path));
+        done_ += share_;
+        report(0);
+      }
     }
     for (const std::string& link : listing.links_out) {
       if (outside_) {
         if (!is_folder(link)) keep_error(scan_file(link));
+      } else if (skim_ != nullptr && skim_->follows_links && folder == folder_) {
+        keep_error(is_folder(link) ? scan_folder(link) : scan_file(link));
       } else if (may_lead_to_gpu_code(link)) {
         errors_.push_back(invalid(link, ": a link out of ", folder,
                                   ", which was not checked; check it by its own name"));
       }
     }
+    return {};
+  }
+
+  // Each file has a scanner of its own, which puts off what only this one may do.
+  Result<> skim_files(std::vector<FolderListing::File>& files, double total_size) {
+    // The largest go first, so that no thread is left with one at the end.
+    std::ranges::stable_sort(files, std::greater{}, &FolderListing::File::size);
+    const auto skim_file = [&](std::size_t index) -> Result<std::vector<Step>> {
+      const ScanSink quiet{.skim = skim_};
+      Scanner scanner(options_, quiet);
+      scanner.folder_ = folder_;
+      scanner.threads_ = 1;
+      scanner.put_off_.emplace();
+      scanner.keep_error(scanner.scan_file(files[index].path));
+      for (Error& error : scanner.errors_)
+        scanner.in_turn([error](Scanner& first) { first.errors_.push_back(error); });
+      return std::move(scanner.put_off_).value();
+    };
+    return make_in_order<std::vector<Step>>(
+        files.size(), threads_, [&] { return skim_file; },
+        [&](std::size_t index, const std::vector<Step>& steps) {
+          for (const Step& step : steps) step(*this);
+          done_ += static_cast<double>(files[index].size) / total_size;
+          report(0);
+        });
+  }
+
+  void in_turn(Step step) { put_off_ ? put_off_->push_back(std::move(step)) : step(*this); }
+
+  bool is_record(std::string_view path) const { return skim_ != nullptr && skim_->is_record(path); }
+
+  Result<> take_record(const ByteSource& source, const Origin& origin) {
+    if (source.size() > kLargestRecord)
+      return too_large("larger than the limit of ", size_text(kLargestRecord));
+    std::string buffer;
+    std::string content(GPUPROBE_TRY(source.read(0, source.size(), "the record", buffer)));
+    in_turn([origin, content = std::move(content)](Scanner& first) mutable {
+      first.skim_->take_record(origin, std::move(content));
+    });
     return {};
   }
 
@@ -114,6 +165,7 @@ class Scanner {
     const std::unique_ptr<ByteSource> source = GPUPROBE_TRY(open_source(path));
     std::string buffer;
     const std::string_view start = GPUPROBE_TRY(at(path, read_start(*source, buffer)));
+    if (folder_ && is_record(path)) return at(path, take_record(*source, {path, {path}}));
     if (folder_ && !is_wanted(path, start)) return {};
     if (is_thin_archive(start)) return scan_thin_archive(path, *source);
     triton_.reset();
@@ -170,15 +222,25 @@ class Scanner {
             ? join(std::span(origin.parts).first(origin.parts.size() - 1), "\n")
         : library.name.empty() ? origin.file
                                : library.name;
-    const auto take = [&](Kernels&& kernels) {
-      for (Kernel& kernel : kernels) kernel.in_large_library |= library.large;
-      take_module(origin, scope, std::move(kernels));
+    const auto take = [&](Kernels&& kernels, Count sample_of = 0) {
+      if (triton_) add_triton_source(origin, kernels);
+      for (Kernel& kernel : kernels) {
+        kernel.in_large_library |= library.large;
+        kernel.triton = triton_;
+      }
+      in_turn([found = Origin{origin.file, origin.parts, sample_of}, scope,
+               kernels = std::move(kernels)](Scanner& first) mutable {
+        first.take_module(found, scope, std::move(kernels));
+      });
     };
-    const Result<> read = read_modules(source, options_, {take, progress, threads_});
+    ModuleSink sink{take, progress, threads_};
+    if (skim_ != nullptr) sink.take_sample = take;
+    const Result<> read = read_modules(source, options_, sink);
     if (!read && read.error().kind == ErrorKind::kNotFound && is_binary(*start)) {
       why_empty_ = read.error().message;
-    } else {
+    } else if (!read) {
       keep_error(at(origin.file, read));
+      if (skim_ != nullptr) in_turn([origin](Scanner& first) { first.skim_->take_unread(origin); });
     }
   }
 
@@ -191,16 +253,19 @@ class Scanner {
     const auto take = [&](std::string_view name, const ByteSource& member) {
       Origin origin{cat(archive.file, '(', name, ')'), archive.parts};
       origin.parts.emplace_back(name);
-      scan_source(member, origin, library);
+      is_record(name) ? keep_error(at(origin.file, take_record(member, origin)))
+                      : scan_source(member, origin, library);
     };
-    return read_archive(archive.parts.back(), source, {is_wanted, take, progress},
-                        allowance_.value());
+    const auto wants = [&](std::string_view name, std::string_view first_bytes) {
+      if (skim_ != nullptr && skim_->passes_over(name)) return false;
+      return is_record(name) || is_wanted(name, first_bytes);
+    };
+    return read_archive(archive.parts.back(), source, {wants, take, progress}, allowance_.value());
   }
 
   // Modules with the same scope are one family if they hold the same kernels, or are in a large
   // library, whose modules for one architecture may have a few kernels more.
   void take_module(const Origin& origin, const std::string& scope, Kernels&& kernels) {
-    if (triton_) add_triton_source(origin, kernels);
     std::vector<std::size_t> names;
     for (const Kernel& kernel : kernels) {
       if (!kernel.in_large_library) names.push_back(std::hash<std::string>{}(kernel.name));
@@ -212,7 +277,6 @@ class Scanner {
     for (Kernel& kernel : kernels) {
       kernel.module = modules_;
       kernel.module_family = family;
-      kernel.triton = triton_;
     }
     ++modules_;
     sink_.take(origin, std::move(kernels));
@@ -236,6 +300,8 @@ class Scanner {
 
   ReadOptions options_;
   const ScanSink& sink_;
+  const Skim* skim_ = sink_.skim;
+  std::optional<std::vector<Step>> put_off_;
   unsigned threads_ = usable_threads();
   std::optional<std::string> folder_;
   // It only looks whether a link out of the folder leads to GPU code.

@@ -1,6 +1,8 @@
 #include "cli/check/batches.hpp"
 
+#include "core/kernel/nvidia_libraries.hpp"
 #include "core/rules/check.hpp"
+#include "core/rules/package_advice.hpp"
 #include "io/in_order.hpp"
 #include "io/threads.hpp"
 
@@ -21,6 +23,16 @@ struct CheckedBatch {
     return std::span(results).subspan(item * gpus, gpus);
   }
 };
+
+// Only NVIDIA can rebuild its libraries.
+void advise_on_nvidia_library(GpuResult& one, const Profile& gpu, std::optional<Count> toolkit) {
+  const auto advise = [&](Finding& finding, std::string_view file) {
+    if (is_about_build(finding) && find_nvidia_library(file) != nullptr)
+      finding.fix = nvidia_library_advice(gpu, finding, toolkit);
+  };
+  for (Finding& finding : one.result.findings) advise(finding, one.file_of(finding));
+  for (auto& [finding, origin] : one.by_module) advise(finding, origin->file);
+}
 
 class BatchChecker {
  public:
@@ -52,6 +64,8 @@ class BatchChecker {
       one.origin = input_.origin_of(*sources.decided_by);
       for (auto& [finding, image] : sources.by_module)
         one.by_module.emplace_back(std::move(finding), input_.origin_of(*image));
+      if (one.origin != nullptr && has_error(one.result))
+        advise_on_nvidia_library(one, gpus_[gpu], sources.decided_by->toolkit);
       // One description serves every kernel that a file of launches names.
       if (one.origin == nullptr) one.result.kernel = item.launch.kernel;
       if (!item.assumption.empty()) one.result.unchecked.emplace_back(item.assumption);

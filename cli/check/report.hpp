@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/check/gpu_result.hpp"
+#include "cli/check/package_result.hpp"
 
 namespace gpuprobe {
 
@@ -29,6 +30,10 @@ struct CheckSummary {
   // For a kernel with findings in several files: each finding's file, which a baseline needs.
   std::vector<FoundIn> found_in;
   std::string store;
+  // For an environment: each package that holds GPU code, on each GPU.
+  std::vector<PackageResult> packages;
+  // For an environment: what its packages' verdicts leave out.
+  std::vector<std::string> unchecked;
 
   void count(Verdict verdict) {
     if (verdict == Verdict::kOk) ++ok;
@@ -36,7 +41,8 @@ struct CheckSummary {
     if (verdict == Verdict::kUnknown) ++unknown;
   }
 };
-GPUPROBE_FIELDS(CheckSummary, ok, fails, unknown, accepted, errors, path, found_in, store)
+GPUPROBE_FIELDS(CheckSummary, ok, fails, unknown, accepted, errors, path, found_in, store, packages,
+                unchecked)
 
 // One form of `check`'s output. It keeps only what it will print, not every result.
 class CheckReport {
@@ -52,6 +58,9 @@ std::unique_ptr<CheckReport> json_report(Session& session, std::string path);
 // Groups equal results. Unless `everything` is set, long lists are cut short.
 std::unique_ptr<CheckReport> text_report(Session& session, std::string path,
                                          std::span<const Profile> gpus, bool everything);
+// A line for each package of the summary, and what to do about those that fail.
+std::unique_ptr<CheckReport> package_report(Session& session, std::span<const Profile> gpus,
+                                            bool everything);
 std::unique_ptr<CheckReport> sarif_report(Session& session, std::string path);
 
 // The kernel's demangled name without its parameters, cut to a readable length.

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cli/check/batches.hpp"
+#include "cli/check/packages.hpp"
 #include "cli/check/report.hpp"
 #include "cli/command.hpp"
 #include "cli/fleet.hpp"
@@ -15,8 +16,9 @@ namespace {
 class CheckCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.text("FILE", "", path_,
-                 "A program, library, object, fatbin, cubin, PTX, archive, package or folder");
+    options.text(
+        "FILE", "", path_,
+        "A program, library, object, fatbin, cubin, PTX, archive, package, environment or folder");
     options.text("KERNEL", "", pattern_,
                  "A mangled name, demangled name or glob; the default is all");
     gpus_.declare(options);
@@ -35,6 +37,8 @@ class CheckCommand : public Command {
                   "Leave out a finding's code, or a whole kind. Repeats");
     options.text("--baseline", "FILE", baseline_,
                  "Leave out the findings in this earlier --json or --sarif output");
+    options.flag("--kernels", by_kernel_,
+                 "Answer for an environment by kernel, and not by package");
     options.flag("--all", everything_, "List every kernel and finding, however many");
     options.flag("--sarif", sarif_, "Print SARIF, for code scanning");
   }
@@ -44,12 +48,16 @@ class CheckCommand : public Command {
     const Accepted accepted = GPUPROBE_TRY(Accepted::read(ignored_, baseline_));
     const std::vector<Profile> gpus = GPUPROBE_TRY(profiles(session));
     GPUPROBE_TRY(warn_of_fleet(session, gpus));
-    CheckInput input;
-    GPUPROBE_TRY(gather(input));
     const std::string path = path_.value_or("");
-    const std::unique_ptr<CheckReport> report = sarif_ ? sarif_report(session, path)
-                                                : session.json
-                                                    ? json_report(session, path)
+    std::optional<Installed> installed;
+    if (path_ && !by_kernel_ && !pattern_ && !launches_ && !launch_.given())
+      installed = GPUPROBE_TRY(load_installed(path));
+    CheckInput input;
+    if (!installed) GPUPROBE_TRY(gather(input));
+    const std::unique_ptr<CheckReport> report = sarif_         ? sarif_report(session, path)
+                                                : session.json ? json_report(session, path)
+                                                : installed
+                                                    ? package_report(session, gpus, everything_)
                                                     : text_report(session, path, gpus, everything_);
     CheckSummary summary{.errors = input.files().errors, .path = path, .store = session.store()};
     bool clean = true;
@@ -67,7 +75,13 @@ class CheckCommand : public Command {
       }
       report->add(item, results);
     };
-    GPUPROBE_TRY(check_in_batches(session, input, gpus, take, build_));
+    if (installed) {
+      summary.errors = installed->errors;
+      summary.unchecked = installed->unchecked;
+      summary.packages = check_packages(*installed, gpus, take);
+    } else {
+      GPUPROBE_TRY(check_in_batches(session, input, gpus, take, build_));
+    }
     report->finish(summary);
     for (const std::string& build : builds) {
       if (!session.json && !sarif_)
@@ -123,6 +137,7 @@ class CheckCommand : public Command {
   LaunchOptions launch_;
   KernelOptions kernel_;
   bool strict_ = false;
+  bool by_kernel_ = false;
   bool everything_ = false;
   bool sarif_ = false;
 };
@@ -131,6 +146,7 @@ const bool kCheckRegistered = register_command<CheckCommand>(
     {"check", 21, "Say whether a binary or a launch will run on some GPUs, and why not",
      "gpuprobe check ./app --gpu sm_75+ --driver 550\n"
      "gpuprobe check ./app reduce --grid 528 --block 256 --shared 96K --gpu \"1080 ti\"\n"
+     "gpuprobe check .venv --gpu \"rtx 5090\"\n"
      "gpuprobe check --registers 78 --block 1024 --gpu sm_90\n"
      "gpuprobe check ./app --launches run.jsonl --gpu all\n"
      "gpuprobe check build/ --gpu sm_80+ --baseline known.json --sarif"});

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <gpuprobe/types/records.hpp>
 
+#include "cli/doctor/python_packages.hpp"
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/kernel/toolkit.hpp"
@@ -175,6 +176,7 @@ Checkup examine(Api& api) {
                     check_gpus(gpus, cuda.has_value()), check_toolkit(cuda, checkup.devices),
                     check_guard(cuda)};
   check_service(api, checkup.checks);
+  check_python_packages(checkup);
   return checkup;
 }
 

@@ -2,6 +2,7 @@
 
 #include <gpuprobe/types/device.hpp>
 
+#include "cli/check/package_result.hpp"
 #include "service/api.hpp"
 
 namespace gpuprobe {
@@ -22,10 +23,13 @@ struct Checkup {
   std::string version;
   std::vector<HealthCheck> checks;
   std::vector<Profile> devices;
+  // Of the active Python environment, on each of the devices.
+  std::vector<PackageResult> packages;
 };
-GPUPROBE_FIELDS(Checkup, version, checks, devices)
+GPUPROBE_FIELDS(Checkup, version, checks, devices, packages)
 
-// Looks at the driver, the GPUs, the toolkit, the guard, the daemon and the database.
+// Looks at the driver, the GPUs, the toolkit, the guard, the daemon, the database and the packages
+// of the active Python environment.
 Checkup examine(Api& api);
 
 }  // namespace gpuprobe

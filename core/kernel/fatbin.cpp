@@ -41,7 +41,8 @@ Result<FatbinEntry> entry_of(const EntryHeader& header, Offset payload) {
                                          : Codec::kNone,
                     .offset = payload,
                     .size = header.payload_size,
-                    .unpacked_size = header.payload_size};
+                    .unpacked_size = header.payload_size,
+                    .version = header.major * 10 + header.minor};
   if (entry.codec == Codec::kNone) return entry;
   if (header.compressed_size > entry.size) return ByteSource::truncated("a compressed image");
   entry.size = header.compressed_size;

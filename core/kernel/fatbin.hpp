@@ -14,6 +14,8 @@ struct FatbinEntry {
   Offset offset = 0;
   Offset size = 0;
   Offset unpacked_size = 0;
+  // Of PTX: 90 for ISA 9.0.
+  Count version = 0;
 };
 
 // One module's images, of which the driver loads one.

@@ -5,14 +5,10 @@
 #include "core/device/architecture.hpp"
 
 namespace gpuprobe {
-namespace {
 
-// The Programming Guide promises no cubin compatibility to or from these.
 bool is_tegra(int sm) {
   return sm == 32 || sm == 53 || sm == 62 || sm == 72 || sm == 87 || sm == 101 || sm == 110;
 }
-
-}  // namespace
 
 Fit fit_of(const Target& target, ComputeCapability gpu) {
   if (target.sm == gpu.sm()) return Fit::kRuns;

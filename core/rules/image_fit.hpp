@@ -4,6 +4,9 @@
 
 namespace gpuprobe {
 
+// The Programming Guide promises no cubin compatibility to or from these.
+bool is_tegra(int sm);
+
 // kUnpromised: it may well run, but NVIDIA does not say so.
 enum class Fit { kNone, kUnpromised, kRuns };
 

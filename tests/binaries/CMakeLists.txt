@@ -33,3 +33,4 @@ add_custom_command(OUTPUT ${out}/app ${out}/separate ${out}/libapp.a ${out}/app.
 add_custom_target(test_binaries DEPENDS ${made} ${out}/app)
 
 gpuprobe_test(binaries DEPENDS test_binaries gpuprobe_cli gpuprobed)
+gpuprobe_pytest(EnvironmentsAreAnsweredByPackage test_environments.py)

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+namespace gpuprobe {
+
+enum class LibraryUse {
+  // A program that links it cannot do without its kernels.
+  kNeeded,
+  // Frameworks ship it, and call it only for a feature that the user asks for.
+  kOnRequest,
+  // Only a profiler runs its kernels, or a linker copies them into a program.
+  kBuildOrProfile,
+};
+
+// One of NVIDIA's libraries that hold GPU code. Only NVIDIA can rebuild it.
+struct NvidiaLibrary {
+  // Without "lib". A final '*' stands for the rest of the name.
+  std::string_view name;
+  LibraryUse use = LibraryUse::kNeeded;
+};
+
+// By a file's name, as on Linux or Windows, or as a wheel renames it. Null for any other file.
+// "libcublas_static.a(gemm.o)" counts as its archive.
+const NvidiaLibrary* find_nvidia_library(std::string_view path);
+
+}  // namespace gpuprobe

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/kernel/package.hpp"
+#include "io/scan.hpp"
+
+namespace gpuprobe {
+
+// The GPU code of an environment, by package.
+struct Installed {
+  // Sorted by name.
+  std::vector<Package> packages;
+  // By each kernel's `module`.
+  std::vector<Origin> origins;
+  std::vector<std::string> errors;
+  // Packages whose GPU code is not in the environment, in sentences.
+  std::vector<std::string> unchecked;
+};
+
+// Reads a virtual environment, site-packages, conda prefix, wheel, conda package or container
+// image, or NVIDIA's libraries. Absent if the path is none of these.
+Result<std::optional<Installed>> read_installed(const std::string& path,
+                                                std::function<void(double)> progress = {});
+
+}  // namespace gpuprobe

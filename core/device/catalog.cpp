@@ -151,11 +151,15 @@ Result<Candidates> one_model(Candidates candidates, std::string_view name, const
   prefer(candidates, [](const Card& c) { return !c.rare(); });
   prefer(candidates,
          [&](const Card& c) { return c.model && lower(c.model->reported_name) == whole; });
+  const auto is_plain = [&](const Card& c) { return words_in(c.name()) == typed; };
+  // No card is a plain "H100", so that name covers the NVL as it does the PCIe.
+  Words allowed = typed;
+  if (std::ranges::none_of(candidates, is_plain)) allowed.emplace_back("nvl");
   Count fewest = kUnbounded;
-  for (const Card& c : candidates) fewest = std::min(fewest, untyped_qualifiers(c, typed));
-  prefer(candidates, [&](const Card& c) { return untyped_qualifiers(c, typed) == fewest; });
+  for (const Card& c : candidates) fewest = std::min(fewest, untyped_qualifiers(c, allowed));
+  prefer(candidates, [&](const Card& c) { return untyped_qualifiers(c, allowed) == fewest; });
   if (are_one_model(candidates, typed)) return candidates;
-  prefer(candidates, [&](const Card& c) { return words_in(c.name()) == typed; });
+  prefer(candidates, is_plain);
   if (are_one_model(candidates, typed)) return candidates;
   return invalid(quoted(name), " could be ", names_of(candidates));
 }

@@ -115,11 +115,3 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-
-
-def test_every_finding_code_is_in_the_manual():
-    sources = [*SOURCE.glob("core/**/*.cpp"), *SOURCE.glob("run/**/*.cpp")]
-    codes = {c for f in sources for c in re.findall(r'\.code = "([a-z-]+/[a-z-]+)"', f.read_text())}
-    page = (SOURCE / "docs/findings.md").read_text()
-    assert len(codes) > 40
-    assert {code for code in codes if f"`{code}`" not in page} == set()

@@ -89,7 +89,8 @@ def test_emit_takes_its_header_before_the_spec_too(home: Path) -> None:
 
 
 def test_fit_tells_its_limits_from_failures() -> None:
-    assert "one step more fails: shared-memory/" in run(GPUPROBE, "fit", HVM, "--gpu=t4").stdout
+    said = run(GPUPROBE, "fit", HVM, "--gpu=t4").stdout
+    assert "one step more is not safe: shared-memory/" in said
     unbuilt = run(GPUPROBE, "fit", SOURCE / "examples/tune/matmul.toml", "--gpu=t4").stdout
     assert "more BLOCK_Y may launch" in unbuilt
 

@@ -40,6 +40,16 @@ Result<> record_cards(const std::string& path, std::span<const CardRun> cards) {
   return write_file(path, lines);
 }
 
+// An undecided run is left out, since its refusals may follow from made-up values.
+Result<> store_cards(Session& session, std::span<const CardRun> cards, const std::string& command) {
+  std::set<const GuardedRun*> stored;
+  for (const CardRun& card : cards) {
+    if (stored.insert(card.run.get()).second && card.doubts.empty())
+      GPUPROBE_TRY(store_launches(session, card.run->tally, command));
+  }
+  return {};
+}
+
 }  // namespace
 
 void DryCommand::declare(Options& options) {
@@ -96,6 +106,8 @@ Result<int> DryCommand::run(Session& session, const RunRequest& request) const {
 
   // The report comes first, so that a file that cannot be written does not lose it.
   std::fputs((session.json ? dry_json(cards) + '\n' : dry_text(cards)).c_str(), stderr);
+  if (const Result<> stored = store_cards(session, cards, request.command[0]); !stored)
+    session.tell(cat("the launches were not stored: ", stored.error().message));
   if (request.record) GPUPROBE_TRY(record_cards(*request.record, cards));
   if (sarif_ == kStandardOutput) {
     session.print(dry_sarif(cards, request.command[0]));

@@ -78,6 +78,13 @@ def test_a_program_that_refuses_by_itself_is_explained():
     assert dry("rtx 3060", "sh", "-c", script.replace("healthy", "read"))["verdict"] == "unknown"
 
 
+def test_only_a_decided_runs_launches_are_stored():
+    dry("t4", CASES, "shared", 65537, status=1)
+    dry("rtx 3060", CASES, "verify")
+    listed = json.loads(run(GPUPROBE, "call", "List", '{"kind": "launch"}').stdout)["records"]
+    assert [(r["launch"]["gpu"], r["launch"]["verdict"]) for r in listed] == [("Tesla T4", "fails")]
+
+
 def test_a_recording_gives_check_the_same_answer(tmp_path):
     recording = tmp_path / "launches.jsonl"
     dry("t4", *TOO_MUCH_FOR_A_T4, options=["--record", recording], status=1)

@@ -102,7 +102,9 @@ Result<> Evidence::conclude(CardRun& card, std::optional<std::chrono::seconds> t
       refused->finding.severity = Severity::kError;
       told_before[setback_->key] = setback_->before;
     } else if (std::optional<Report> own = own_refusal(card.output, card.gpu)) {
-      told_before[own->key()] = told_;
+      // A compiled kernel's shared memory is fixed, whatever the program has read.
+      told_before[own->key()] =
+          own->subject == kOwnCheck ? told_ : Falsehoods{.failed_call = told_.failed_call};
       card.findings.push_back(*std::move(own));
     } else {
       card.doubts.push_back(cat(

@@ -45,7 +45,7 @@ std::string refused_kernel(const Finding& finding, std::string_view output, cons
     names = triton_kernels_needing(gpu, finding.requested.value());
   }
   std::erase_if(names, [&](const std::string& name) { return output.find(name) == output.npos; });
-  return names.empty() ? "the program's own check" : join(names, " or ");
+  return names.empty() ? kOwnCheck : join(names, " or ");
 }
 
 }  // namespace

@@ -152,6 +152,30 @@ Result<> find_kernel_states(Images images, const ValuesOfName& values, ChoiceGpu
   return {};
 }
 
+// Holding all of a tuner's long list would take more memory than importing it, so only the pins and
+// bans are judged then.
+Result<StoredParameters> parameters_for_notes(const Call& call, const std::string& name) {
+  constexpr Count kMostHeld = 20'000;
+  Query query{.kinds = {RecordKind::kChoice}, .subject = name, .viewer = call.caller.owner};
+  if (GPUPROBE_TRY(call.store.count(query)) <= kMostHeld) return find_parameters(call, name);
+  StoredParameters found{GPUPROBE_TRY(call.find({.keys = {"spec/" + name}}))};
+  // Without a subject, the store reads its pages in the order of an index.
+  query.subject.reset();
+  query.search = name;
+  query.limit = kMostHeld / 4;
+  for (bool more = true; more;) {
+    Count reached = 0;
+    more = GPUPROBE_TRY(call.store.scan(query, [&](Record&& record) {
+      reached = record.revision;
+      if (record.choice && record.choice->how == How::kManual && name_in(*record.choice) == name)
+        found.values.push_back(
+            {.name = name, .choice = *record.choice, .written_at = record.written_at});
+    }));
+    query.after_revision = reached;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::optional<Finding> error_in_launch(const Profile& gpu, const Kernel& kernel,
@@ -207,7 +231,7 @@ Result<> find_states(const Call& call, StoredParameters& stored,
 std::vector<std::string> notes_on_inapplicable(const Call& call, const std::string& name,
                                                Images current) {
   constexpr std::size_t kMostNotes = 20;
-  Result<StoredParameters> stored = find_parameters(call, name);
+  Result<StoredParameters> stored = parameters_for_notes(call, name);
   if (!stored) return {};
   std::vector<StoredValue*> values;
   for (StoredValue& value : stored->values) values.push_back(&value);

@@ -8,6 +8,7 @@
 #include <boost/asio/steady_timer.hpp>
 
 #include "core/base/try.hpp"
+#include "io/file.hpp"
 #include "io/json.hpp"
 #include "server/http/connection.hpp"
 #include "server/http/link_file.hpp"
@@ -94,6 +95,15 @@ struct Dashboard {
   std::optional<UnixAcceptor> link_acceptor;
 };
 
+std::string last_port_path() { return state_path("dashboard.port"); }
+
+// For any free port, the one that was used last comes first, so that saved links keep working.
+std::vector<std::string> ports_to_try(const std::string& port) {
+  const Result<std::string> last = read_file(last_port_path(), kKiB);
+  if (port != "0" || !last) return {port};
+  return {std::string(trim(*last)), port};
+}
+
 }  // namespace
 
 Result<std::shared_ptr<void>> serve(const std::string& address, const Network& network,
@@ -102,16 +112,25 @@ Result<std::shared_ptr<void>> serve(const std::string& address, const Network& n
   const Gate gate = GPUPROBE_TRY(Gate::create(address, network));
   const std::string host = address.substr(0, address.rfind(':'));
   auto dashboard = std::make_shared<Dashboard>();
-  try {
-    dashboard->listener.emplace(host, address.substr(host.size() + 1), network, gate,
-                                std::move(service));
-  } catch (const beast::system_error& error) {
-    return unavailable("cannot listen on ", address, ": ", error.code().message());
+  const std::string port = address.substr(host.size() + 1);
+  std::string failure;
+  for (const std::string& candidate : ports_to_try(port)) {
+    try {
+      dashboard->listener.emplace(host, candidate, network, gate, service);
+      break;
+    } catch (const beast::system_error& error) {
+      failure = error.code().message();
+    }
+  }
+  if (!dashboard->listener) return unavailable("cannot listen on ", address, ": ", failure);
+  const unsigned bound = dashboard->listener->port();
+  if (port == "0") {
+    if (const Result<> kept = write_file(last_port_path(), cat(bound, '\n')); !kept)
+      log_warning("the dashboard's port will change at a restart: ", kept.error().message);
   }
 
   const bool is_wildcard = host == "0.0.0.0" || host == "[::]";
-  const std::string url =
-      cat(gate.scheme(), is_wildcard ? "localhost" : host, ':', dashboard->listener->port(), '/');
+  const std::string url = cat(gate.scheme(), is_wildcard ? "localhost" : host, ':', bound, '/');
   const auto link_for = [gate, url, store](std::string_view owner) {
     const std::string token = gate.token_for(owner);
     return DashboardLink{cat(url, "#token=", token), url, token, getpid(), store};

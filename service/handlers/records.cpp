@@ -9,6 +9,8 @@ namespace {
 
 constexpr Count kDefaultPage = 1000;
 constexpr Count kLargestPage = 10'000;
+// As the subject of a listing of devices, it gives only the newest profile of each.
+constexpr std::string_view kEveryDevice = "*";
 
 Result<PutResponse> put(const Call& call, const PutRequest& request) {
   if (request.records.size() + request.remove.size() > kLargestWrite) {
@@ -40,6 +42,10 @@ Result<ListResponse> list(const Call& call, const ListRequest& request) {
               .viewer = call.caller.owner,
               .newest_first = request.newest_first};
   if (request.kind) query.kinds = {*request.kind};
+  if (request.kind == RecordKind::kDevice && request.subject == kEveryDevice) {
+    query.subject.reset();
+    query.without_history = true;
+  }
   Query one_page = query;
   (request.newest_first ? one_page.before_revision : one_page.after_revision) = request.cursor;
   one_page.limit = request.page_size == 0 ? kDefaultPage : request.page_size;

@@ -25,7 +25,10 @@ bool matches(const Query& query, const Record& record) {
          (!query.subject || subject_of(record) == *query.subject) &&
          (!query.kernel_name || (record.choice && record.choice->spec.empty() &&
                                  record.choice->kernel_name == *query.kernel_name)) &&
-         (query.search.empty() || title_of(record).find(lower(query.search)) != std::string::npos);
+         std::ranges::all_of(words_of_search(query.search), [&](const SearchWord& word) {
+           const std::string subject = word.may_be_subject ? lower(subject_of(record)) : "";
+           return cat(title_of(record), ' ', subject).find(word.text) != std::string::npos;
+         });
 }
 
 class FileStore : public Store {

@@ -100,4 +100,17 @@ std::string title_of(const Record& record) {
   return lower(cat(subject_of(record), record.launch ? '\n' + record.launch->program : ""));
 }
 
+std::vector<SearchWord> words_of_search(std::string_view search) {
+  // Each word is a condition in SQL, so what follows these counts as one.
+  constexpr std::size_t kMostWords = 16;
+  std::vector<SearchWord> words;
+  for (search = trim(search); !search.empty();) {
+    const std::size_t end = words.size() == kMostWords ? search.npos : search.find(' ');
+    const std::string word = lower(search.substr(0, end));
+    words.push_back({word, word.starts_with("_z") || word.starts_with("gpu-")});
+    search = trim(search.substr(word.size()));
+  }
+  return words;
+}
+
 }  // namespace gpuprobe

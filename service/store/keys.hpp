@@ -17,4 +17,13 @@ std::string subject_of(const Record& record);
 // The names that a search looks in, in lower case.
 std::string title_of(const Record& record);
 
+// One word of a search. A record matches if its title has every word.
+struct SearchWord {
+  // In lower case.
+  std::string text;
+  // It starts like a mangled name or a UUID, so it may be in the subject instead.
+  bool may_be_subject = false;
+};
+std::vector<SearchWord> words_of_search(std::string_view search);
+
 }  // namespace gpuprobe

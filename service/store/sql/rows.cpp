@@ -27,10 +27,11 @@ Filter::Filter(const Query& query) {
     kernel_name_ = indexed_text(*query.kernel_name);
     sql_ += cat(" AND kernel_name <> '' AND kernel_name = ", bind(kernel_name_));
   }
-  if (!query.search.empty()) {
+  search_ = words_of_search(query.search);
+  for (const SearchWord& word : search_) {
     // SQLite refuses a pattern for LIKE of over 50,000 bytes.
-    search_ = lower(query.search);
-    sql_ += cat(" AND strpos(title, ", bind(search_), ") > 0");
+    const char* names = word.may_be_subject ? "title || ' ' || lower(subject)" : "title";
+    sql_ += cat(" AND strpos(", names, ", ", bind(word.text), ") > 0");
   }
   std::vector<std::string> keys;
   for (const std::string& key : query.keys) keys.push_back(bind(key));

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "service/store/keys.hpp"
 #include "service/store/sql/database.hpp"
 #include "service/store/store.hpp"
 
@@ -24,7 +25,7 @@ class Filter {
   std::string sql_;
   std::string subject_;
   std::string kernel_name_;
-  std::string search_;
+  std::vector<SearchWord> search_;
   SqlValues parameters_;
 };
 

@@ -2,7 +2,7 @@
 // SCALE multiplies its records.
 
 import { launchBrowser, startDaemon, visit } from "./harness";
-import { H100, image, storeSamples } from "./samples";
+import { H100, image, storeBuild, storeSamples } from "./samples";
 
 const SCALE = Number(process.env["SCALE"] ?? 1);
 const DEVICES = Math.ceil(1000 * SCALE);
@@ -34,11 +34,19 @@ const records = [
 for (let first = 0; first < records.length; first += BATCH) {
   await daemon.call("Put", { records: records.slice(first, first + BATCH) });
 }
+const library = times(1000, (i) => image(nameOf(i), targets[i % 5] ?? "", 16 + (i % 200)));
+await storeBuild(daemon, "train", library);
 
 const browser = await launchBrowser();
 await visit(browser, daemon.url, async (page, go) => {
   const views = ["devices", "device?id=GPU-7", "compare", "kernels", "kernels?q=49999"];
-  const more = ["kernel?name=saxpy", "spec?name=hvm.evaluator", "calculator", "portability"];
+  const more = [
+    "kernel?name=saxpy",
+    "spec?name=hvm.evaluator",
+    "calculator",
+    "programs",
+    "program?name=train",
+  ];
   for (const view of [...views, ...more, "activity"]) {
     const runs: number[] = [];
     for (let run = 0; run < RUNS; ++run) {

@@ -19,9 +19,10 @@ export function launchBrowser(): Promise<Browser> {
   return chromium.launch({ executablePath });
 }
 
+const newHome = (): string => mkdtempSync(join(tmpdir(), "gpuprobe-web-"));
+
 /** A real gpuprobed in a folder of its own, whose driver replays this many H100s. */
-export async function startDaemon(gpus: number) {
-  const home = mkdtempSync(join(tmpdir(), "gpuprobe-web-"));
+export async function startDaemon(gpus: number, options: string[] = [], home = newHome()) {
   writeFileSync(join(home, "driver.txt"), `gpus ${gpus}\n`);
   const env = {
     PATH: process.env.PATH,
@@ -31,7 +32,10 @@ export async function startDaemon(gpus: number) {
     LD_LIBRARY_PATH: join(BUILD, "stand-in"),
     STAND_IN_SETTINGS: join(home, "driver.txt"),
   };
-  const child = spawn(join(BUILD, "bin/gpuprobed"), { env, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(join(BUILD, "bin/gpuprobed"), options, {
+    env,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   const exited = once(child, "exit");
   process.once("exit", () => child.kill());
   await new Promise((resolve, reject) => {
@@ -41,7 +45,13 @@ export async function startDaemon(gpus: number) {
   });
 
   const gpuprobe = (...args: string[]) =>
-    execFileSync(join(BUILD, "bin/gpuprobe"), args, { env, encoding: "utf8" });
+    execFileSync(join(BUILD, "bin/gpuprobe"), args, { env, encoding: "utf8", stdio: "pipe" });
+  /** Runs a command that a page offers, as a shell would. */
+  const shell = (command: string): string =>
+    execFileSync("sh", ["-c", command], {
+      env: { ...env, PATH: `${join(BUILD, "bin")}:${env.PATH}` },
+      encoding: "utf8",
+    });
   const link: { url: string; address: string; token: string } = JSON.parse(
     gpuprobe("dashboard", "--json"),
   );
@@ -57,12 +67,15 @@ export async function startDaemon(gpus: number) {
     return JSON.parse(text);
   }
 
-  async function stop() {
+  async function kill(): Promise<void> {
     child.kill();
     await exited;
+  }
+  async function stop(): Promise<void> {
+    await kill();
     rmSync(home, { recursive: true, force: true });
   }
-  return { ...link, gpuprobe, call, stop };
+  return { ...link, home, gpuprobe, shell, call, kill, stop };
 }
 
 export type Daemon = Awaited<ReturnType<typeof startDaemon>>;
@@ -99,4 +112,21 @@ export async function shows(place: Locator, ...texts: Array<string | RegExp>) {
     .first()
     .waitFor()
     .catch(async () => assert.fail(`${texts} is not in ${await place.allInnerTexts()}`));
+}
+
+export const SETTLED = "main:has(h1):not(:has([aria-busy=true]))";
+
+/** Opens a dialog from a button in `place`, fills it in, and sends it. Returns its command. */
+export async function submit(
+  place: Locator,
+  label: string,
+  fields: Record<string, string> = {},
+): Promise<string> {
+  await place.getByRole("button", { name: label, exact: true }).first().click();
+  const dialog = place.page().getByRole("dialog");
+  for (const [name, text] of Object.entries(fields))
+    await dialog.locator(`[name=${name}]`).fill(text);
+  const command = await dialog.locator("pre").innerText();
+  await dialog.getByRole("button", { name: label, exact: true }).click();
+  return command;
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 
 import type { Input, Stored } from "../../web/src/api/client";
@@ -12,6 +13,17 @@ export function image(name: string, arch: string, registers: number, static_shar
   const kind = arch.startsWith("compute_") ? "ptx" : "cubin";
   const resources = { registers, static_shared, stack: 0, parameter_bytes: 32 };
   return { kernel: { id: `${name}@${arch}`, name, arch, image: kind, ...resources } };
+}
+
+/** Stores the images as the current build of a program, and returns the build's name. */
+export async function storeBuild(daemon: Daemon, name: string, images: Sample[]): Promise<string> {
+  const kernels = images.map(({ kernel }) => kernel?.id ?? "");
+  const id = createHash("sha256")
+    .update([name, ...kernels].join())
+    .digest("hex")
+    .slice(0, 32);
+  await daemon.call("Put", { records: [...images, { binary: { id, name, kernels } }] });
+  return (await daemon.call("Programs", { name })).programs[0]?.builds[0]?.name ?? "";
 }
 
 /** A catalog card, as if a node had probed it. */

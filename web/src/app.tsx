@@ -1,38 +1,43 @@
 import type { ComponentType } from "preact";
-import { useEffect, useErrorBoundary, useReducer, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary, useReducer, useRef, useState } from "preact/hooks";
 
-import { useLoad } from "./api/answer";
-import { loadSession, roleOf, SessionContext, type Session } from "./api/session";
-import { forgetToken, takeTokenFromLink } from "./api/token";
+import { mayRead, SessionContext, useFollowedSession, type Session } from "./api/session";
+import { signOut, takeTokenFromLink } from "./api/token";
 import { ActivityPage } from "./pages/activity";
 import { CalculatorPage } from "./pages/calculator";
 import { ComparePage } from "./pages/compare";
 import { DevicePage } from "./pages/device";
 import { DevicesPage } from "./pages/devices";
+import { ExplainPage } from "./pages/explain";
+import { HistoryPage } from "./pages/history";
 import { KernelPage } from "./pages/kernel";
-import { PastePage } from "./pages/paste";
-import { PortabilityPage } from "./pages/portability";
-import { SignInPage } from "./pages/sign-in";
+import { ProgramPage } from "./pages/program";
+import { ProgramsPage } from "./pages/programs";
+import { SignInForm, SignInPage } from "./pages/sign-in";
 import { SpecPage } from "./pages/spec";
-import { BinariesPage, ChoicesPage, KernelsPage, SpecsPage } from "./pages/stored";
-import { Await, Empty, Failure, Notice, Page } from "./parts/layout";
-import { currentPath, link } from "./route";
+import { ChoicesPage, KernelsPage, SpecsPage } from "./pages/stored";
+import { Dialog, Empty, Failure, Notice, Page } from "./parts/layout";
+import { WithReceipt } from "./parts/write";
+import { currentPath, HOME, link, rememberView } from "./route";
 
 /** The pages by path, under their place in the menu, which leads to the first. */
 const SECTIONS: Record<string, Record<string, ComponentType>> = {
-  Devices: { devices: DevicesPage, device: DevicePage, compare: ComparePage, paste: PastePage },
+  Programs: { programs: ProgramsPage, program: ProgramPage },
   Kernels: {
     kernels: KernelsPage,
     kernel: KernelPage,
-    binaries: BinariesPage,
     specs: SpecsPage,
     spec: SpecPage,
     choices: ChoicesPage,
+    history: HistoryPage,
   },
+  Devices: { devices: DevicesPage, device: DevicePage, compare: ComparePage },
   Calculator: { calculator: CalculatorPage },
-  Portability: { portability: PortabilityPage },
   Activity: { activity: ActivityPage },
+  Explain: { explain: ExplainPage },
 };
+
+const OPEN_TO_ANYONE = ["Devices", "Explain"];
 
 const sectionOf = (path: string) =>
   Object.entries(SECTIONS).find(([, pages]) => Object.hasOwn(pages, path));
@@ -41,7 +46,7 @@ function NotFoundPage() {
   return (
     <Page title="Not found">
       <Empty title="There is no such page">
-        Start from the <a href={link("devices")}>devices</a>.
+        Start from the <a href={link(HOME)}>programs</a>.
       </Empty>
     </Page>
   );
@@ -51,25 +56,40 @@ function View({ path, session }: { path: string; session: Session }) {
   const [crash, recover] = useErrorBoundary() as [Error | undefined, () => void];
   if (crash) return <Failure error={crash} retry={recover} />;
   const [section, pages] = sectionOf(path) ?? [];
-  const isOpen = session.status && (section === "Devices" || roleOf(session) !== "anonymous");
+  const isOpen = mayRead(session) || (session.status && OPEN_TO_ANYONE.includes(section ?? ""));
   const Content = isOpen ? (pages?.[path] ?? NotFoundPage) : SignInPage;
   return (
-    <SessionContext.Provider value={session}>
-      {session.tokenRefused && (
-        <Notice tone="warn">
-          That token is wrong, or from before the daemon restarted. Run gpuprobe dashboard again.
-        </Notice>
+    <div class="view">
+      {session.error && <Failure error={session.error} />}
+      {session.tokenRefused && <RefusedToken />}
+      {(session.status || !session.error) && <Content />}
+    </div>
+  );
+}
+
+const RefusedToken = () => (
+  <Notice tone="warn">
+    That token is wrong, or from before the daemon restarted. Sign in again, and this view returns.
+  </Notice>
+);
+
+/** Signs in over the page, which keeps its view and its pasted text. */
+function SignInButton({ session }: { session: Session }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button onClick={() => setOpen(true)}>Sign in</button>
+      {open && (
+        <Dialog title="Sign in" onClose={() => setOpen(false)}>
+          {session.tokenRefused && <RefusedToken />}
+          <SignInForm />
+        </Dialog>
       )}
-      <Content />
-    </SessionContext.Provider>
+    </>
   );
 }
 
 function Identity({ session }: { session: Session }) {
-  const signOut = () => {
-    forgetToken();
-    location.reload();
-  };
   const { status } = session;
   return (
     <div class="identity">
@@ -78,7 +98,11 @@ function Identity({ session }: { session: Session }) {
           {status.node} · {status.role}
         </span>
       )}
-      {roleOf(session) !== "anonymous" && <button onClick={signOut}>Sign out</button>}
+      {mayRead(session) ? (
+        <button onClick={signOut}>Sign out</button>
+      ) : (
+        <SignInButton session={session} />
+      )}
     </div>
   );
 }
@@ -88,11 +112,14 @@ export function App() {
   const main = useRef<HTMLElement>(null);
   const path = currentPath();
   const shown = useRef(path);
-  // Asked again for each page, which keeps the counts and the nodes fresh.
-  const session = useLoad(loadSession, path);
+  const session = useFollowedSession();
+  useEffect(rememberView);
 
   useEffect(() => {
-    const onChange = () => (takeTokenFromLink() ? location.reload() : render(null));
+    const onChange = ({ oldURL }: HashChangeEvent) => {
+      takeTokenFromLink(oldURL.slice(oldURL.indexOf("#")));
+      render(null);
+    };
     addEventListener("hashchange", onChange);
     render(null);
     return () => removeEventListener("hashchange", onChange);
@@ -111,7 +138,7 @@ export function App() {
         <button class="skip" onClick={() => main.current?.focus()}>
           Skip to the content
         </button>
-        <a class="brand" href={link("devices")}>
+        <a class="brand" href={link(HOME)}>
           <img src="icon.svg" alt="" width={24} height={24} /> gpuprobe
         </a>
         <nav aria-label="Sections">
@@ -124,10 +151,16 @@ export function App() {
             </a>
           ))}
         </nav>
-        {session.value && <Identity session={session.value} />}
+        {session && <Identity session={session} />}
       </header>
       <main ref={main} tabIndex={-1}>
-        <Await answer={session}>{(value) => <View key={path} path={path} session={value} />}</Await>
+        {session && (
+          <SessionContext.Provider value={session}>
+            <WithReceipt>
+              <View key={path} path={path} session={session} />
+            </WithReceipt>
+          </SessionContext.Provider>
+        )}
       </main>
     </>
   );

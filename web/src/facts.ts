@@ -1,5 +1,13 @@
-import type { Profile } from "./api/types";
-import { count, cudaVersion, dimensions, size, UNKNOWN } from "./format";
+import type { Profile, Range } from "./api/types";
+import {
+  count,
+  cudaVersion,
+  dimensions,
+  memoryOf,
+  multiprocessorsOf,
+  size,
+  UNKNOWN,
+} from "./format";
 
 /** How one field of a profile is shown. */
 export interface Fact {
@@ -27,7 +35,7 @@ const yesOrNo = (value: boolean) => (value ? "yes" : "no");
 export const FACT_GROUPS: Record<string, Fact[]> = {
   Device: [
     fact("compute_capability", "Compute capability", String),
-    fact("multiprocessors", "Multiprocessors (SMs)", count),
+    { ...fact("multiprocessors", "Multiprocessors (SMs)", count), text: multiprocessorsOf },
     fact("driver_version", "Driver", String),
     fact("cuda_version", "Newest CUDA it runs", cudaVersion),
     fact("cooperative_launch", "Cooperative launch", yesOrNo),
@@ -36,7 +44,7 @@ export const FACT_GROUPS: Record<string, Fact[]> = {
     fact("integrated", "Integrated", yesOrNo),
   ],
   Memory: [
-    fact("global_memory", "Global memory", size),
+    { ...fact("global_memory", "Global memory", size), text: memoryOf },
     fact("l2_cache", "L2 cache", size),
     fact("constant_memory", "Constant memory", size),
     fact("texture_alignment", "Texture alignment", size),
@@ -62,7 +70,22 @@ export const FACT_GROUPS: Record<string, Fact[]> = {
   ],
 };
 
-export const differs = (it: Fact, profiles: Profile[]) => new Set(profiles.map(it.exact)).size > 1;
+/** What a fact is known to lie between, if it is an estimate. */
+function rangeOf(it: Fact, profile: Profile): Range | null {
+  if (it.field === "global_memory") return profile.memory_range;
+  return it.field === "multiprocessors" ? profile.multiprocessor_range : null;
+}
+
+/** Whether the fact is known to differ. An unknown may equal anything, as may a range within it. */
+export function differs(it: Fact, profiles: Profile[]): boolean {
+  const known = profiles.filter((profile) => profile[it.field] !== null);
+  if (known.every((profile) => rangeOf(it, profile) === null)) {
+    return new Set(known.map(it.exact)).size > 1;
+  }
+  const ends = (end: keyof Range): number[] =>
+    known.map((profile) => rangeOf(it, profile)?.[end] ?? Number(profile[it.field]));
+  return Math.max(...ends("low")) > Math.min(...ends("high"));
+}
 
 /** A fact of each profile. Values that differ never look alike through rounding. */
 export function textsOf(it: Fact, profiles: Profile[]): string[] {

@@ -1,4 +1,4 @@
-import type { Dim3, Launch } from "./api/types";
+import type { Dim3, Launch, Profile, Range } from "./api/types";
 
 export const UNKNOWN = "unknown";
 
@@ -7,7 +7,12 @@ const significant = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4
 const short = new Intl.NumberFormat("en-US", { notation: "compact" });
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-export const count = (value: number | null) => (value === null ? UNKNOWN : digits.format(value));
+/** An integer above 2^53 comes from the service as text. */
+export function count(value: number | string | null): string {
+  if (value === null) return UNKNOWN;
+  return digits.format(typeof value === "string" ? BigInt(value) : value);
+}
+
 export const counted = (value: number, noun: string) =>
   `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const milliseconds = (value: number) => `${significant.format(value)} ms`;
@@ -17,12 +22,41 @@ export function moment(time: number): string {
   return Number.isNaN(new Date(time).getTime()) ? UNKNOWN : calendar.format(time);
 }
 
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
+
+const largestUnit = (bytes: number): number =>
+  Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
+
+const inUnit = (bytes: number, power: number): string =>
+  `${count(power === 0 ? bytes : bytes / 1024 ** power)}\u00a0${UNITS[power]}`;
+
+/** In the largest unit that shows it exactly. */
 export function size(bytes: number | null): string {
   if (bytes === null) return UNKNOWN;
-  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
-  return `${digits.format(bytes / 1024 ** power)}\u00a0${units[power]}`;
+  let power = Number.isSafeInteger(bytes) ? largestUnit(bytes) : 0;
+  while (power > 0 && (bytes * 4) % 1024 ** power !== 0) --power;
+  return inUnit(bytes, power);
 }
+
+export const roundedSize = (bytes: number | null): string =>
+  bytes === null ? UNKNOWN : inUnit(bytes, largestUnit(bytes));
+
+function estimate(value: number | null, range: Range | null, show: typeof size): string {
+  if (range === null || range.low === range.high) return show(value);
+  return `${show(range.low)} to ${show(range.high)}`;
+}
+
+export const memoryOf = (gpu: Profile): string =>
+  estimate(gpu.global_memory, gpu.memory_range, roundedSize);
+export const multiprocessorsOf = (gpu: Profile): string =>
+  estimate(gpu.multiprocessors, gpu.multiprocessor_range, count);
+
+/** The service gives units in the plural. */
+export const quantity = (value: number, unit: string): string =>
+  `${count(value)} ${value === 1 ? unit.replace(/^(\w+)s\b/, "$1") : unit}`;
+
+export const assignments = (values: Record<string, number | string>): string[] =>
+  Object.entries(values).map(([name, value]) => `${name}=${value}`);
 
 /** Without the trailing ones. */
 export function dimensions([x, y, z]: Dim3, separator = " × "): string {

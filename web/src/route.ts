@@ -2,14 +2,16 @@
 
 export type Params = Record<string, string | string[] | null>;
 
+export const HOME = "programs";
+
 function current(): [path: string, query: URLSearchParams] {
   const [, path = "", query = ""] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
-  return [path || "devices", new URLSearchParams(query)];
+  return [path || HOME, new URLSearchParams(query)];
 }
 
-export const currentPath = () => current()[0];
-export const params = (name: string) => current()[1].getAll(name);
-export const param = (name: string, otherwise = "") => params(name)[0] ?? otherwise;
+export const currentPath = (): string => current()[0];
+export const params = (name: string): string[] => current()[1].getAll(name);
+export const param = (name: string, otherwise = ""): string => params(name)[0] ?? otherwise;
 
 export function link(path: string, values: Params = {}, query = new URLSearchParams()): string {
   for (const [name, value] of Object.entries(values)) {
@@ -30,3 +32,12 @@ export function setParams(values: Params): void {
   history.replaceState(null, "", linkHere(values));
   dispatchEvent(new HashChangeEvent("hashchange"));
 }
+
+const lastViews = new Map<string, string>();
+
+export function rememberView(): void {
+  lastViews.set(currentPath(), linkHere({}));
+}
+
+/** A page as the user left it, with its search and its place in the list. */
+export const linkBack = (path: string): string => lastViews.get(path) ?? link(path);

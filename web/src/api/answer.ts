@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 
 import { call, type Method, type RequestOf, type ResponseOf } from "./client";
+import { roleOf, useSession } from "./session";
 
 export interface Answer<T> {
   /** While `loading`, this is the answer to the question before. */
@@ -12,26 +13,42 @@ export interface Answer<T> {
 
 export type Loader<Question, T> = (question: Question, signal: AbortSignal) => Promise<T>;
 
+interface Settled<T> {
+  asked?: string;
+  attempt?: number;
+  value?: T;
+  error?: Error;
+}
+
 const TYPING_PAUSE_MS = 60;
 
-/** Asks again whenever the question, which is plain data, changes. A null question waits. */
+/**
+ * Asks again whenever the question, which is plain data, or the store changes. A null question
+ * waits. Pass "lasting" for an answer that no change to the store can alter.
+ */
 export function useLoad<Question, T>(
   load: Loader<Question, T>,
   question: Question | null,
+  lasting?: "lasting",
 ): Answer<T> {
+  const session = useSession();
+  const store = [roleOf(session), !session.error, lasting ?? session.status?.revision].join();
   const asked = JSON.stringify(question);
   const [attempt, setAttempt] = useState(0);
-  const [last, setLast] = useState<{ asked?: string; attempt?: number; value?: T; error?: Error }>(
-    {},
-  );
+  const [storeSeen, setStoreSeen] = useState(store);
+  const [last, setLast] = useState<Settled<T>>({});
   const pause = useRef(0);
+  const running = useRef(false);
 
   useEffect(() => {
     if (asked === "null") return undefined;
     const cancel = new AbortController();
-    const settle = (outcome: { value?: T; error?: Error }) => {
-      if (!cancel.signal.aborted) setLast({ asked, attempt, ...outcome });
+    const settle = (outcome: Settled<T>): void => {
+      if (cancel.signal.aborted) return;
+      running.current = false;
+      setLast({ asked, attempt, ...outcome });
     };
+    running.current = true;
     const timer = setTimeout(() => {
       load(JSON.parse(asked) as Question, cancel.signal).then(
         (value) => settle({ value }),
@@ -40,10 +57,16 @@ export function useLoad<Question, T>(
     }, pause.current);
     pause.current = TYPING_PAUSE_MS;
     return () => {
+      running.current = false;
       clearTimeout(timer);
       cancel.abort();
     };
-  }, [load, asked, attempt]);
+  }, [load, asked, attempt, storeSeen]);
+
+  // A load that is under way finishes first, or a busy store would never let one finish.
+  useEffect(() => {
+    if (!running.current) setStoreSeen(store);
+  }, [store, last]);
 
   return {
     value: last.value,
@@ -53,7 +76,10 @@ export function useLoad<Question, T>(
   };
 }
 
-function ask<M extends Method>(question: [M, RequestOf<M>], signal: AbortSignal) {
+function ask<M extends Method>(
+  question: [M, RequestOf<M>],
+  signal: AbortSignal,
+): Promise<ResponseOf<M>> {
   return call(question[0], question[1], signal);
 }
 

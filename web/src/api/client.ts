@@ -27,6 +27,27 @@ export class Refusal extends Error {
 
 export const isUnauthorized = (error: unknown) => error instanceof Refusal && error.status === 401;
 
+export const isBadInput = (error: unknown): boolean =>
+  error instanceof Refusal && error.status === 400;
+
+/** For a promise's `catch`: gives `otherwise` if the service has no answer to that input. */
+export function ifRefused<T>(otherwise: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof Refusal && [400, 404].includes(error.status)) return otherwise;
+    throw error;
+  };
+}
+
+const STRING_OR_LONG_INTEGER = /"(?:[^"\\]|\\.)*"|(?<=[:,[])-?\d{16,}(?=[,}\]])/g;
+
+/** An integer that a double would round arrives as text, which `count` and the service both read. */
+function parseExactly(json: string): unknown {
+  if (!/[:,[]-?\d{16}/.test(json)) return JSON.parse(json);
+  const quote = (token: string): string =>
+    token.startsWith('"') || Number.isSafeInteger(Number(token)) ? token : `"${token}"`;
+  return JSON.parse(json.replace(STRING_OR_LONG_INTEGER, quote));
+}
+
 export async function call<M extends Method>(
   method: M,
   request: RequestOf<M>,
@@ -42,9 +63,9 @@ export async function call<M extends Method>(
     body: JSON.stringify(request),
     signal,
   }).catch(() => {
-    throw new Error("the daemon does not answer: run gpuprobe dashboard for a new link");
+    throw new Error("the daemon does not answer: run gpuprobe dashboard to start it");
   });
-  if (response.ok) return (await response.json()) as ResponseOf<M>;
+  if (response.ok) return parseExactly(await response.text()) as ResponseOf<M>;
   const { error } = (await response.json().catch(() => ({}))) as { error?: string };
   throw new Refusal(response.status, error ?? `the answer was HTTP ${response.status}`);
 }

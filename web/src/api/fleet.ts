@@ -1,129 +1,131 @@
-import { modelName, size } from "../format";
-import { useLoad } from "./answer";
-import { call, listAll, type Input, type Stored } from "./client";
+import { modelName } from "../format";
+import { call, ifRefused, listAll, type Input, type Stored } from "./client";
 import type { GpuRef, Profile } from "./types";
 
 export type Shelf = "local" | "stored" | "catalog" | "architecture";
 
 export interface Gpu {
-  /** Names it in URLs. */
+  /** Names it in URLs: a UUID, a record's key, or a name in the catalog. */
   id: string;
-  /** The model, with what tells its variants apart. */
   label: string;
   shelf: Shelf;
   profile: Profile;
 }
 
-/** Every GPU that the daemon knows, the user's own first. */
-export interface Fleet {
+export interface GpuPage {
   gpus: Gpu[];
-  byId: Map<string, Gpu>;
-  probeError: string | null;
+  total: number;
+  next: number | null;
 }
 
-export const isOwn = (gpu: Gpu) => gpu.shelf === "local" || gpu.shelf === "stored";
+export interface GpuQuery {
+  search: string;
+  cursor?: string | null;
+  pageSize: number;
+}
 
-/** A listing seldom gives a UUID, so its facts stand in for one. */
-export function idOf(profile: Profile): string {
-  if (profile.uuid !== null) return profile.uuid;
-  const facts = Object.values({ ...profile, free_memory: null }).filter((fact) => fact !== null);
-  let hash = 0;
-  for (const letter of JSON.stringify(facts)) hash = (hash * 31 + letter.charCodeAt(0)) >>> 0;
-  return `imported-${hash.toString(16)}`;
+export const isOwn = (gpu: Gpu): boolean => gpu.shelf === "local" || gpu.shelf === "stored";
+
+const isUuid = (id: string): boolean => /^(GPU|MIG)-/.test(id);
+const isKey = (id: string): boolean => id.startsWith("device/");
+
+function ownGpu(profile: Profile, shelf: Shelf, otherId: string): Gpu {
+  const id = profile.uuid !== null && isUuid(profile.uuid) ? profile.uuid : otherId;
+  return { id, label: modelName(profile.name), shelf, profile };
+}
+
+const storedIn = (records: Stored[]): Gpu[] =>
+  records.flatMap(({ device, key }) => (device ? ownGpu(device, "stored", key) : []));
+
+/** What the service made of a name, which may be one of the user's own cards. */
+export function namedGpu(profile: Profile): Gpu {
+  const label = modelName(profile.name);
+  const { source } = profile;
+  if (source === "probed" || source === "imported") return ownGpu(profile, "stored", label);
+  return { id: label, label, shelf: source, profile };
+}
+
+export async function namedGpus(names: string[], signal: AbortSignal): Promise<Gpu[]> {
+  const { devices } = await call("Devices", { gpus: names.map((name) => ({ name })) }, signal);
+  return devices.map(namedGpu);
+}
+
+export async function loadLocal(
+  signal: AbortSignal,
+): Promise<{ gpus: Gpu[]; probeError: string | null }> {
+  const { devices, probe_error } = await call("Devices", {}, signal);
+  const gpus = devices.map((profile, index) => ownGpu(profile, "local", `${index}`));
+  return { gpus, probeError: probe_error };
+}
+
+/** The catalog's cards for what was typed, or the widely owned ones if nothing was. */
+export async function searchCatalog(search: string, signal: AbortSignal): Promise<Gpu[]> {
+  if (search.trim() === "") return namedGpus(["common"], signal);
+  const { devices } = await call("Devices", { search }, signal);
+  if (devices.length > 0) return devices.map(namedGpu);
+  // An architecture, such as sm_86, is a name but no card.
+  const named = await namedGpus([search], signal).catch(ifRefused([]));
+  return named.filter((gpu) => !isOwn(gpu));
+}
+
+/** The newest profile of each stored GPU, the latest first. */
+export async function searchStored(query: GpuQuery, signal: AbortSignal): Promise<GpuPage> {
+  const list = async (search: string): Promise<GpuPage> => {
+    const page = { cursor: query.cursor, page_size: query.pageSize, newest_first: true };
+    const found = await call("List", { kind: "device", subject: "*", search, ...page }, signal);
+    return { gpus: storedIn(found.records), total: found.total, next: found.next_cursor };
+  };
+  const page = await list(query.search);
+  if (page.total > 0 || query.search.trim() === "") return page;
+  // A stored card has the driver's name, and the catalog knows what else people call it.
+  const [card] = (await call("Devices", { search: query.search }, signal)).devices;
+  return card ? list(modelName(card.name)) : page;
+}
+
+export async function findGpu(id: string, signal: AbortSignal): Promise<Gpu | undefined> {
+  if (!isUuid(id) && !isKey(id)) return (await namedGpus([id], signal).catch(ifRefused([])))[0];
+  const filter = isKey(id) ? { keys: [id] } : { subject: id };
+  const newest = { kind: "device", newest_first: true, page_size: 1 } as const;
+  const [local, stored] = await Promise.all([
+    loadLocal(signal),
+    call("List", { ...newest, ...filter }, signal),
+  ]);
+  return [...local.gpus, ...storedIn(stored.records)].find((gpu) => gpu.id === id);
 }
 
 /** A GPU's stored profiles, newest first. */
-export async function loadHistory(profile: Profile, signal: AbortSignal): Promise<Stored[]> {
-  const filter = profile.uuid === null ? { search: profile.name } : { subject: profile.uuid };
-  const records = await listAll({ kind: "device", newest_first: true, ...filter }, signal);
-  return records.filter(({ device }) => device !== null && idOf(device) === idOf(profile));
+export function loadHistory({ id, profile }: Gpu, signal: AbortSignal): Promise<Stored[]> {
+  const filter = profile.uuid === null ? { keys: [id] } : { subject: profile.uuid };
+  return listAll({ kind: "device", newest_first: true, ...filter }, signal);
 }
-
-// Asking for "stored" is an error when there are none.
-async function storedProfiles(): Promise<Profile[]> {
-  const any = await call("List", { kind: "device", page_size: 1 });
-  return any.total === 0 ? [] : (await call("Devices", { gpus: [{ name: "stored" }] })).devices;
-}
-
-async function fetchFleet(): Promise<Fleet> {
-  const [stored, local, known] = await Promise.all([
-    storedProfiles(),
-    call("Devices", {}),
-    call("Devices", { gpus: [{ name: "all" }, { name: "sm_20+" }] }),
-  ]);
-  const byId = new Map<string, Gpu>();
-  const add = (id: string, shelf: Shelf, profile: Profile, label = modelName(profile.name)) => {
-    if (!byId.has(id)) byId.set(id, { id, label, shelf, profile });
-  };
-  for (const profile of local.devices) add(idOf(profile), "local", profile);
-  for (const profile of stored) add(idOf(profile), "stored", profile);
-  for (const profile of known.devices) {
-    const hasVariants = known.devices.some((it) => it !== profile && it.name === profile.name);
-    const label = modelName(profile.name) + (hasVariants ? `, ${size(profile.global_memory)}` : "");
-    const shelf = profile.source === "architecture" ? "architecture" : "catalog";
-    add(label, shelf, profile, label);
-  }
-  return { gpus: [...byId.values()], byId, probeError: local.probe_error };
-}
-
-const FRESH_MS = 10_000;
-let cached: { fleet: Promise<Fleet>; at: number } | undefined;
-
-export function forgetFleet(): void {
-  cached = undefined;
-}
-
-function loadFleet(): Promise<Fleet> {
-  if (cached === undefined || Date.now() - cached.at > FRESH_MS) {
-    cached = { fleet: fetchFleet(), at: Date.now() };
-    cached.fleet.catch(forgetFleet);
-  }
-  return cached.fleet;
-}
-
-export const useFleet = () => useLoad(loadFleet, true);
 
 /** The profile travels, since a name could mean another variant of the card. */
 export function referenceTo(gpu: Gpu): Input<GpuRef> {
   return { profile: { ...gpu.profile, attributes: {}, free_memory: null } };
 }
 
-const WELL_KNOWN = [
-  "RTX 3060",
-  "GTX 1080 Ti",
-  "A100",
-  "T4",
-  "RTX 5090",
-  "RTX 4090",
-  "H100",
-  "V100",
-];
+export interface TypicalQuery {
+  count: number;
+  /** Models that the page has something to say about. */
+  preferred: string[];
+}
 
-/** One of each of the user's models, then well-known cards of other architectures. */
-export function typicalGpus(fleet: Fleet, count: number): Gpu[] {
+/** One of each preferred or own model, then widely owned cards of other architectures. */
+export async function typicalGpus(query: TypicalQuery, signal: AbortSignal): Promise<Gpu[]> {
+  const { count, preferred } = query;
+  const [local, stored, common, ...named] = await Promise.all([
+    loadLocal(signal),
+    searchStored({ search: "", pageSize: count }, signal),
+    searchCatalog("", signal),
+    ...preferred.slice(0, count).map((name) => findGpu(name, signal)),
+  ]);
   const chosen: Gpu[] = [];
-  const offer = (gpu: Gpu | undefined, fact: "name" | "compute_capability") => {
+  const offer = (gpu: Gpu | undefined, fact: "name" | "compute_capability"): void => {
     if (gpu === undefined || chosen.length === count) return;
     if (chosen.every((it) => it.profile[fact] !== gpu.profile[fact])) chosen.push(gpu);
   };
-  for (const gpu of fleet.gpus.filter(isOwn)) offer(gpu, "name");
-  for (const name of WELL_KNOWN) {
-    const card = fleet.gpus.find((gpu) => gpu.shelf === "catalog" && gpu.label.includes(name));
-    offer(card, "compute_capability");
-  }
-  const capability = (gpu: Gpu) => Number(gpu.profile.compute_capability);
+  for (const gpu of [local.gpus[0], ...named, ...local.gpus, ...stored.gpus]) offer(gpu, "name");
+  for (const gpu of common) offer(gpu, "compute_capability");
+  const capability = (gpu: Gpu): number => Number(gpu.profile.compute_capability);
   return chosen.sort((a, b) => capability(a) - capability(b));
-}
-
-/** Those that hold every typed word. */
-export function searchGpus(gpus: Gpu[], typed: string): Gpu[] {
-  const words = typed.toLowerCase().split(/\s+/).filter(Boolean);
-  return gpus.filter(({ profile }) => {
-    const { name, node, uuid, driver_version, compute_capability: capability } = profile;
-    const architecture = capability && `sm_${capability.replace(".", "")}`;
-    // People type "rtx3060" and "1080ti".
-    const names = [name, name.replaceAll(" ", "")];
-    const text = [...names, node, driver_version, capability, architecture].join(" ").toLowerCase();
-    return words.every((word) => text.includes(word) || uuid?.toLowerCase().startsWith(word));
-  });
 }

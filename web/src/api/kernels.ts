@@ -1,49 +1,7 @@
 import { bodies, call, listAll } from "./client";
-import type { Binary, Kernel } from "./types";
+import type { Kernel } from "./types";
 
-export interface KernelQuery {
-  search: string;
-  /** The key of a binary, to see its kernels alone. */
-  binary: string;
-  cursor: string | null;
-  pageSize: number;
-}
-
-export interface KernelPage {
-  kernels: Kernel[];
-  total: number;
-  next: number | null;
-  binary?: Binary;
-}
-
-export async function loadKernels(query: KernelQuery, signal: AbortSignal): Promise<KernelPage> {
-  const { search, binary, cursor, pageSize } = query;
-  if (binary === "") {
-    const page = await call(
-      "List",
-      { kind: "kernel", search, cursor, page_size: pageSize },
-      signal,
-    );
-    return { kernels: bodies(page.records, "kernel"), total: page.total, next: page.next_cursor };
-  }
-  const [file] = bodies((await call("List", { keys: [binary] }, signal)).records, "binary");
-  if (file === undefined) throw new Error("that binary is not stored");
-  const ids = [...new Set(file.kernels)];
-  const end = Number(cursor) + pageSize;
-  const keys = ids.slice(Number(cursor), end).map((id) => `kernel/${id}`);
-  const records = keys.length === 0 ? [] : (await call("List", { keys }, signal)).records;
-  const total = ids.length;
-  const next = end < total ? end : null;
-  return { kernels: bodies(records, "kernel"), total, next, binary: file };
-}
-
-/** These kernels as one binary holds them. The store may have more images under their names. */
-export async function imagesIn(binary: Binary, kernels: Kernel[], signal: AbortSignal) {
-  const ids = new Set(binary.kernels);
-  const lists = kernels.map(({ name }) => listAll({ kind: "kernel", subject: name }, signal));
-  const own = bodies((await Promise.all(lists)).flat(), "kernel").filter(({ id }) => ids.has(id));
-  return [...new Map(own.map((image) => [image.id, image])).values()];
-}
+const KEYS_AT_ONCE = 5000;
 
 /** The first image of each name. */
 export function distinctKernels(images: Kernel[]): Kernel[] {
@@ -51,5 +9,71 @@ export function distinctKernels(images: Kernel[]): Kernel[] {
   return images.filter(({ name }) => !seen.has(name) && seen.add(name));
 }
 
-export const readableName = (kernel: Kernel) =>
+export const readableName = (kernel: Kernel): string =>
   kernel.demangled.replace(/^void /, "") || kernel.name;
+
+/** The program of a build that is named as in "app@1a2b3c4d5e6f". */
+export const programOf = (build: string): string => build.replace(/@[^@]*$/, "");
+
+async function idsInBuild(build: string, signal: AbortSignal): Promise<Set<string>> {
+  const { programs } = await call("Programs", { name: build }, signal);
+  const keys = [programs[0]?.builds[0]?.key ?? ""];
+  const [binary] = bodies((await call("List", { keys }, signal)).records, "binary");
+  return new Set(binary?.kernels);
+}
+
+/** One image of each kernel in a build. */
+export async function kernelsInBuild(build: string, signal: AbortSignal): Promise<Kernel[]> {
+  const keys = [...(await idsInBuild(build, signal))].map((id) => `kernel/${id}`);
+  const lists = batches(keys, KEYS_AT_ONCE).map((some) => listAll({ keys: some }, signal));
+  return distinctKernels(bodies((await Promise.all(lists)).flat(), "kernel"));
+}
+
+export function batches<T>(items: T[], size: number): T[][] {
+  const length = Math.ceil(items.length / size);
+  return Array.from({ length }, (_, index) => items.slice(index * size, (index + 1) * size));
+}
+
+export interface KernelQuery {
+  name: string;
+  /** Of any image, in place of the name. */
+  id: string;
+  /** Empty for the build that the service would choose. */
+  build: string;
+}
+
+export interface BuiltKernel {
+  images: Kernel[];
+  build: string | null;
+}
+
+/** A kernel as one build holds it. The store may have more images under its name. */
+export async function loadKernel(query: KernelQuery, signal: AbortSignal): Promise<BuiltKernel> {
+  const byId = query.id === "" ? [] : await listAll({ keys: [`kernel/${query.id}`] }, signal);
+  const name = byId[0]?.kernel?.name ?? query.name;
+  const images = bodies(await listAll({ kind: "kernel", subject: name }, signal), "kernel");
+  if (images.length === 0) return { images, build: null };
+  // Any GPU will do, since only the build that the answer names is wanted.
+  const request = { gpus: [{ name: "sm_90" }], launches: [{ kernel: name }] };
+  const { results } = await call("Check", { ...request, build: query.build || null }, signal);
+  const build = results[0]?.build ?? null;
+  if (build === null) return { images, build };
+  const ids = await idsInBuild(build, signal);
+  return { images: images.filter(({ id }) => ids.has(id)), build };
+}
+
+/** The readable form of a mangled name, if that kernel is stored. */
+export async function loadReadableName(name: string, signal: AbortSignal): Promise<string | null> {
+  const { records } = await call("List", { kind: "kernel", subject: name, page_size: 1 }, signal);
+  const kernel = records[0]?.kernel;
+  return kernel ? readableName(kernel) : null;
+}
+
+/** Whether either form of the kernel's name has every typed word, as the service searches. */
+export function matches(kernel: Kernel, search: string): boolean {
+  const names = `${kernel.demangled} ${kernel.name}`.toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => names.includes(word));
+}

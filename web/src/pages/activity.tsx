@@ -1,141 +1,143 @@
-import { useState } from "preact/hooks";
+import type { VNode } from "preact";
 
-import { MOST_SHOWN, useActivity } from "../api/activity";
-import { useCall } from "../api/answer";
-import type { Stored } from "../api/client";
-import type { ExplainResponse, SeenLaunch } from "../api/types";
-import { count, launchText, modelName, moment, sentence } from "../format";
-import { PasteBox, Toggle } from "../parts/controls";
-import { Findings, Terms, Verdict } from "../parts/findings";
-import { Await, Badge, Card, Empty, Page } from "../parts/layout";
-import { param } from "../route";
+import { useLoad } from "../api/answer";
+import { call, type ResponseOf, type Stored } from "../api/client";
+import { loadReadableName } from "../api/kernels";
+import type { SeenLaunch } from "../api/types";
+import { count, launchText, modelName, moment } from "../format";
+import { Search, Toggle } from "../parts/controls";
+import { Findings, Terms } from "../parts/findings";
+import { Await, Badge, Card, Empty, Page, type Tone } from "../parts/layout";
+import { buildLink } from "../parts/names";
+import { pageCursor, Pager } from "../parts/table";
+import { link, param } from "../route";
+import { launchParams } from "./calculator-results";
 
-function Fate({ seen }: { seen: SeenLaunch }) {
-  if (seen.repaired) return <Badge tone="info">Repaired</Badge>;
-  if (seen.verdict === "fails") return <Badge tone="bad">Refused</Badge>;
-  const warns = seen.findings.some(({ severity }) => severity === "warning");
-  return warns ? <Badge tone="warn">Warning</Badge> : <Verdict verdict={seen.verdict} />;
+const PAGE_SIZE = 25;
+const SCANNED_AT_ONCE = 500;
+
+const FATES = {
+  Refused: "bad",
+  Repaired: "info",
+  Warning: "warn",
+  Unknown: "plain",
+  Runs: "good",
+} satisfies Record<string, Tone>;
+export type Fate = keyof typeof FATES;
+
+export function fateOf({ repaired, verdict, findings }: SeenLaunch): Fate {
+  if (repaired) return "Repaired";
+  if (verdict === "fails") return "Refused";
+  if (findings.some(({ severity }) => severity === "warning")) return "Warning";
+  return verdict === "ok" ? "Runs" : "Unknown";
 }
 
-function Entry({ record: { launch: seen, updated_at, origin } }: { record: Stored }) {
-  if (seen === null) return null;
+interface Query {
+  search: string;
+  everything: boolean;
+  cursor: string | number | null;
+}
+
+function isWanted({ launch }: Stored, everything: boolean): boolean {
+  if (launch === null) return false;
+  return everything || launch.repaired || launch.verdict === "fails" || launch.findings.length > 0;
+}
+
+async function loadLaunches(
+  { search, everything, cursor }: Query,
+  signal: AbortSignal,
+): Promise<{ records: Stored[]; next: number | null }> {
+  const found: Stored[] = [];
+  // Each call takes twice as many as the last, since failures may be rare or common.
+  let page_size = SCANNED_AT_ONCE;
+  do {
+    const request = { kind: "launch", newest_first: true, search, cursor, page_size } as const;
+    const page: ResponseOf<"List"> = await call("List", request, signal);
+    found.push(...page.records.filter((record) => isWanted(record, everything)));
+    cursor = page.next_cursor;
+    page_size = Math.min(2 * page_size, 10_000);
+  } while (cursor !== null && found.length <= PAGE_SIZE);
+  const records = found.slice(0, PAGE_SIZE);
+  return { records, next: found.length > PAGE_SIZE ? (records.at(-1)?.revision ?? null) : null };
+}
+
+function Entry({ seen, record }: { seen: SeenLaunch; record: Stored }): VNode {
+  const { launch, program, build, gpu } = seen;
+  const readable = useLoad(loadReadableName, launch.kernel, "lasting").value;
+  const judged = { build, gpu: modelName(gpu) };
+  const calculator = { kernel: launch.kernel, ...judged, ...launchParams(launch) };
   return (
     <details class="entry">
       <summary>
-        <Fate seen={seen} />
+        <Badge tone={FATES[fateOf(seen)]}>{fateOf(seen)}</Badge>
         <span class="what">
-          <span class="code clipped">{seen.launch.kernel}</span>
-          <span class="clipped">{seen.findings[0]?.message ?? launchText(seen.launch)}</span>
-          <span class="muted small clipped">
-            {seen.program} on {modelName(seen.gpu)} · {moment(updated_at)}
+          <span class="code clipped">{readable ?? launch.kernel}</span>
+          <span>{seen.findings[0]?.message ?? launchText(launch)}</span>
+          <span class="muted small">
+            {build ?? program} on {modelName(gpu)} · {moment(record.updated_at)}
           </span>
         </span>
         <span class="muted">{count(seen.count)}×</span>
       </summary>
-      <Terms
-        terms={{ Kernel: seen.launch.kernel, Launch: launchText(seen.launch), Node: origin }}
-      />
+      <Terms terms={{ Kernel: launch.kernel, Launch: launchText(launch), Node: record.origin }} />
       <Findings findings={seen.findings} />
+      <div class="actions">
+        <a href={build ? buildLink(build) : link("program", { name: program })}>The program</a>
+        {readable && <a href={link("kernel", { name: launch.kernel, ...judged })}>The kernel</a>}
+        {readable && <a href={link("calculator", calculator)}>Open in the calculator</a>}
+      </div>
     </details>
   );
 }
 
-function Launches() {
+export function ActivityPage(): VNode {
   const everything = param("all") !== "";
-  const answer = useActivity(everything);
-  const aside = (
-    <div class="actions">
-      <Toggle label="Clean ones too" name="all" />
-      {answer.value && <Badge tone="good">● Live</Badge>}
-    </div>
+  const answer = useLoad(loadLaunches, { search: param("q"), everything, cursor: pageCursor() });
+  const explain = (
+    <a class="button" href={link("explain")}>
+      Paste an error
+    </a>
   );
   return (
-    <Card title="Launches" aside={aside}>
-      <Await answer={answer}>
-        {(records) =>
-          records.length === 0 ? (
-            <Empty
-              title={everything ? "No launch was seen yet" : "No launch was refused or repaired"}
-              command="gpuprobe run -- ./your-program"
-            >
-              Run a program under gpuprobe, and its launches appear here when it ends.
-            </Empty>
-          ) : (
-            <div role="log">
-              {records.map((record) => (
-                <Entry key={record.key + record.owner} record={record} />
-              ))}
-              {records.length === MOST_SHOWN && <p class="muted">These are the newest.</p>}
-            </div>
-          )
-        }
-      </Await>
-    </Card>
-  );
-}
-
-function Explanation({ answer }: { answer: ExplainResponse }) {
-  const { causes, certain, next_steps, notes } = answer;
-  return (
-    <>
-      {causes.length === 0 && (
-        <Empty title="No CUDA failure that gpuprobe knows">
-          Paste the lines around the error, with its name or number.
-        </Empty>
-      )}
-      {causes.map((cause, index) => (
-        <div class="cause">
-          <div class="actions">
-            <Badge tone={index === 0 ? "info" : "plain"}>
-              {index > 0 ? "Possible" : certain ? "Certain" : "Most likely"}
-            </Badge>
-            <code>{cause.kind}</code>
-          </div>
-          <strong>{sentence(cause.message)}</strong>
-          <Terms
-            terms={{
-              Evidence: cause.evidence !== causes[index - 1]?.evidence && cause.evidence,
-              Fix: cause.fix,
-            }}
-          />
-          <Findings findings={cause.findings} />
+    <Page
+      title="Activity"
+      lead="Launches that were refused or repaired, and why."
+      actions={explain}
+    >
+      <Card>
+        <div class="toolbar">
+          <Search label="Search by program or mangled name" />
+          <Toggle label="Clean ones too" name="all" />
         </div>
-      ))}
-      {next_steps.length > 0 && <h3>This would tell</h3>}
-      {next_steps.map((step) => (
-        <pre>{step}</pre>
-      ))}
-      {notes.map((note) => (
-        <p class="muted small">{sentence(note)}</p>
-      ))}
-    </>
-  );
-}
-
-function Explain() {
-  const [log, setLog] = useState("");
-  const isBlank = log.trim() === "";
-  const answer = useCall("Explain", isBlank ? null : { log });
-  return (
-    <Card title="Explain an error">
-      <PasteBox
-        label="Error"
-        placeholder="Paste a log, or an error’s name or number"
-        text={log}
-        onText={setLog}
-      />
-      {!isBlank && <Await answer={answer}>{(value) => <Explanation answer={value} />}</Await>}
-    </Card>
-  );
-}
-
-export function ActivityPage() {
-  return (
-    <Page title="Activity" lead="Launches that were refused or repaired, and why.">
-      <div class="pairs activity">
-        <Launches />
-        <Explain />
-      </div>
+        <Await answer={answer}>
+          {({ records, next }) =>
+            records.length === 0 ? (
+              <Empty
+                title={everything ? "No launch was seen" : "No launch was refused or repaired"}
+                command="gpuprobe run -- ./your-program"
+              >
+                Run a program under gpuprobe, and its launches appear here when it ends.
+              </Empty>
+            ) : (
+              <>
+                <div role="log">
+                  {records.map(
+                    (record) =>
+                      record.launch && (
+                        <Entry
+                          key={record.key + record.owner}
+                          seen={record.launch}
+                          record={record}
+                        />
+                      ),
+                  )}
+                </div>
+                <Pager pageSize={PAGE_SIZE} next={next} noun="Launches" />
+              </>
+            )
+          }
+        </Await>
+      </Card>
     </Page>
   );
 }

@@ -1,17 +1,20 @@
-import { useMemo } from "preact/hooks";
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
 
 import { useLoad } from "../api/answer";
-import { call, type Input } from "../api/client";
+import { call, ifRefused, type Input } from "../api/client";
 import { referenceTo, type Gpu } from "../api/fleet";
 import type { CheckResult, Kernel, Launch, OccupancyResult } from "../api/types";
 import { count, counted, dimensions, launchText, percent, size } from "../format";
 import { Findings, Verdict } from "../parts/findings";
-import { Await, Card } from "../parts/layout";
+import { Await, Card, Notice } from "../parts/layout";
+import { JudgedBuild } from "../parts/names";
 import { Plot, type PlotData } from "../parts/plot";
-import { setParams } from "../route";
+import { linkHere, type Params } from "../route";
 
 export interface Question {
   kernels: Array<Input<Kernel>>;
+  build?: string;
   launch: Input<Launch>;
 }
 
@@ -22,14 +25,14 @@ interface Outcome {
 }
 
 async function loadOutcomes(
-  { kernels, launch, gpus }: Question & { gpus: Gpu[] },
+  { kernels, build, launch, gpus }: Question & { gpus: Gpu[] },
   signal: AbortSignal,
 ): Promise<Outcome[]> {
-  const shared = { kernels, gpus: gpus.map(referenceTo) };
+  const shared = { kernels, build, gpus: gpus.map(referenceTo) };
   const [checked, occupancy] = await Promise.all([
     call("Check", { ...shared, launches: [launch] }, signal),
     // A launch with no threads has a verdict, but no occupancy.
-    call("Occupancy", { ...shared, launch }, signal).catch(() => undefined),
+    call("Occupancy", { ...shared, launch }, signal).catch(ifRefused(undefined)),
   ]);
   return checked.results.map((check, index) => ({
     label: gpus[index]?.label ?? check.gpu,
@@ -38,15 +41,18 @@ async function loadOutcomes(
   }));
 }
 
-function adopt({ grid, block, cluster, dynamic_shared, opt_in, non_portable_cluster }: Launch) {
-  setParams({
-    grid: grid ? dimensions(grid, ",") : "",
-    block: block ? dimensions(block, ",") : "",
-    cluster: cluster && dimensions(cluster, ","),
-    shared: `${dynamic_shared}`,
+/** A launch, as the calculator's URL holds it. */
+export function launchParams(launch: Launch): Params {
+  const { grid, block, cluster, opt_in } = launch;
+  return {
+    grid: grid ? dimensions(grid, "x") : "",
+    block: block ? dimensions(block, "x") : "",
+    cluster: cluster && dimensions(cluster, "x"),
+    dynamic_shared: `${launch.dynamic_shared}`,
     opt_in: opt_in === null ? null : `${opt_in}`,
-    non_portable: non_portable_cluster ? "1" : null,
-  });
+    non_portable: launch.non_portable_cluster ? "1" : null,
+    cooperative: launch.cooperative ? "1" : null,
+  };
 }
 
 function Occupancy({ occupancy }: { occupancy: OccupancyResult }) {
@@ -70,7 +76,13 @@ function Occupancy({ occupancy }: { occupancy: OccupancyResult }) {
   );
 }
 
-function OutcomeRow({ outcome, color }: { outcome: Outcome; color: number }) {
+interface RowProps {
+  outcome: Outcome;
+  color: number;
+  onFix: (fixed: Launch) => void;
+}
+
+function OutcomeRow({ outcome, color, onFix }: RowProps): VNode {
   const { label, check, occupancy } = outcome;
   const { fixed, verdict, cuda_error } = check;
   return (
@@ -84,7 +96,7 @@ function OutcomeRow({ outcome, color }: { outcome: Outcome; color: number }) {
           {verdict !== "fails" && occupancy && <Occupancy occupancy={occupancy} />}
           {verdict === "fails" && cuda_error !== "cudaSuccess" && <code>{cuda_error}</code>}
           {fixed && (
-            <button title={launchText(fixed)} onClick={() => adopt(fixed)}>
+            <button title={launchText(fixed)} onClick={() => onFix(fixed)}>
               Apply the fix
             </button>
           )}
@@ -95,29 +107,76 @@ function OutcomeRow({ outcome, color }: { outcome: Outcome; color: number }) {
   );
 }
 
-const CURVES = [
-  { title: "block size", field: "by_block", xText: count, xSteps: [128, 256, 512] },
-  { title: "registers", field: "by_registers", xText: count, xSteps: [32, 64, 128] },
-  { title: "dynamic shared", field: "by_shared", xText: size, xSteps: [8192, 16384, 32768, 65536] },
-] as const;
+/** A typed size or block as one number. It only places a mark, so the service's other forms give none. */
+function markOf(text: unknown): number | undefined {
+  const factors = String(text)
+    .split(/[x,]/)
+    .map((part) => {
+      const [, digits, kibi] = /^\s*(\d+)\s*(k|kib)?$/i.exec(part) ?? [];
+      return Number(digits) * (kibi ? 1024 : 1);
+    });
+  const product = factors.reduce((a, b) => a * b);
+  return Number.isNaN(product) ? undefined : product;
+}
 
-function plotOf(outcomes: Outcome[], { field, xText, xSteps }: (typeof CURVES)[number]): PlotData {
-  const curves = outcomes.map(({ occupancy }) => occupancy?.[field] ?? []);
+interface Curve {
+  title: string;
+  field: "by_block" | "by_registers" | "by_shared";
+  xText: (x: number) => string;
+  xSteps: number[];
+  typed: (question: Question) => unknown;
+}
+
+const CURVES: Curve[] = [
+  {
+    title: "block size",
+    field: "by_block",
+    xText: count,
+    xSteps: [128, 256, 512],
+    typed: (it) => it.launch.block,
+  },
+  {
+    title: "registers",
+    field: "by_registers",
+    xText: count,
+    xSteps: [32, 64, 128],
+    typed: (it) => it.kernels[0]?.registers,
+  },
+  {
+    title: "opted-in shared",
+    field: "by_shared",
+    xText: size,
+    xSteps: [8192, 16384, 32768, 65536],
+    typed: (it) => it.launch.dynamic_shared,
+  },
+];
+
+/** Curves know nothing of a missing opt-in or a grid that is too large, and would show it running. */
+const contradictsCurves = ({ check, occupancy }: Outcome): boolean =>
+  check.verdict === "fails" && (occupancy?.blocks_per_sm ?? 0) > 0;
+
+function plotOf(outcomes: Outcome[], { field, xText, xSteps }: Curve): PlotData {
+  const curves = outcomes.map((it) => (contradictsCurves(it) ? [] : (it.occupancy?.[field] ?? [])));
   const x = [...new Set(curves.flat().map(({ value }) => value))].sort((a, b) => a - b);
   const series = outcomes.map(({ label, occupancy }, color) => {
     const most = occupancy?.max_warps_per_sm ?? 1;
     const curve = new Map(curves[color]?.map((it) => [it.value, (100 * it.warps_per_sm) / most]));
     return { label, color, style: "steps" as const, values: x.map((at) => curve.get(at) ?? null) };
   });
-  return { x, series, xText, xSteps: [...xSteps], yText: percent, yTicks: [0, 25, 50, 75, 100] };
+  return { x, series, xText, xSteps, yText: percent, yTicks: [0, 25, 50, 75, 100] };
 }
 
-function Curves({ outcomes }: { outcomes: Outcome[] }) {
+function Curves({ outcomes, question }: { outcomes: Outcome[]; question: Question }): VNode | null {
   const plots = useMemo(
-    () => CURVES.map((curve) => ({ title: curve.title, data: plotOf(outcomes, curve) })),
-    [outcomes],
+    () =>
+      CURVES.map((curve) => ({
+        title: curve.title,
+        data: { ...plotOf(outcomes, curve), current: markOf(curve.typed(question)) },
+      })),
+    [outcomes, question],
   );
   if (plots.every(({ data }) => data.x.length === 0)) return null;
+  const absent = outcomes.filter(contradictsCurves).map(({ label }) => label);
   return (
     <Card>
       <div class="plots">
@@ -125,21 +184,43 @@ function Curves({ outcomes }: { outcomes: Outcome[] }) {
           <Plot title={`Occupancy against ${title}`} data={data} />
         ))}
       </div>
+      {absent.length > 0 && (
+        <p class="muted small">
+          There is no curve for {absent.join(" or ")}, where the launch fails.
+        </p>
+      )}
     </Card>
   );
 }
 
-export function Results({ question, gpus }: { question: Question; gpus: Gpu[] }) {
+export function Results({ question, gpus }: { question: Question; gpus: Gpu[] }): VNode {
+  const [fix, setFix] = useState<{ before: string; after: string }>();
+  const onFix = (fixed: Launch): void => {
+    const after = linkHere(launchParams(fixed));
+    setFix({ before: linkHere({}), after });
+    location.assign(after);
+  };
   return (
     <Await answer={useLoad(loadOutcomes, { ...question, gpus })}>
       {(outcomes) => (
         <>
+          {fix?.after === linkHere({}) && (
+            <Notice>
+              <span>The fix is applied above.</span>
+              <a class="button" href={fix.before}>
+                Undo the fix
+              </a>
+            </Notice>
+          )}
+          {question.kernels.length === 0 && (
+            <JudgedBuild build={outcomes[0]?.check.build ?? null} />
+          )}
           <div class="card outcomes" aria-live="polite">
             {outcomes.map((outcome, color) => (
-              <OutcomeRow outcome={outcome} color={color} />
+              <OutcomeRow outcome={outcome} color={color} onFix={onFix} />
             ))}
           </div>
-          <Curves outcomes={outcomes} />
+          <Curves outcomes={outcomes} question={question} />
         </>
       )}
     </Await>

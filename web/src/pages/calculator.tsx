@@ -1,16 +1,22 @@
 import { useState } from "preact/hooks";
 
-import { useCall } from "../api/answer";
+import { useCall, useLoad } from "../api/answer";
 import { bodies } from "../api/client";
-import { distinctKernels, readableName } from "../api/kernels";
-import { Combobox, Field, Toggle, typed } from "../parts/controls";
+import { distinctKernels, loadReadableName, readableName } from "../api/kernels";
+import { Combobox, CommaQuestion, Field, Toggle, typed } from "../parts/controls";
 import { ForGpus } from "../parts/gpu-picker";
 import { Card, Page } from "../parts/layout";
+import { NameLink } from "../parts/names";
 import { link, param, setParams } from "../route";
 import { Results, type Question } from "./calculator-results";
-import { NameLink } from "./stored";
 
-const INITIAL = { registers: "40", static_shared: "0", grid: "1024", block: "256", shared: "0" };
+const INITIAL = {
+  registers: "40",
+  static_shared: "0",
+  grid: "1024",
+  block: "256",
+  dynamic_shared: "0",
+};
 
 function questionInUrl(): Question {
   const value = (name: keyof typeof INITIAL) => typed(name, INITIAL[name]);
@@ -22,22 +28,27 @@ function questionInUrl(): Question {
   };
   return {
     kernels: stored === "" ? [described] : [],
+    build: stored === "" ? undefined : param("build") || undefined,
     launch: {
       kernel: stored,
       grid: value("grid"),
       block: value("block"),
-      dynamic_shared: value("shared"),
+      dynamic_shared: value("dynamic_shared"),
       opt_in: typed("opt_in"),
       cluster: typed("cluster"),
       non_portable_cluster: param("non_portable") !== "",
+      cooperative: param("cooperative") !== "",
     },
   };
 }
 
 function KernelSearch() {
-  const [search, setSearch] = useState("");
-  const { value, loading } = useCall("List", { kind: "kernel", search, page_size: 60 });
-  const options = distinctKernels(bodies(value?.records ?? [], "kernel"))
+  const [search, setSearch] = useState<string | null>(null);
+  const answer = useCall(
+    "List",
+    search === null ? null : { kind: "kernel", search, page_size: 60 },
+  );
+  const options = distinctKernels(bodies(answer.value?.records ?? [], "kernel"))
     .slice(0, 10)
     .map((it) => ({ value: it.name, label: readableName(it), detail: "" }));
   return (
@@ -45,20 +56,22 @@ function KernelSearch() {
       label="Find a stored kernel"
       text={search}
       options={options}
-      busy={loading}
+      answer={answer}
       onText={setSearch}
-      onPick={(kernel) => setParams({ kernel })}
+      onPick={(kernel) => setParams({ kernel, build: null })}
     />
   );
 }
 
 function StoredKernel({ name }: { name: string }) {
-  const answer = useCall("List", { kind: "kernel", subject: name, page_size: 1 });
-  const kernel = answer.value?.records[0]?.kernel;
+  const readable = useLoad(loadReadableName, name).value ?? name;
   return (
     <span class="chip">
-      <NameLink name={kernel ? readableName(kernel) : name} href={link("kernel", { name })} />
-      <button aria-label="Type the resources instead" onClick={() => setParams({ kernel: null })}>
+      <NameLink name={readable} href={link("kernel", { name, build: param("build") || null })} />
+      <button
+        aria-label="Type the resources instead"
+        onClick={() => setParams({ kernel: null, build: null })}
+      >
         ×
       </button>
     </span>
@@ -84,16 +97,21 @@ function Inputs() {
       </Card>
       <Card
         title="Launch"
-        aside={<span class="muted small">Type dimensions as 32,8 and sizes as 48K</span>}
+        aside={<span class="muted small">Type dimensions as 32x8 and sizes as 48K</span>}
       >
         <div class="fields">
           {field("Grid", "grid")}
           {field("Block", "block")}
-          {field("Dynamic shared", "shared")}
-          <Field label="Opt-in" name="opt_in" placeholder="none" />
+          {field("Dynamic shared", "dynamic_shared")}
+          <Field label="Opt-in size" name="opt_in" placeholder="none" />
           <Field label="Cluster" name="cluster" placeholder="none" />
         </div>
-        <Toggle label="Allow more than 8 blocks to a cluster" name="non_portable" />
+        <CommaQuestion name="grid" />
+        <CommaQuestion name="block" />
+        <div class="actions">
+          <Toggle label="Allow more than 8 blocks to a cluster" name="non_portable" />
+          <Toggle label="Cooperative" name="cooperative" />
+        </div>
       </Card>
     </div>
   );

@@ -2,7 +2,7 @@ import type { Gpu } from "../api/fleet";
 import { differs, FACT_GROUPS, textsOf } from "../facts";
 import { Toggle } from "../parts/controls";
 import { ForGpus, whereIs } from "../parts/gpu-picker";
-import { Card, Empty, Page } from "../parts/layout";
+import { Card, Empty, Notice, Page } from "../parts/layout";
 import { known } from "../parts/table";
 import { link, param } from "../route";
 
@@ -11,10 +11,12 @@ function Comparison({ gpus }: { gpus: Gpu[] }) {
   const groups = Object.entries(FACT_GROUPS)
     .map(([title, all]) => ({
       title,
-      facts: all.filter((fact) => param("differences") === "" || differs(fact, profiles)),
+      facts: all.filter(
+        (fact) => param("differences") === "" || gpus.length < 2 || differs(fact, profiles),
+      ),
     }))
     .filter(({ facts }) => facts.length > 0);
-  if (groups.length === 0) return <Empty title="These GPUs do not differ" />;
+  if (groups.length === 0) return <Empty title="No known fact of these GPUs differs" />;
   return (
     <div class="scroll" tabIndex={0}>
       <table class="comparison">
@@ -55,13 +57,14 @@ export function ComparePage() {
   return (
     <Page
       title="Compare GPUs"
-      lead="Rows that differ are highlighted."
-      back={["Devices", link("devices")]}
+      lead="Rows that are known to differ are highlighted."
+      back={["Devices", "devices"]}
       actions={<Toggle label="Differences only" name="differences" />}
     >
       <ForGpus typical={3} most={12}>
         {(gpus) => (
           <Card>
+            {gpus.length < 2 && <Notice>Add another GPU to compare this one with.</Notice>}
             <Comparison gpus={gpus} />
           </Card>
         )}

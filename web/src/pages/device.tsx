@@ -1,20 +1,16 @@
 import { useLoad } from "../api/answer";
-import { isOwn, loadHistory, useFleet, type Gpu } from "../api/fleet";
+import { findGpu, isOwn, loadHistory, type Gpu } from "../api/fleet";
 import type { Profile } from "../api/types";
-import { differs, FACT_GROUPS, textsOf, type Fact } from "../facts";
-import { count, moment, size } from "../format";
-import { Await, Badge, Card, Empty, Notice, Page, type Tone } from "../parts/layout";
+import { removeGpu } from "../api/writes";
+import { FACT_GROUPS, textsOf, type Fact } from "../facts";
+import { count, moment, roundedSize } from "../format";
+import { Await, Card, Empty, Notice, Page } from "../parts/layout";
 import { known, Table } from "../parts/table";
+import { Glossary, Term } from "../parts/term";
+import { Confirm } from "../parts/write";
 import { link, param } from "../route";
 
-const BACK: [string, string] = ["Devices", link("devices")];
-
-const SOURCE_TONES: Record<Profile["source"], Tone> = {
-  probed: "good",
-  imported: "info",
-  catalog: "warn",
-  architecture: "plain",
-};
+const BACK: [string, string] = ["Devices", "devices"];
 
 function FactRow({ fact, profile }: { fact: Fact; profile: Profile }) {
   const source = profile.sources[fact.field] ?? profile.source;
@@ -24,9 +20,7 @@ function FactRow({ fact, profile }: { fact: Fact; profile: Profile }) {
       <td class="number" title={fact.exact(profile)}>
         {known(fact.text(profile))}
       </td>
-      <td class="source">
-        {profile[fact.field] !== null && <Badge tone={SOURCE_TONES[source]}>{source}</Badge>}
-      </td>
+      <td class="source">{profile[fact.field] !== null && <Term word={source} />}</td>
     </tr>
   );
 }
@@ -35,15 +29,15 @@ function changes(before: Profile | null | undefined, after: Profile | null): str
   if (!before || !after) return "First stored";
   const changed = Object.values(FACT_GROUPS)
     .flat()
-    .filter((fact) => differs(fact, [before, after]))
+    .filter((fact) => fact.exact(before) !== fact.exact(after))
     .map((fact) => `${fact.label}: ${textsOf(fact, [before, after]).join(" → ")}`);
   return changed.join("; ") || "Its place or driver attributes changed";
 }
 
-function History({ profile }: { profile: Profile }) {
+function History({ gpu }: { gpu: Gpu }) {
   return (
     <Card title="History">
-      <Await answer={useLoad(loadHistory, profile)}>
+      <Await answer={useLoad(loadHistory, gpu)}>
         {(history) => (
           <Table
             rows={history.map((record, index) => ({ ...record, before: history[index + 1] }))}
@@ -86,7 +80,7 @@ function DeviceProfile({ gpu }: { gpu: Gpu }) {
   const lead = [
     profile.node && `GPU ${profile.index ?? ""} of ${profile.node}`,
     profile.uuid,
-    profile.free_memory !== null && `${size(profile.free_memory)} free`,
+    profile.free_memory !== null && `${roundedSize(profile.free_memory)} free`,
     profile.reference && `From ${profile.reference}`,
   ];
   const actions = (
@@ -97,6 +91,16 @@ function DeviceProfile({ gpu }: { gpu: Gpu }) {
       <a class="button" href={link("calculator", { gpu: gpu.id })}>
         Try a launch
       </a>
+      {profile.source === "imported" && (
+        <Confirm
+          label="Remove"
+          title="Remove this GPU"
+          write={removeGpu(gpu)}
+          onDone={() => location.assign(link("devices"))}
+        >
+          This removes the imported {gpu.label}. Values that are stored for its model stay.
+        </Confirm>
+      )}
     </>
   );
   return (
@@ -104,6 +108,7 @@ function DeviceProfile({ gpu }: { gpu: Gpu }) {
       {profile.notes.map((note) => (
         <Notice>{note}</Notice>
       ))}
+      <Glossary words={[profile.source, ...Object.values(profile.sources)]} />
       <div class="pairs">
         {Object.entries(FACT_GROUPS).map(([title, facts]) => (
           <Card title={title}>
@@ -117,18 +122,20 @@ function DeviceProfile({ gpu }: { gpu: Gpu }) {
           </Card>
         ))}
       </div>
-      {isOwn(gpu) && <History profile={profile} />}
+      {isOwn(gpu) && <History gpu={gpu} />}
       <Attributes attributes={profile.attributes} />
     </Page>
   );
 }
 
+const loadGpu = async (id: string, signal: AbortSignal): Promise<Gpu | null> =>
+  (await findGpu(id, signal)) ?? null;
+
 export function DevicePage() {
   return (
-    <Await answer={useFleet()}>
-      {(fleet) => {
-        const gpu = fleet.byId.get(param("id"));
-        if (gpu !== undefined) return <DeviceProfile gpu={gpu} />;
+    <Await answer={useLoad(loadGpu, param("id"))}>
+      {(gpu) => {
+        if (gpu !== null) return <DeviceProfile gpu={gpu} />;
         return (
           <Page title="Unknown GPU" back={BACK}>
             <Card>

@@ -1,17 +1,25 @@
-import { isOwn, searchGpus, useFleet, type Fleet, type Gpu } from "../api/fleet";
+import type { VNode } from "preact";
+
+import { useLoad } from "../api/answer";
+import { loadLocal, searchCatalog, searchStored, type Gpu, type GpuQuery } from "../api/fleet";
 import { useSession } from "../api/session";
-import { count, counted, size, UNKNOWN } from "../format";
+import { counted, memoryOf, multiprocessorsOf, size, UNKNOWN } from "../format";
 import { Search, Tabs } from "../parts/controls";
+import { whereIs } from "../parts/gpu-picker";
 import { Await, Badge, Card, Empty, Notice, Page } from "../parts/layout";
-import { known, PagedTable, type Column } from "../parts/table";
+import {
+  known,
+  PAGE_SIZE,
+  pageCursor,
+  PagedTable,
+  Pager,
+  Table,
+  type Column,
+} from "../parts/table";
+import { Glossary, Term } from "../parts/term";
 import { link, linkHere, param, params, setParams } from "../route";
 
-const SHELVES: Record<string, [label: string, holds: (gpu: Gpu) => boolean]> = {
-  own: ["Your GPUs", isOwn],
-  local: ["This machine", (gpu) => gpu.shelf === "local"],
-  imported: ["Imported", (gpu) => gpu.shelf === "stored" && gpu.profile.source !== "probed"],
-  catalog: ["Catalog", (gpu) => !isOwn(gpu)],
-};
+const SHELVES = { own: "Your GPUs", local: "This machine", catalog: "Catalog" };
 
 /** The drivers of the probed GPUs and how many have each, the most common first. */
 function driversIn(gpus: Gpu[]): Array<[version: string, gpus: number]> {
@@ -23,7 +31,7 @@ function driversIn(gpus: Gpu[]): Array<[version: string, gpus: number]> {
   return [...drivers].sort((a, b) => b[1] - a[1]);
 }
 
-function Name({ gpu }: { gpu: Gpu }) {
+function Name({ gpu }: { gpu: Gpu }): VNode {
   const others = params("gpu").filter((id) => id !== gpu.id);
   const checked = others.length < params("gpu").length;
   return (
@@ -41,20 +49,36 @@ function Name({ gpu }: { gpu: Gpu }) {
 
 export const LIMIT_COLUMNS: Array<Column<Pick<Gpu, "profile">>> = [
   { title: "CC", kind: "number", cell: (gpu) => gpu.profile.compute_capability ?? UNKNOWN },
-  { title: "SMs", kind: "number", cell: (gpu) => count(gpu.profile.multiprocessors) },
-  { title: "Memory", kind: "number", cell: (gpu) => size(gpu.profile.global_memory) },
+  { title: "SMs", kind: "number", cell: (gpu) => multiprocessorsOf(gpu.profile) },
+  { title: "Memory", kind: "number", cell: (gpu) => memoryOf(gpu.profile) },
   { title: "Shared", kind: "number", cell: (gpu) => size(gpu.profile.shared_per_block) },
   { title: "Opted in", kind: "number", cell: (gpu) => size(gpu.profile.shared_per_block_optin) },
 ];
 
-function placeColumns(usualDriver: string | undefined, staleNodes: string[]): Array<Column<Gpu>> {
-  return [
+const columnsWith = (more: Array<Column<Gpu>>): Array<Column<Gpu>> => [
+  { title: "GPU", kind: "name", cell: (gpu) => <Name gpu={gpu} /> },
+  ...LIMIT_COLUMNS,
+  ...more,
+  { title: "Source", cell: (gpu) => <Term word={gpu.profile.source} /> },
+];
+
+const Sources = ({ gpus }: { gpus: Gpu[] }): VNode => (
+  <Glossary words={gpus.map(({ profile }) => profile.source)} />
+);
+
+const useStaleNodes = (): string[] =>
+  (useSession().status?.nodes ?? []).filter((it) => it.stale).map((it) => it.name);
+
+function OwnTable({ gpus }: { gpus: Gpu[] }): VNode {
+  const drivers = driversIn(gpus);
+  const staleNodes = useStaleNodes();
+  const place: Array<Column<Gpu>> = [
     {
-      title: "Node",
-      cell: ({ profile: { node, index } }) => (
+      title: "Where",
+      cell: (gpu) => (
         <>
-          {known(node)} {node !== null && index !== null && <span class="muted">#{index} </span>}
-          {node !== null && staleNodes.includes(node) && <Badge tone="bad">stale</Badge>}
+          {whereIs({ ...gpu, profile: { ...gpu.profile, driver_version: null } })}{" "}
+          {staleNodes.includes(gpu.profile.node ?? "") && <Badge tone="bad">stale</Badge>}
         </>
       ),
     },
@@ -63,63 +87,117 @@ function placeColumns(usualDriver: string | undefined, staleNodes: string[]): Ar
       cell: ({ profile: { source, driver_version: version } }) => (
         <>
           {known(version)}{" "}
-          {source === "probed" && version !== null && version !== usualDriver && (
+          {source === "probed" && version !== null && version !== drivers[0]?.[0] && (
             <Badge tone="warn">differs</Badge>
           )}
         </>
       ),
     },
   ];
-}
-
-function NoDevices({ fleet, shelf }: { fleet: Fleet; shelf: string }) {
-  if (param("q") !== "") {
-    return (
-      <Empty title="No GPU here matches">
-        Try fewer words, or <a href={linkHere({ in: "catalog" })}>search the catalog</a>.
-      </Empty>
-    );
-  }
-  const title = shelf === "imported" ? "No GPU is imported yet" : "This machine has no GPU";
-  return (
-    <Empty title={title}>
-      {shelf !== "imported" && fleet.probeError && <>The probe says: {fleet.probeError}. </>}
-      <a href={link("paste")}>Paste a listing</a> from another machine, or{" "}
-      <a href={linkHere({ in: "catalog" })}>browse the catalog</a>: every page works with those too.
-    </Empty>
-  );
-}
-
-function DeviceList({ fleet }: { fleet: Fleet }) {
-  const shelf = param("in", "own");
-  const matching = searchGpus(fleet.gpus, param("q"));
-  const rows = matching.filter(SHELVES[shelf]?.[1] ?? isOwn);
-  const drivers = driversIn(fleet.gpus);
-  const staleNodes = (useSession().status?.nodes ?? [])
-    .filter((it) => it.stale)
-    .map((it) => it.name);
-  const tabs = Object.entries(SHELVES).map(([name, [label, holds]]) => ({
-    label,
-    href: linkHere({ in: name, after: null }),
-    current: name === shelf,
-    count: count(matching.filter(holds).length),
-  }));
-  const columns: Array<Column<Gpu>> = [
-    { title: "GPU", kind: "name", cell: (gpu) => <Name gpu={gpu} /> },
-    ...LIMIT_COLUMNS,
-    ...(shelf === "catalog" ? [] : placeColumns(drivers[0]?.[0], staleNodes)),
-    { title: "Source", cell: (gpu) => <Badge>{gpu.profile.source}</Badge> },
-  ];
   return (
     <>
       {drivers.length > 1 && (
         <Notice tone="warn">
           <span>
-            <b>Mixed drivers:</b>{" "}
-            {drivers.map(([version, gpus]) => `${version} on ${counted(gpus, "GPU")}`).join(", ")}.
+            <b>Mixed drivers on this page:</b>{" "}
+            {drivers.map(([version, some]) => `${version} on ${counted(some, "GPU")}`).join(", ")}.
           </span>
         </Notice>
       )}
+      <Table rows={gpus} columns={columnsWith(place)} />
+      <Sources gpus={gpus} />
+    </>
+  );
+}
+
+function NoDevices({ title, probeError }: { title: string; probeError?: string | null }): VNode {
+  return (
+    <Empty title={title}>
+      {probeError && <>The probe says: {probeError}. </>}
+      <a href={link("explain")}>Paste a listing</a> from another machine, or{" "}
+      <a href={linkHere({ in: "catalog" })}>browse the catalog</a>: every page works with those too.
+    </Empty>
+  );
+}
+
+function Catalog({ search }: { search: string }): VNode {
+  return (
+    <Await answer={useLoad(searchCatalog, search, "lasting")}>
+      {(gpus) =>
+        gpus.length === 0 ? (
+          <Empty title="No card in the catalog matches">Try fewer words.</Empty>
+        ) : (
+          <>
+            {search === "" && <p class="muted">These are widely owned. Search for any other.</p>}
+            <PagedTable rows={gpus} columns={columnsWith([])} noun="Cards" />
+            <Sources gpus={gpus} />
+          </>
+        )
+      }
+    </Await>
+  );
+}
+
+function Own({ search }: { search: string }): VNode {
+  const query: GpuQuery = { search, cursor: pageCursor(), pageSize: PAGE_SIZE };
+  return (
+    <Await answer={useLoad(searchStored, query)}>
+      {({ gpus, total, next }) => {
+        if (total === 0 && search === "") return <Local />;
+        return total === 0 ? (
+          <>
+            <p class="muted">None of your GPUs matches, so this searches the catalog.</p>
+            <Catalog search={search} />
+          </>
+        ) : (
+          <>
+            <OwnTable gpus={gpus} />
+            <Pager pageSize={PAGE_SIZE} total={total} next={next} noun="GPUs" />
+          </>
+        );
+      }}
+    </Await>
+  );
+}
+
+const probe = (_: true, signal: AbortSignal): ReturnType<typeof loadLocal> => loadLocal(signal);
+
+function Local(): VNode {
+  return (
+    <Await answer={useLoad(probe, true)}>
+      {({ gpus, probeError }) =>
+        gpus.length === 0 ? (
+          <NoDevices title="This machine has no GPU" probeError={probeError} />
+        ) : (
+          <OwnTable gpus={gpus} />
+        )
+      }
+    </Await>
+  );
+}
+
+export function DevicesPage(): VNode {
+  const chosen = params("gpu");
+  const shelf = param("in", "own");
+  const staleNodes = useStaleNodes();
+  const tabs = Object.entries(SHELVES).map(([name, label]) => ({
+    label,
+    href: linkHere({ in: name, after: null }),
+    current: name === shelf,
+  }));
+  const List = shelf === "catalog" ? Catalog : shelf === "local" ? Local : Own;
+  const actions = (
+    <>
+      <a class="button" href={link("compare", { gpu: chosen })}>
+        Compare{chosen.length > 0 && ` ${counted(chosen.length, "GPU")}`}
+      </a>
+      <a class="button primary" href={link("explain")}>
+        Paste a listing
+      </a>
+    </>
+  );
+  return (
+    <Page title="Devices" lead="Every GPU that gpuprobe knows, and its limits." actions={actions}>
       {staleNodes.length > 0 && (
         <Notice tone="warn">
           <span>
@@ -132,33 +210,10 @@ function DeviceList({ fleet }: { fleet: Fleet }) {
       <Card>
         <div class="toolbar">
           <Tabs label="Which GPUs" tabs={tabs} />
-          <Search label="Search by name, node, driver or sm_86" />
+          {List !== Local && <Search label="Search by name, node or UUID" />}
         </div>
-        {rows.length === 0 ? (
-          <NoDevices fleet={fleet} shelf={shelf} />
-        ) : (
-          <PagedTable rows={rows} columns={columns} noun="GPUs" />
-        )}
+        <List search={param("q")} />
       </Card>
-    </>
-  );
-}
-
-export function DevicesPage() {
-  const chosen = params("gpu");
-  const actions = (
-    <>
-      <a class="button" href={link("compare", { gpu: chosen })}>
-        Compare{chosen.length > 0 && ` ${counted(chosen.length, "GPU")}`}
-      </a>
-      <a class="button primary" href={link("paste")}>
-        Paste a listing
-      </a>
-    </>
-  );
-  return (
-    <Page title="Devices" lead="Every GPU that gpuprobe knows, and its limits." actions={actions}>
-      <Await answer={useFleet()}>{(fleet) => <DeviceList fleet={fleet} />}</Await>
     </Page>
   );
 }

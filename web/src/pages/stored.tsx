@@ -1,72 +1,52 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 
-import { useCall, useLoad } from "../api/answer";
-import { bodies, type RequestOf, type Stored } from "../api/client";
-import { loadKernels, readableName } from "../api/kernels";
+import { useCall } from "../api/answer";
+import { bodies, type Stored } from "../api/client";
+import { readableName } from "../api/kernels";
 import { useSession } from "../api/session";
-import type { Binary, Kernel, Spec } from "../api/types";
+import type { Kernel, Spec } from "../api/types";
 import { count, size } from "../format";
-import { CHOICE_COLUMNS, choicesIn, NoChoices, type StoredChoice } from "../parts/choices";
+import { ValueList } from "../parts/choices";
 import { Search, Tabs } from "../parts/controls";
 import { Await, Card, Empty, Page, type Parent } from "../parts/layout";
+import { NameLink } from "../parts/names";
 import { PAGE_SIZE, pageCursor, Pager, Table, type Column } from "../parts/table";
-import { currentPath, link, linkHere, param } from "../route";
+import { currentPath, link, param } from "../route";
 
 const TABS = [
-  ["kernels", "Kernels", "kernel"],
-  ["binaries", "Binaries", "binary"],
-  ["specs", "Parameters", "spec"],
-  ["choices", "Stored values", "choice"],
+  ["kernels", "Kernel images", "kernel"],
+  ["specs", "Specs", "spec"],
+  ["choices", "Values", "choice"],
+  ["history", "History", null],
 ] as const;
 
-function Shelf({ filter, children }: Parent & { filter?: ComponentChildren }) {
+export function Shelf({ searchable = true, children }: Parent & { searchable?: boolean }): VNode {
   const counts = useSession().status?.records ?? {};
   const tabs = TABS.map(([path, label, kind]) => ({
     label,
     href: link(path),
     current: path === currentPath(),
-    count: count(counts[kind] ?? 0),
+    count: kind === null ? undefined : count(counts[kind] ?? 0),
   }));
   return (
     <Page title="Kernels and parameters" lead="What is stored, and the safe values for each GPU.">
-      <Card>
-        <div class="toolbar">
-          <Tabs label="What is stored" tabs={tabs} />
-          {filter ?? <Search label="Search by name" />}
-        </div>
-        {children}
-      </Card>
+      <div class="toolbar">
+        <Tabs label="What is stored" tabs={tabs} />
+        {searchable && <Search label="Search by name" />}
+      </div>
+      {children}
     </Page>
   );
 }
 
-const NoMatch = () => <Empty title="Nothing matches">Try a shorter part of the name.</Empty>;
+const NoMatch = (): VNode => <Empty title="Nothing matches">Try a shorter part of the name.</Empty>;
 
-export function NoKernels() {
+export function NoKernels(): VNode {
   if (param("q") !== "") return <NoMatch />;
   return (
-    <Empty title="No kernel is stored yet" command="gpuprobe inspect ./your-program --store">
+    <Empty title="Nothing is stored yet" command="gpuprobe inspect ./your-program --store">
       Store the kernels of a program, library or wheel. Nothing is run, and no GPU is needed.
     </Empty>
-  );
-}
-
-export function BinaryFilter({ name }: { name?: string }) {
-  return (
-    <span class="chip">
-      <span>In {name ?? "one binary"}</span>
-      <a href={linkHere({ binary: null, after: null })} aria-label="Show every binary">
-        ×
-      </a>
-    </span>
-  );
-}
-
-export function NameLink({ name, href }: { name: string; href: string }) {
-  return (
-    <a class="code clipped" href={href} title={name}>
-      {name}
-    </a>
   );
 }
 
@@ -78,131 +58,77 @@ export const RESOURCE_COLUMNS: Array<Column<Kernel>> = [
   { title: "Most threads", kind: "number", cell: (it) => count(it.max_threads) },
 ];
 
-export function kernelQuery(pageSize: number) {
-  return { search: param("q"), binary: param("binary"), cursor: pageCursor(), pageSize };
+interface ListingProps<Kind extends "kernel" | "spec"> {
+  kind: Kind;
+  noun: string;
+  columns: Array<Column<NonNullable<Stored[Kind]>>>;
+  empty: ComponentChildren;
 }
 
-export function KernelsPage() {
-  const answer = useLoad(loadKernels, kernelQuery(PAGE_SIZE));
+function Listing<Kind extends "kernel" | "spec">(props: ListingProps<Kind>): VNode {
+  const { kind, noun, columns, empty } = props;
+  const search = param("q");
+  const page = { cursor: pageCursor(), page_size: PAGE_SIZE, newest_first: true };
+  return (
+    <Shelf>
+      <Card>
+        <Await answer={useCall("List", { kind, search, ...page })}>
+          {({ records, total, next_cursor }) => {
+            if (total === 0) return search === "" ? empty : <NoMatch />;
+            return (
+              <>
+                <Table rows={bodies(records, kind)} columns={columns} />
+                <Pager pageSize={PAGE_SIZE} total={total} next={next_cursor} noun={noun} />
+              </>
+            );
+          }}
+        </Await>
+      </Card>
+    </Shelf>
+  );
+}
+
+export function KernelsPage(): VNode {
   const name: Column<Kernel> = {
     title: "Kernel",
     kind: "name",
     cell: (it) => <NameLink name={readableName(it)} href={link("kernel", { name: it.name })} />,
   };
-  return (
-    <Shelf
-      filter={param("binary") ? <BinaryFilter name={answer.value?.binary?.name} /> : undefined}
-    >
-      <Await answer={answer}>
-        {({ kernels, total, next }) =>
-          total === 0 ? (
-            <NoKernels />
-          ) : (
-            <>
-              <Table rows={kernels} columns={[name, ...RESOURCE_COLUMNS]} />
-              <Pager pageSize={PAGE_SIZE} total={total} next={next} noun="Kernel images" />
-            </>
-          )
-        }
-      </Await>
-    </Shelf>
+  const columns = [name, ...RESOURCE_COLUMNS];
+  return <Listing kind="kernel" noun="Kernel images" columns={columns} empty={<NoKernels />} />;
+}
+
+const SPEC_COLUMNS: Array<Column<Spec>> = [
+  {
+    title: "Spec",
+    kind: "name",
+    cell: ({ name }) => <NameLink name={name} href={link("spec", { name })} />,
+  },
+  {
+    title: "Parameters",
+    kind: "text",
+    cell: (it) => <code>{it.parameters.map(({ name }) => name).join(", ")}</code>,
+  },
+  {
+    title: "Maximizes",
+    kind: "text",
+    cell: (it) => it.maximize[0] && <code>{it.maximize.join(", ")}</code>,
+  },
+];
+
+export function SpecsPage(): VNode {
+  const empty = (
+    <Empty title="No spec is stored yet" command="gpuprobe params add SPEC.toml">
+      Describe a kernel’s free parameters once, and get the safe values for every GPU.
+    </Empty>
   );
+  return <Listing kind="spec" noun="Specs" columns={SPEC_COLUMNS} empty={empty} />;
 }
 
-interface ListingProps<Row> {
-  kind: RequestOf<"List">["kind"];
-  noun: string;
-  rows: (records: Stored[]) => Row[];
-  columns: Array<Column<Row>>;
-  empty: ComponentChildren;
-}
-
-function Listing<Row>({ kind, noun, rows, columns, empty }: ListingProps<Row>) {
-  const search = param("q");
-  const page = { cursor: pageCursor(), page_size: PAGE_SIZE, newest_first: true };
+export function ChoicesPage(): VNode {
   return (
     <Shelf>
-      <Await answer={useCall("List", { kind, search, ...page })}>
-        {({ records, total, next_cursor }) => {
-          if (total === 0) return search === "" ? empty : <NoMatch />;
-          return (
-            <>
-              <Table rows={rows(records)} columns={columns} />
-              <Pager pageSize={PAGE_SIZE} total={total} next={next_cursor} noun={noun} />
-            </>
-          );
-        }}
-      </Await>
+      <ValueList />
     </Shelf>
-  );
-}
-
-export function BinariesPage() {
-  const into = (path: string, it: Binary) => link(path, { binary: `binary/${it.id}` });
-  return (
-    <Listing<Binary>
-      kind="binary"
-      noun="Binaries"
-      rows={(records) => bodies(records, "binary")}
-      columns={[
-        {
-          title: "Binary",
-          kind: "name",
-          cell: (it) => <NameLink name={it.name} href={into("kernels", it)} />,
-        },
-        { title: "Targets", cell: (it) => <code>{it.images.join(" ")}</code> },
-        { title: "Kernel images", kind: "number", cell: (it) => count(new Set(it.kernels).size) },
-        { title: "Portability", cell: (it) => <a href={into("portability", it)}>Where it runs</a> },
-      ]}
-      empty={<NoKernels />}
-    />
-  );
-}
-
-export function SpecsPage() {
-  return (
-    <Listing<Spec>
-      kind="spec"
-      noun="Specs"
-      rows={(records) => bodies(records, "spec")}
-      columns={[
-        {
-          title: "Spec",
-          kind: "name",
-          cell: ({ name }) => <NameLink name={name} href={link("spec", { name })} />,
-        },
-        {
-          title: "Parameters",
-          cell: (it) => <code>{it.parameters.map(({ name }) => name).join(", ")}</code>,
-        },
-        {
-          title: "Maximizes",
-          cell: (it) => it.maximize[0] && <code>{it.maximize.join(", ")}</code>,
-        },
-      ]}
-      empty={
-        <Empty title="No parameters are stored yet" command="gpuprobe params add SPEC.toml">
-          Describe a kernel’s free parameters once, and get the safe values for every GPU.
-        </Empty>
-      }
-    />
-  );
-}
-
-export function ChoicesPage() {
-  const subject = ({ spec, kernel, kernel_name }: StoredChoice) => (
-    <NameLink
-      name={spec || kernel_name || kernel}
-      href={spec ? link("spec", { name: spec }) : link("kernel", { id: kernel })}
-    />
-  );
-  return (
-    <Listing
-      kind="choice"
-      noun="Values"
-      rows={choicesIn}
-      columns={[{ title: "For", kind: "name", cell: subject }, ...CHOICE_COLUMNS.slice(0, -1)]}
-      empty={<NoChoices />}
-    />
   );
 }

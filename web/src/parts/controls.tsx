@@ -1,32 +1,92 @@
+import type { VNode } from "preact";
 import { useId, useState } from "preact/hooks";
 
+import type { Answer } from "../api/answer";
+import { sentence } from "../format";
 import { param, setParams } from "../route";
 
-interface FieldProps {
+interface InputProps {
   label: string;
-  /** Its name in the URL. */
+  /** The service's name for the field, by which an error finds it. */
   name: string;
-  initial?: string;
   placeholder?: string;
 }
 
-export function Field({ label, name, initial, placeholder }: FieldProps) {
+interface Editable {
+  text: string;
+  onText: (text: string) => void;
+}
+
+export function TextInput({
+  label,
+  name,
+  placeholder,
+  text,
+  onText,
+}: InputProps & Editable): VNode {
   return (
     <label class="field">
       <span>{label}</span>
       <input
-        value={param(name, initial)}
+        name={name}
+        value={text}
         placeholder={placeholder}
         spellcheck={false}
         autocomplete="off"
-        onInput={(event) => setParams({ [name]: event.currentTarget.value })}
+        onInput={(event) => onText(event.currentTarget.value)}
       />
     </label>
   );
 }
 
+/** An input whose text is in the URL, under its name. */
+export function Field({ initial, ...input }: InputProps & { initial?: string }): VNode {
+  const onText = (text: string): void => setParams({ [input.name]: text, after: null });
+  return <TextInput {...input} text={param(input.name, initial)} onText={onText} />;
+}
+
+/** Pages print dimensions as 32 × 8, and the service reads 32x8. */
+export const plainDimensions = (text: string): string => text.trim().replace(/\s*[×x]\s*/g, "x");
+
 /** What a Field holds, for the service to read. Undefined when it is blank. */
-export const typed = (name: string, initial?: string) => param(name, initial).trim() || undefined;
+export const typed = (name: string, initial?: string): string | undefined =>
+  plainDimensions(param(name, initial)) || undefined;
+
+/** Commas separate dimensions, but 65,536 may well mean one number, so this asks. */
+export function CommaQuestion({ name }: { name: string }): VNode | null {
+  const text = param(name).trim();
+  if (!/^\d{1,3}(,\d{3})+$/.test(text)) return null;
+  const number = text.replaceAll(",", "");
+  return (
+    <div class="notice warn" role="note">
+      <span>
+        The {name} {text} is read as {text.replaceAll(",", " × ")}. Did you mean one number?
+      </span>
+      <button onClick={() => setParams({ [name]: number })}>Use {number}</button>
+    </div>
+  );
+}
+
+interface SelectProps {
+  label: string;
+  name: string;
+  /** The labels by value. The first is the default. */
+  options: Record<string, string>;
+}
+
+export function Select({ label, name, options }: SelectProps): VNode {
+  return (
+    <select
+      aria-label={label}
+      value={param(name, Object.keys(options)[0])}
+      onChange={(event) => setParams({ [name]: event.currentTarget.value, after: null })}
+    >
+      {Object.entries(options).map(([value, text]) => (
+        <option value={value}>{text}</option>
+      ))}
+    </select>
+  );
+}
 
 export function Search({ label }: { label: string }) {
   return (
@@ -80,10 +140,13 @@ export interface Option {
 
 interface ComboboxProps {
   label: string;
-  text: string;
+  /** Null until it is first opened, so that nothing is searched before. */
+  text: string | null;
   options: Option[];
-  /** The options are still those of earlier text. */
-  busy?: boolean;
+  /** Of the search that gives the options. */
+  answer: Answer<unknown>;
+  /** What to say when there are no options. */
+  empty?: string;
   onText: (text: string) => void;
   onPick: (value: string) => void;
 }
@@ -94,7 +157,10 @@ function keepOnScreen(list: HTMLElement | null) {
   list.style.marginLeft = `${Math.min(-overflow, 0)}px`;
 }
 
-export function Combobox({ label, text, options, busy, onText, onPick }: ComboboxProps) {
+export function Combobox(props: ComboboxProps): VNode {
+  const { label, text, options, answer, empty = "Nothing matches", onText, onPick } = props;
+  const busy = answer.loading;
+  const excuse = answer.error ? sentence(answer.error.message) : busy ? "Searching…" : empty;
   const id = useId();
   const [open, setOpen] = useState(false);
   const [active, setActive] = useState(0);
@@ -123,7 +189,8 @@ export function Combobox({ label, text, options, busy, onText, onPick }: Combobo
         aria-activedescendant={open ? `${id}-${active}` : undefined}
         placeholder={`${label}…`}
         autocomplete="off"
-        value={text}
+        value={text ?? ""}
+        onFocus={() => onText(text ?? "")}
         onInput={(event) => {
           onText(event.currentTarget.value);
           setActive(0);
@@ -151,21 +218,19 @@ export function Combobox({ label, text, options, busy, onText, onPick }: Combobo
               <span>{option.label}</span> <span class="muted">{option.detail}</span>
             </li>
           ))}
-          {options.length === 0 && <li class="muted">Nothing matches</li>}
+          {options.length === 0 && <li class="muted excuse">{excuse}</li>}
         </ul>
       )}
     </div>
   );
 }
 
-interface PasteBoxProps {
-  label: string;
-  placeholder: string;
-  text: string;
-  onText: (text: string) => void;
-}
-
-export function PasteBox({ label, placeholder, text, onText }: PasteBoxProps) {
+export function PasteBox({
+  label,
+  placeholder,
+  text,
+  onText,
+}: Omit<InputProps, "name"> & Editable): VNode {
   return (
     <textarea
       aria-label={label}

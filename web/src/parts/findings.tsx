@@ -1,5 +1,5 @@
 import type { CheckResult, Finding } from "../api/types";
-import { count, sentence } from "../format";
+import { quantity, sentence } from "../format";
 import { Badge, type Tone } from "./layout";
 
 const VERDICTS = {
@@ -30,9 +30,8 @@ export function Findings({ findings, unchecked }: { findings: Finding[]; uncheck
           <strong>{sentence(finding.message)}</strong>
           <Terms
             terms={{
-              Requested:
-                finding.requested !== null && `${count(finding.requested)} ${finding.unit}`,
-              Limit: finding.limit !== null && `${count(finding.limit)} ${finding.unit}`,
+              Requested: finding.requested !== null && quantity(finding.requested, finding.unit),
+              Limit: finding.limit !== null && quantity(finding.limit, finding.unit),
               Why: finding.why,
               Fix: finding.fix,
             }}

@@ -1,9 +1,11 @@
-import type { ComponentChildren } from "preact";
-import { useEffect } from "preact/hooks";
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { Answer } from "../api/answer";
-import { isUnauthorized, Refusal } from "../api/client";
+import { isBadInput } from "../api/client";
 import { sentence } from "../format";
+import { linkBack } from "../route";
+import { Command } from "./command";
 
 export interface Parent {
   children?: ComponentChildren;
@@ -12,7 +14,7 @@ export interface Parent {
 interface PageProps extends Parent {
   title: string;
   lead?: ComponentChildren;
-  back?: [label: string, href: string];
+  back?: [label: string, path: string];
   actions?: ComponentChildren;
   /** The title is a name from code. */
   code?: boolean;
@@ -27,7 +29,7 @@ export function Page({ title, lead, back, actions, code, children }: PageProps) 
       <header class="page-head">
         <div>
           {back && (
-            <a class="back" href={back[1]}>
+            <a class="back" href={linkBack(back[1])}>
               ← {back[0]}
             </a>
           )}
@@ -57,13 +59,25 @@ export function Card(props: Parent & { title?: string; aside?: ComponentChildren
 
 export type Tone = "good" | "bad" | "warn" | "info" | "plain";
 
-export function Badge({ tone = "plain", children }: Parent & { tone?: Tone }) {
-  return <span class={`badge ${tone}`}>{children}</span>;
+export function Badge({
+  tone = "plain",
+  title,
+  children,
+}: Parent & { tone?: Tone; title?: string }) {
+  return (
+    <span class={`badge ${tone}`} title={title}>
+      {children}
+    </span>
+  );
 }
 
-export function Notice({ tone = "info", children }: Parent & { tone?: Tone }) {
+export function Notice({
+  tone = "info",
+  role,
+  children,
+}: Parent & { tone?: Tone; role?: "status" }) {
   return (
-    <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "note"}>
+    <div class={`notice ${tone}`} role={role ?? (tone === "bad" ? "alert" : "note")}>
       {children}
     </div>
   );
@@ -75,21 +89,60 @@ export function Empty({ title, command, children }: Parent & { title: string; co
     <div class="empty">
       <h3>{title}</h3>
       {children && <p class="muted">{children}</p>}
-      {command && <pre>{command}</pre>}
+      {command && <Command text={command} />}
     </div>
   );
 }
 
-export function Failure({ error, retry }: { error: Error; retry?: () => void }) {
-  // The service names a field by its place in the request, which nobody typed.
-  const message = error.message.replace(/^(launch|launches|kernels|problem)(\[\d+\])?\./, "");
-  const isBadInput = error instanceof Refusal && error.status === 400;
+interface DialogProps extends Parent {
+  title: string;
+  aside?: ComponentChildren;
+  onClose: () => void;
+}
+
+export function Dialog({ title, aside, onClose, children }: DialogProps): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    // Closing it before it is removed gives the focus back to what opened it.
+    return () => element?.close();
+  }, []);
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <header>
+        <h2>{title}</h2>
+        {aside}
+        <button onClick={() => dialog.current?.close()}>Close</button>
+      </header>
+      {children}
+    </dialog>
+  );
+}
+
+// The service starts a complaint about a field with its place in the request, which nobody typed.
+const PLACE_OF_FIELD = /^(?:launch \d+: )?(?:\w+(?:\[\d+\])?\.)*(\w+)/;
+
+/** Marks the input that an error is about, and gives the message with that input's label. */
+function useBlame(error: Error): string {
+  const [message, setMessage] = useState<string>();
+  useLayoutEffect(() => {
+    const [place, name] = (isBadInput(error) && PLACE_OF_FIELD.exec(error.message)) || [];
+    const scope = document.querySelector("dialog[open]") ?? document;
+    const input = name ? scope.querySelector<HTMLInputElement>(`input[name="${name}"]`) : null;
+    const label = input?.labels?.[0]?.textContent;
+    setMessage(label && place ? label + error.message.slice(place.length) : undefined);
+    input?.setAttribute("aria-invalid", "true");
+    return () => input?.removeAttribute("aria-invalid");
+  }, [error]);
+  return message ?? sentence(error.message);
+}
+
+export function Failure({ error, retry }: { error: Error; retry?: () => void }): VNode {
   return (
     <Notice tone="bad">
-      <span>{sentence(message)}</span>
-      {retry && !isBadInput && (
-        <button onClick={isUnauthorized(error) ? () => location.reload() : retry}>Try again</button>
-      )}
+      <span>{useBlame(error)}</span>
+      {retry && !isBadInput(error) && <button onClick={retry}>Try again</button>}
     </Notice>
   );
 }

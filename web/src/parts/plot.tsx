@@ -21,6 +21,8 @@ export interface PlotData {
   xRange?: [number, number];
   yTicks?: number[];
   logarithmic?: boolean;
+  /** The x that the user's own launch has. */
+  current?: number;
 }
 
 const HEIGHT = 220;
@@ -57,8 +59,20 @@ function optionsFor(data: PlotData, host: HTMLElement, onCursor: (index?: number
       },
     ],
     series: [{}, ...data.series.map((it) => styleOf(it, data, color(`series-${it.color}`)))],
-    hooks: { setCursor: [(plot) => onCursor(plot.cursor.idx ?? undefined)] },
+    hooks: {
+      setCursor: [(plot) => onCursor(plot.cursor.idx ?? undefined)],
+      draw: [(plot) => markCurrent(plot, data.current, color("text"))],
+    },
   } satisfies uPlot.Options;
+}
+
+function markCurrent(plot: uPlot, current: number | undefined, color: string): void {
+  if (current === undefined) return;
+  const { ctx, bbox } = plot;
+  const x = plot.valToPos(current, "x", true);
+  if (x < bbox.left - 1 || x > bbox.left + bbox.width + 1) return;
+  ctx.fillStyle = color;
+  ctx.fillRect(Math.round(x), bbox.top, devicePixelRatio, bbox.height);
 }
 
 function styleOf(series: Series, data: PlotData, stroke: string): uPlot.Series {
@@ -139,7 +153,10 @@ export function Plot({ title, data }: { title: string; data: PlotData }) {
       onKeyDown={onKeyDown}
       onBlur={() => setIndex(undefined)}
     >
-      <figcaption>{title}</figcaption>
+      <figcaption>
+        {title}{" "}
+        {data.current !== undefined && <span class="muted">│ now {data.xText(data.current)}</span>}
+      </figcaption>
       <div ref={host} class="canvas" />
       {index !== undefined && <Readout data={data} index={index} />}
     </figure>

@@ -6,18 +6,18 @@ import { linkHere, params } from "../route";
 export interface Column<Row> {
   title: string;
   cell: (row: Row) => ComponentChildren;
-  /** "number" aligns right; "name" takes the spare width. */
-  kind?: "number" | "name";
+  /** "number" aligns right, "text" may wrap, and "name" also takes the spare width. */
+  kind?: "number" | "text" | "name" | "actions";
 }
 
 export function Table<Row>({ rows, columns }: { rows: Row[]; columns: Array<Column<Row>> }) {
   return (
     <div class="scroll" tabIndex={0}>
-      <table>
+      <table class="list">
         <thead>
           <tr>
             {columns.map(({ title, kind }) => (
-              <th scope="col" class={kind}>
+              <th scope="col" class={kind && `${kind}-cell`}>
                 {title}
               </th>
             ))}
@@ -26,8 +26,10 @@ export function Table<Row>({ rows, columns }: { rows: Row[]; columns: Array<Colu
         <tbody>
           {rows.map((row) => (
             <tr>
-              {columns.map(({ cell, kind }) => (
-                <td class={kind}>{known(cell(row))}</td>
+              {columns.map(({ title, cell, kind }) => (
+                <td class={kind && `${kind}-cell`} data-label={title}>
+                  <div>{known(cell(row))}</div>
+                </td>
               ))}
             </tr>
           ))}
@@ -48,20 +50,27 @@ export const pageCursor = () => params("after").at(-1) ?? null;
 
 interface PagerProps {
   pageSize: number;
-  total: number;
+  /** Absent if counting would take long. */
+  total?: number;
   next: number | null;
   noun: string;
 }
 
+function showTopOfList(event: Event): void {
+  if (!(event.target instanceof HTMLAnchorElement)) return;
+  event.target.closest(".card")?.scrollIntoView();
+}
+
 export function Pager({ pageSize, total, next, noun }: PagerProps) {
   const trail = params("after");
-  const first = Math.min(trail.length * pageSize + 1, total);
-  const last = Math.min(first + pageSize - 1, total);
+  const first = trail.length * pageSize + 1;
+  const place =
+    total === undefined
+      ? `${noun}, page ${trail.length + 1}`
+      : `${noun} ${count(Math.min(first, total))}–${count(Math.min(first + pageSize - 1, total))} of ${count(total)}`;
   return (
-    <nav class="pager" aria-label="Pages">
-      <span class="muted">
-        {noun} {count(first)}–{count(last)} of {count(total)}
-      </span>
+    <nav class="pager" aria-label="Pages" onClick={showTopOfList}>
+      <span class="muted">{place}</span>
       {trail.length > 0 && (
         <a class="button" href={linkHere({ after: trail.slice(0, -1) })}>
           Previous
@@ -78,16 +87,24 @@ export function Pager({ pageSize, total, next, noun }: PagerProps) {
 
 export const PAGE_SIZE = 50;
 
-/** A table of rows that are all at hand, a page at a time. */
+/** Where the next page starts, in a list that is paged by offset. */
+export function nextOffset(total: number): number | null {
+  const end = Number(pageCursor()) + PAGE_SIZE;
+  return end < total ? end : null;
+}
+
+/** The page in the URL, of rows that are all at hand. */
+export function pageOf<Row>(rows: Row[]): Row[] {
+  const start = Number(pageCursor());
+  return rows.slice(start, start + PAGE_SIZE);
+}
+
 export function PagedTable<Row>(props: { rows: Row[]; columns: Array<Column<Row>>; noun: string }) {
   const { rows, columns, noun } = props;
-  const start = Number(pageCursor());
-  const end = start + PAGE_SIZE;
-  const next = end < rows.length ? end : null;
   return (
     <>
-      <Table rows={rows.slice(start, end)} columns={columns} />
-      <Pager pageSize={PAGE_SIZE} total={rows.length} next={next} noun={noun} />
+      <Table rows={pageOf(rows)} columns={columns} />
+      <Pager pageSize={PAGE_SIZE} total={rows.length} next={nextOffset(rows.length)} noun={noun} />
     </>
   );
 }

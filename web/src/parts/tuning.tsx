@@ -1,26 +1,36 @@
+import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 
-import type { Choice } from "../api/types";
+import { useLoad } from "../api/answer";
+import type { Choice, StoredValue } from "../api/types";
 import { count, counted, milliseconds, modelName, sizeClass } from "../format";
-import { param, setParams } from "../route";
-import { Card } from "./layout";
+import { param } from "../route";
+import { loadValues, Values } from "./choices";
+import { Select } from "./controls";
+import { Await, Card, Notice } from "./layout";
 import { Plot, type PlotData } from "./plot";
 
 const DOT_SPACING = 1.02;
+const MOST_TRIALS = 10_000;
 
 interface Trial {
   values: Choice["values"];
   time: number;
+  /** Why it no longer applies, if it does not. */
+  obstacle: string | null;
 }
 
 /** Times compare only on one GPU at one size. Each run has its fastest trial first. */
-function runsIn(measured: Choice[]): Map<string, Trial[]> {
+function runsIn(measured: StoredValue[]): Map<string, Trial[]> {
   const runs = new Map<string, Trial[]>();
-  for (const { gpu, size_class, values, time_ms } of measured) {
+  for (const { choice, state, reason } of measured) {
+    const { gpu, size_class, values, time_ms } = choice;
     if (time_ms === null) continue;
     const name = `${modelName(gpu)}, ${sizeClass(size_class)}`;
     if (!runs.has(name)) runs.set(name, []);
-    runs.get(name)?.push({ values, time: time_ms });
+    runs
+      .get(name)
+      ?.push({ values, time: time_ms, obstacle: state === "inapplicable" ? reason : null });
   }
   for (const trials of runs.values()) trials.sort((a, b) => a.time - b.time);
   return runs;
@@ -73,35 +83,60 @@ function Plots({ trials }: { trials: Trial[] }) {
   );
 }
 
-export function TuningResults({ measured }: { measured: Choice[] }) {
+function Run({ all }: { all: Trial[] }): VNode {
+  const trials = useMemo(() => all.filter(({ obstacle }) => obstacle === null), [all]);
+  const [fastest] = all;
+  const [best] = trials;
+  return (
+    <>
+      {fastest?.obstacle && (
+        <Notice tone="warn">
+          <span>
+            The fastest trial, <Values values={fastest.values} />, no longer applies:{" "}
+            {fastest.obstacle}.
+          </span>
+        </Notice>
+      )}
+      {best && (
+        <p>
+          The fastest of {counted(trials.length, "usable trial")} took{" "}
+          <b>{milliseconds(best.time)}</b> with <Values values={best.values} />.{" "}
+          <span class="muted">
+            Each dot is a trial, and the line joins the fastest at each value.
+          </span>
+        </p>
+      )}
+      <Plots trials={trials} />
+    </>
+  );
+}
+
+function Runs({ measured, total }: { measured: StoredValue[]; total: number }): VNode | null {
   const runs = useMemo(() => runsIn(measured), [measured]);
   const [first = ""] = runs.keys();
-  const name = runs.has(param("run")) ? param("run") : first;
-  const trials = runs.get(name);
-  const best = trials?.[0];
-  if (trials === undefined || best === undefined) return null;
-  const chooser = (
-    <select
-      aria-label="GPU and size"
-      value={name}
-      onChange={(event) => setParams({ run: event.currentTarget.value })}
-    >
-      {[...runs.keys()].map((run) => (
-        <option value={run}>{run}</option>
-      ))}
-    </select>
-  );
-  const values = Object.entries(best.values).map(([key, value]) => `${key}=${value}`);
+  const trials = runs.get(param("run")) ?? runs.get(first);
+  if (trials === undefined) return null;
+  const options = Object.fromEntries([...runs.keys()].map((run) => [run, run]));
   return (
-    <Card title="Tuning results" aside={chooser}>
-      <p>
-        The fastest of {counted(trials.length, "trial")} took <b>{milliseconds(best.time)}</b> with{" "}
-        <code>{values.join(" ")}</code>.{" "}
-        <span class="muted">
-          Each dot is a trial, and the line joins the fastest at each value.
-        </span>
-      </p>
-      <Plots trials={trials} />
+    <Card
+      title="Tuning results"
+      aside={<Select label="GPU and size" name="run" options={options} />}
+    >
+      <Run all={trials} />
+      {total > measured.length && (
+        <p class="muted small">
+          Only the fastest {count(measured.length)} of all {count(total)} trials are plotted.
+        </p>
+      )}
     </Card>
+  );
+}
+
+export function TuningResults({ name }: { name: string }): VNode {
+  const request = { name, kind: "measured", order: "time", page_size: MOST_TRIALS } as const;
+  return (
+    <Await answer={useLoad(loadValues, request)}>
+      {({ values, total }) => <Runs measured={values} total={total} />}
+    </Await>
   );
 }

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "cli/check/accepted.hpp"
+#include "cli/findings/accepted.hpp"
 #include "core/base/text.hpp"
 #include "io/file.hpp"
 #include "io/records_file.hpp"
@@ -17,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const std::string path = cat("/proc/self/fd/", file.get());
   (void)read_launch_lines(path);
   (void)read_triton_launch(path);
-  (void)Accepted().read_baseline(path);
+  (void)Accepted::read({}, path);
   const Result<std::vector<Record>> records = read_records({data, size});
   if (records && !read_records(write_records(*records))) std::abort();
   return 0;

@@ -39,8 +39,9 @@ bool is_image_root(const std::string& folder) {
 
 bool is_environment_folder(const std::string& folder) {
   const auto marks = [](const std::string& name) {
-    return name == "pyvenv.cfg" || name == "conda-meta" || name.ends_with(".dist-info") ||
-           name == "site-packages" || is_run_by_programs(find_nvidia_library(name));
+    return name == "pyvenv.cfg" || name == "conda-meta" || name == "oci-layout" ||
+           name.ends_with(".dist-info") || name == "site-packages" ||
+           is_run_by_programs(find_nvidia_library(name));
   };
   // A source tree has an .egg-info too, so that alone does not count.
   const auto marks_libraries = [&](const std::string& name) {
@@ -118,7 +119,8 @@ class InstalledReader {
       modules_.push_back(std::move(kernels));
     };
     const auto errors = scan_path(root_, {.pointers = false}, {take, std::move(progress), &skim});
-    if (!errors && errors.error().kind != ErrorKind::kNotFound) return errors.error();
+    if (!errors && (errors.error().kind != ErrorKind::kNotFound || !unread_.empty()))
+      return errors.error();
     for (const Error& error : errors ? *errors : std::vector<Error>{})
       installed_.errors.push_back(error.message);
     return {};

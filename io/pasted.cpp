@@ -74,7 +74,11 @@ Result<std::vector<Profile>> read_own(std::string_view json) {
   if (json.find("\"differences\"") != json.npos) {
     return GPUPROBE_TRY(from_json<GpuComparison>(json)).devices;
   }
-  DevicesResponse response = GPUPROBE_TRY(from_json<DevicesResponse>(json));
+  // `doctor --json` has its checks first, and ends with the devices.
+  const std::string devices = opens_with(json, "\"version\"")
+                                  ? cat('{', json.substr(json.rfind("\"devices\"")))
+                                  : std::string(json);
+  DevicesResponse response = GPUPROBE_TRY(from_json<DevicesResponse>(devices));
   if (response.devices.empty() && response.probe_error) {
     return invalid("the report lists no GPU: ", quoted(*response.probe_error));
   }

@@ -22,11 +22,12 @@ GPUPROBE_FIELDS(HealthCheck, name, status, detail, fix)
 struct Checkup {
   std::string version;
   std::vector<HealthCheck> checks;
-  std::vector<Profile> devices;
   // Of the active Python environment, on each of the devices.
   std::vector<PackageResult> packages;
+  // Last, where --gpu and `import` look for them.
+  std::vector<Profile> devices;
 };
-GPUPROBE_FIELDS(Checkup, version, checks, devices, packages)
+GPUPROBE_FIELDS(Checkup, version, checks, packages, devices)
 
 // Looks at the driver, the GPUs, the toolkit, the guard, the daemon, the database and the packages
 // of the active Python environment.

@@ -252,3 +252,6 @@ def test_doctor_lists_the_active_environments_packages(tmp_path: Path) -> None:
     assert "ext 1.2 (CUDA 13.0; covers 7.5 to 8.9)" in report
     assert "**ext** (problem): fails on NVIDIA H100" in report
     assert "TORCH_CUDA_ARCH_LIST=9.0" in report and str(tmp_path) not in report
+    saved = tmp_path / "report.json"
+    saved.write_text(run(GPUPROBE, "doctor", "--json", status=1, **variables).stdout)
+    assert check(tmp_path, str(saved), status=1)["ext"] in json.loads(saved.read_text())["packages"]

@@ -84,7 +84,7 @@ Result<FitResponse> TrialRun::look_up(const Profile& gpu) {
   // As a measurement, so that the rules treat it as they will once it is stored.
   const Choice candidate{
       .gpu = reported_name(gpu), .values = orders_.values, .kind = ChoiceKind::kMeasured};
-  FitResponse response = GPUPROBE_TRY(resolve(*orders_.spec, {&gpu, 1}, {{&candidate, 1}}));
+  FitResponse response = GPUPROBE_TRY(resolve(orders_.spec.value(), {&gpu, 1}, {{&candidate, 1}}));
   response.store = "gpuprobe tune";
   const FitResult& result = response.results.at(0);
   write({.gpu = gpu, .values = result.verdict == Verdict::kOk ? result.values : Values{}});

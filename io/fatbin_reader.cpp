@@ -130,7 +130,7 @@ Result<std::vector<Kernel>> FatbinReader::read(const Fatbin& fatbin) {
   }
   add_ptx_facts(sources, kernels);
   for (Kernel& source : sources) {
-    if (!sm || sm == parse_target(source.arch)->sm) kernels.push_back(std::move(source));
+    if (!sm || sm == parse_target(source.arch).value().sm) kernels.push_back(std::move(source));
   }
   ByName by_name;
   for (Kernel& kernel : kernels) by_name[kernel.name].push_back(&kernel);

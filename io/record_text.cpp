@@ -24,7 +24,8 @@ std::string describe_body(const Record& record) {
   if (record.device) return cat("the GPU ", record.device->name);
   if (record.kernel)
     return cat("the kernel ", short_name(*record.kernel), ' ', record.kernel->arch);
-  return cat("a launch of ", record.launch->launch.kernel, " by ", record.launch->program);
+  const SeenLaunch& seen = record.launch.value();
+  return cat("a launch of ", seen.launch.kernel, " by ", seen.program);
 }
 
 }  // namespace

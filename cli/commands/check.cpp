@@ -120,7 +120,7 @@ class CheckCommand : public Command {
     GPUPROBE_TRY(validate(launch));
     std::optional<LaunchSurvey> lines;
     if (launches_) lines = GPUPROBE_TRY(survey_launches(*launches_));
-    if (lines && lines->names.empty()) return invalid(*launches_, " holds no launches");
+    if (lines && lines->names.empty()) return invalid(launches_.value(), " holds no launches");
     const bool pointers = lines ? lines->pointers : !launch.pointers.empty();
     if (path_) {
       GPUPROBE_TRY(input.load(*path_, {.pointers = pointers}));

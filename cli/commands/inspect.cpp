@@ -101,7 +101,7 @@ class InspectCommand : public Command {
     const Result<KernelFiles> all =
         load_kernel_files(path_, {.pointers = false, .demangle = false});
     if (!all) return all.error();
-    return not_found(path_, ": no ", pattern_ ? "such " : "", "kernel is built for ", *arch_,
+    return not_found(path_, ": no ", pattern_ ? "such " : "", "kernel is built for ", arch_.value(),
                      "; the file's targets are ", join(summarise("", all->kernels).images, ", "));
   }
 

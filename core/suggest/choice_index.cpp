@@ -46,7 +46,7 @@ double distance_to(const Choice& choice, const Profile& gpu, bool own,
   total += 1 + 4 * std::abs(choice.compute_capability->major - gpu.compute_capability->major) +
            (choice.compute_capability == gpu.compute_capability ? 0 : 1);
   if (choice.multiprocessors > 0 && gpu.multiprocessors) {
-    total += std::abs(std::log2(static_cast<double>(*choice.multiprocessors) /
+    total += std::abs(std::log2(static_cast<double>(choice.multiprocessors.value()) /
                                 static_cast<double>(*gpu.multiprocessors)));
   }
   return total;

@@ -78,7 +78,7 @@ double units_touched(const MemoryAccess& access, const Dim3& tile, double unit) 
 }
 
 double shape_cost(const Kernel& kernel, const Dim3& block, int rank, double memory) {
-  const CodeTraits& code = *kernel.traits;
+  const CodeTraits& code = kernel.traits.value();
   const double side = code.uneven ? kUnevenSide : rank == 2 ? kPlaneSide : kVolumeSide;
   return (memory + kInstruction * code.per_thread.instructions) * (1 + block.x / side) *
          (1 + block.y / side) * (1 + block.z / side);
@@ -92,7 +92,7 @@ bool has_access_patterns(const Kernel& kernel) {
 
 bool may_use_axis(const Kernel& kernel, int axis) {
   const auto moves = [&](const MemoryAccess& access) { return access.strides[axis] > 0; };
-  return !has_access_patterns(kernel) || std::ranges::any_of(kernel.traits->accesses, moves);
+  return !has_access_patterns(kernel) || std::ranges::any_of(kernel.traits.value().accesses, moves);
 }
 
 double memory_time(const Kernel& kernel, const Dim3& block) {

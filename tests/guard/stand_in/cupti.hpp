@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #pragma GCC visibility push(default)
 #include <cupti.h>
 

@@ -123,7 +123,7 @@ bool Modules::is_kernel_name(std::string_view demangled) const {
 }
 
 const std::map<std::string, Address>& Modules::variables_of(CUmodule module) {
-  if (modules_.at(module).variables) return *module->variables;
+  if (modules_.at(module).variables) return module->variables.value();
   using Space = DeviceVariable::Space;
   const std::vector<DeviceVariable> variables = image_of(module).variables();
   DeviceMemory& memory = gpu().memory;

@@ -104,8 +104,9 @@ class Scheduler {
       entry = running_.erase(entry);
       waiting_.remove_if([&](std::size_t other) {
         std::optional<CardRun> shared = share_run(ended, options_.gpus[other]);
-        if (shared) end(other, *std::move(shared));
-        return shared.has_value();
+        if (!shared) return false;
+        end(other, *std::move(shared));
+        return true;
       });
     }
     return {};

@@ -22,7 +22,7 @@ std::string cause_text(const Cause& cause, std::string_view label) {
                     finding.requested && finding.limit ? cat(" (", *finding.requested, " against ",
                                                              *finding.limit, ' ', finding.unit, ')')
                                                        : "",
-                    finding.fix == cause.fix ? "" : "; " + finding.fix));
+                    cause.fix.find(finding.fix) != std::string::npos ? "" : "; " + finding.fix));
   }
   row("fix", cause.fix);
   return text;
@@ -46,7 +46,8 @@ std::string causes_text(const ExplainResponse& response) {
 
 std::string render(const ExplainResponse& response) {
   std::string text = causes_text(response);
-  for (const std::string& note : response.notes) text += cat("\nNote: ", note, ".\n");
+  for (const std::string& note : response.notes)
+    text += cat("\nNote: ", printable(note), note.ends_with('?') ? "\n" : ".\n");
   if (!response.next_steps.empty())
     text += cat("\nThis would tell:\n  ", join(response.next_steps, "\n  "), '\n');
   return text;
@@ -94,7 +95,8 @@ class ExplainCommand : public Command {
     }
     const std::string typed = join(words_, " ");
     const Log log = read_log(typed);
-    if (!log.errors.empty() || !log.signs.empty()) return excerpt(typed);
+    if (!log.errors.empty() || !log.symptoms.empty() || !log.false_alarms.empty())
+      return excerpt(typed);
     return invalid(quoted(typed), " is neither a file nor an error that gpuprobe can explain");
   }
 

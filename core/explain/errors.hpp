@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "core/explain/theories.hpp"
+#include "core/explain/diagnoses.hpp"
 
 namespace gpuprobe {
 
@@ -28,11 +28,11 @@ struct CudaError {
   // It has one kind of cause.
   bool decides;
   // Likeliest first, then nulls.
-  std::array<const Theory*, 7> theories;
-  // Messages that programs print for other reasons too.
+  std::array<const Diagnosis*, 8> diagnoses;
+  // Messages that other software prints too. They are certain only beside a word of CUDA's.
   std::string_view common_phrases;
 
-  bool has_kind(std::string_view kind) const;
+  bool has_kind(FindingKind kind) const;
 };
 
 std::span<const CudaError> cuda_errors();

@@ -2,21 +2,25 @@
 
 #include <algorithm>
 
+#include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/explain/named_gpu.hpp"
-#include "core/explain/phrase_finder.hpp"
+#include "core/explain/numbers.hpp"
+#include "core/explain/remedy.hpp"
 #include "core/explain/rule_evidence.hpp"
 
 namespace gpuprobe {
 namespace {
 
-// The kinds of the findings that `gpuprobe run` left in the log.
+// The findings that `gpuprobe run` left in the log. They outweigh its other words.
 void weigh_own_findings(const Log& log, CauseRanking& ranking) {
   for (const Place& place : log.findings) {
-    const std::string_view kind = place.phrase.substr(place.phrase.find('[') + 1);
-    const std::size_t message = place.line.find("]: ");
-    if (message == std::string_view::npos) continue;
-    ranking.support({kind, place.line.substr(message + 3), "apply the fix printed below that line"},
+    const std::size_t end = place.line.find("]: ", place.before().size());
+    if (end == std::string_view::npos) continue;
+    const std::size_t start = place.line.find('[', place.before().size()) + 1;
+    ranking.support({.code = printable(place.line.substr(start, end - start)),
+                     .message = printable(place.line.substr(end + 3)),
+                     .fix = "apply the fix printed below that line"},
                     2 * kStrong, place.line);
   }
 }
@@ -26,48 +30,93 @@ void weigh_error(const SeenError& seen, CauseRanking& ranking) {
   const bool warning = seen.place.is_warning();
   int weight = warning ? kSlight : kLikeliest;
   if (error.decides && !warning) weight = seen.guessed ? kStrong : kDecisive;
-  for (const Theory* theory : error.theories) {
-    if (theory == nullptr) break;
-    ranking.support(*theory, weight, seen.place.line);
+  for (const Diagnosis* cause : error.diagnoses) {
+    if (cause == nullptr) break;
+    ranking.support(*cause, weight, seen.place.line);
     weight = weight * 3 / 5;
   }
 }
 
-void weigh_sign(const SeenSign& seen, CauseRanking& ranking) {
-  const Strength strength = seen.sign->strength;
-  int weight = strength == Strength::kSuggests ? kLikeliest + 5
-               : strength == Strength::kPoints ? kStrong
-                                               : kDecisive;
-  // Just under an error's own first cause.
-  if (seen.place.is_warning()) weight = kLikeliest - (weight == kDecisive ? 5 : 10);
-  ranking.support(*seen.sign->theory, weight, seen.place.line);
+int weight_of(const SeenSymptom& seen) {
+  // A symptom that goes with an error is no weaker for standing in a warning before it.
+  if (seen.place.is_warning() && seen.symptom->error == 0) {
+    if (seen.symptom->printed_by == PrintedBy::kAnySoftware && seen.strength < Strength::kDecides)
+      return kSlight / 2;
+    // Just under an error's own first cause.
+    return kLikeliest - (seen.strength >= Strength::kDecides ? 5 : 10);
+  }
+  if (seen.strength == Strength::kSuggests) return kLikeliest + 5;
+  // More particular wording weighs a little more, so that it gives the cause's message.
+  const Symptom& symptom = *seen.symptom;
+  const bool general =
+      symptom.printed_by == PrintedBy::kAnySoftware || symptom.diagnosis == &diagnosis::kAssertion;
+  const int particular = general ? 0 : symptom.error == 0 ? 1 : 2;
+  return particular + (seen.strength == Strength::kPoints ? kStrong : kDecisive);
+}
+
+void weigh_symptom(const SeenSymptom& seen, CauseRanking& ranking) {
+  // Attention over a long sequence can really ask for a terabyte, but hardly for eight.
+  constexpr Bytes kTebibyte = 1024 * kGiB;
+  int weight = weight_of(seen);
+  if (seen.symptom->figures == Figures::kAllocation) {
+    const std::vector<Count> figures = figures_in(seen.place.after);
+    if (!figures.empty() && figures[0] >= kTebibyte) {
+      weight = std::min(weight, kStrong);
+      ranking.support(diagnosis::kGarbageSize,
+                      figures[0] >= 8 * kTebibyte ? 3 * kStrong : kLikeliest, seen.place.line);
+    }
+  }
+  ranking.support(*seen.symptom->diagnosis, weight, seen.place.line);
 }
 
 // Evidence goes in by its place in the log, since the first failure tends to cause the rest.
 void weigh_words(const Log& log, CauseRanking& ranking) {
   auto error = log.errors.begin();
-  for (const SeenSign& seen : log.signs) {
+  for (const SeenSymptom& seen : log.symptoms) {
     for (; error != log.errors.end() && error->place.line.data() < seen.place.line.data();
          ++error) {
       weigh_error(*error, ranking);
     }
-    if (seen.sign->strength != Strength::kHint) weigh_sign(seen, ranking);
+    if (seen.strength != Strength::kHint) weigh_symptom(seen, ranking);
   }
   for (; error != log.errors.end(); ++error) weigh_error(*error, ranking);
-  for (const auto& [sign, place] : log.signs) {
-    if (sign->strength != Strength::kHint) continue;
+  for (const SeenSymptom& seen : log.symptoms) {
+    if (seen.strength != Strength::kHint) continue;
+    const Diagnosis& cause = *seen.symptom->diagnosis;
     // A launch whose arguments are packed by hand gets error 701 when they are wrong.
-    const bool wrong_arguments = sign->theory == &theory::kWrongArguments;
-    if (wrong_arguments ? ranking.has("registers") : ranking.has(sign->theory->kind)) {
-      ranking.support(*sign->theory, kSlight, place.line);
-    }
+    if (ranking.has(&cause == &diagnosis::kWrongArguments ? FindingKind::kRegisters : cause.kind))
+      ranking.support(cause, kSlight, seen.place.line);
   }
 }
 
+// Removes the symptoms that are no failure on this GPU, and says why.
+void drop_harmless_symptoms(Log& log, std::span<const Profile> gpus,
+                            std::vector<std::string>& notes) {
+  const auto all_have = [&](auto test) {
+    return !gpus.empty() && std::ranges::all_of(gpus, [&](const Profile& gpu) {
+      return gpu.compute_capability && test(gpu.compute_capability.value());
+    });
+  };
+  std::erase_if(log.symptoms, [&](const SeenSymptom& seen) {
+    if (seen.symptom->diagnosis == &diagnosis::kHopperOnly)
+      return all_have([](ComputeCapability own) { return own.sm() == 90; });
+    if (seen.symptom->figures != Figures::kCapabilities) return false;
+    const Count oldest = version_after(seen.place.after, "(").value_or(0);
+    const Count newest = version_after(seen.place.after, ") -").value_or(0);
+    if (!all_have(
+            [&](ComputeCapability own) { return own.sm() >= oldest && own.major <= newest / 10; }))
+      return false;
+    notes.push_back(
+        cat("PyTorch's warning about the compute capability is harmless: its code for sm_", newest,
+            " runs on every GPU of the same major version"));
+    return true;
+  });
+}
+
 // Whether a decided kind leaves nothing in the log unaccounted for.
-bool accounts_for_all(const Log& log, std::string_view kind) {
-  const bool explains_fault = std::ranges::any_of(log.signs, [&](const SeenSign& seen) {
-    return seen.sign->strength == Strength::kExplainsFault && seen.sign->theory->kind == kind;
+bool accounts_for_all(const Log& log, FindingKind kind) {
+  const bool explains_fault = std::ranges::any_of(log.symptoms, [&](const SeenSymptom& seen) {
+    return seen.strength == Strength::kExplainsFault && seen.symptom->diagnosis->kind == kind;
   });
   const bool errors_fit = std::ranges::all_of(log.errors, [&](const SeenError& seen) {
     const CudaError& error = *seen.error;
@@ -75,34 +124,36 @@ bool accounts_for_all(const Log& log, std::string_view kind) {
     return error.has_kind(kind) || seen.guessed;
   });
   // These can each be the root of a failure that looks decided as something else.
-  const bool rival = std::ranges::any_of(log.signs, [&](const SeenSign& seen) {
-    const Theory* theory = seen.sign->theory;
-    if (theory == &theory::kWrongArguments) return kind == "registers";
-    if (theory->kind == kind || seen.sign->strength == Strength::kHint) return false;
-    return theory->kind == "stack" || theory->kind == "index-overflow" ||
-           theory == &theory::kHostOnlyCall ||
-           (theory->kind == "driver-too-old" && kind == "toolchain");
+  const bool rival = std::ranges::any_of(log.symptoms, [&](const SeenSymptom& seen) {
+    const Diagnosis* other = seen.symptom->diagnosis;
+    if (other == &diagnosis::kWrongArguments) return kind == FindingKind::kRegisters;
+    if (other->kind == kind || seen.strength == Strength::kHint) return false;
+    return other->kind == FindingKind::kStack || other->kind == FindingKind::kIndexOverflow ||
+           other->kind == FindingKind::kMachine || other == &diagnosis::kHostOnlyCall ||
+           (other->kind == FindingKind::kDriverTooOld && kind == FindingKind::kToolchain);
   });
   return errors_fit && !rival;
 }
 
-std::vector<std::string> next_steps(const Log& log, const ExplainResponse& response) {
-  const auto leads = [&](std::string_view kinds) {
-    const auto first =
-        std::span(response.causes).first(std::min<std::size_t>(2, response.causes.size()));
-    return std::ranges::any_of(first, [&](const Cause& c) { return mentions(c.kind, kinds); });
+std::vector<std::string> next_steps(const Log& log, std::span<const RankedCause> causes) {
+  const auto leads = [&](FindingKind kind) {
+    const auto likeliest = causes.first(std::min<std::size_t>(2, causes.size()));
+    return std::ranges::count(likeliest, kind, &RankedCause::kind) > 0;
   };
-
+  if (!causes.empty() && causes[0].kind == FindingKind::kMachine)
+    return {"nvidia-smi", "sudo dmesg | grep -i -e xid -e nvrm", "gpuprobe doctor"};
   const auto is_fault = [](const SeenError& seen) { return seen.error->moment == Moment::kFault; };
   if (std::ranges::any_of(log.errors, is_fault))
     return {"gpuprobe run -- COMMAND", "compute-sanitizer COMMAND"};
   std::vector<std::string> steps;
-  if (leads("no-kernel-image")) steps.emplace_back("gpuprobe check PROGRAM");
-  if (leads("driver-too-old|toolchain")) steps.emplace_back("gpuprobe doctor");
+  if (leads(FindingKind::kNoKernelImage)) steps.emplace_back("gpuprobe check PROGRAM");
+  if (leads(FindingKind::kDriverTooOld) || leads(FindingKind::kToolchain))
+    steps.emplace_back("gpuprobe doctor");
   // A log with gpuprobe's own findings has been through a plain run already.
-  if (!log.findings.empty() && leads("shared-memory|stack"))
+  if (!log.findings.empty() && (leads(FindingKind::kSharedMemory) || leads(FindingKind::kStack)))
     steps.emplace_back("gpuprobe run --repair -- COMMAND");
-  if (steps.empty() || leads("program-bug")) steps.emplace_back("gpuprobe run -- COMMAND");
+  if (steps.empty() || leads(FindingKind::kProgramBug))
+    steps.emplace_back("gpuprobe run -- COMMAND");
   return steps;
 }
 
@@ -114,11 +165,16 @@ void add_notes(const Log& log, std::span<const Profile> gpus, ExplainResponse& r
         " is not the cause: it applies to textures only, and every GPU needs an access aligned to "
         "its own size"));
   }
-  if (!response.certain && !log.errors.empty() && log.errors[0].error->moment == Moment::kFault) {
+  if (response.certain) return;
+  for (const FalseAlarm* alarm : log.false_alarms) response.notes.emplace_back(alarm->note);
+  if (!log.errors.empty() && log.errors[0].error->moment == Moment::kFault) {
     response.notes.emplace_back(
         "a fault is reported by a later call, so the line in the log may be innocent; "
         "CUDA_LAUNCH_BLOCKING=1 makes the launch itself report it");
   }
+  if (!log.shows_cuda && log.symptoms.empty() && !log.errors.empty())
+    response.notes.emplace_back(
+        "other software prints these words too, and the log does not show CUDA");
 }
 
 }  // namespace
@@ -126,28 +182,39 @@ void add_notes(const Log& log, std::span<const Profile> gpus, ExplainResponse& r
 ExplainResponse explain(std::string_view text, std::span<const Profile> gpus,
                         std::span<const Kernel> kernels) {
   const std::string plain = excerpt(text);
-  const Log log = read_log(plain);
-  const std::optional<Profile> named = gpus.empty() ? gpu_named_in(log) : std::nullopt;
-  if (named) gpus = {&*named, 1};
+  Log log = read_log(plain);
+  const std::vector<Profile> named = gpus.empty() ? gpus_named_in(log) : std::vector<Profile>{};
+  const std::span<const Profile> possible = gpus.empty() ? named : gpus;
+  // Of several GPUs in a log, any may be the one that failed, or none of them.
+  if (named.size() == 1) gpus = named;
 
   ExplainResponse response;
   if (gpus.size() == 1) response.gpu = gpus[0].name;
   if (!log.errors.empty()) response.cuda_error = log.errors[0].error->name;
+  drop_harmless_symptoms(log, possible, response.notes);
   CauseRanking ranking;
   weigh_own_findings(log, ranking);
   weigh_words(log, ranking);
-  RuleEvidence{log, gpus, kernels}.weigh(ranking, response.notes);
+  std::vector<std::string> ruled_out;
+  RuleEvidence{log, gpus, kernels}.weigh(ranking, ruled_out);
 
-  const std::vector<std::string> decided = ranking.decided();
-  response.certain = decided.size() == 1 && accounts_for_all(log, decided[0]);
-  response.causes = std::move(ranking).causes();
+  const std::vector<FindingKind> decided = ranking.decided();
+  const bool not_nvidias = log.shows_other_platform && possible.empty();
+  response.certain = decided.size() == 1 && accounts_for_all(log, decided[0]) && !not_nvidias;
+  std::vector<RankedCause> causes = std::move(ranking).causes();
   if (response.certain) {
-    response.causes.resize(1);
-    // What was ruled out no longer matters.
-    response.notes.clear();
+    causes.resize(1);
   } else {
-    response.next_steps = next_steps(log, response);
+    response.next_steps = next_steps(log, causes);
+    response.notes.insert(response.notes.end(), ruled_out.begin(), ruled_out.end());
   }
+  for (RankedCause& ranked : causes) {
+    ranked.cause.fix = remedy(ranked, log, possible);
+    response.causes.push_back(std::move(ranked.cause));
+  }
+  if (not_nvidias && !causes.empty())
+    response.notes.emplace_back(
+        "the log is not from an NVIDIA GPU, so CUDA's limits may not apply");
   add_notes(log, gpus, response);
   return response;
 }

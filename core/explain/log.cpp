@@ -1,37 +1,88 @@
 #include "core/explain/log.hpp"
 
 #include <algorithm>
+#include <cctype>
+#include <functional>
 
 #include "core/base/numbers.hpp"
 #include "core/base/plain_text.hpp"
 #include "core/base/text.hpp"
+#include "core/explain/frameworks.hpp"
 #include "core/explain/numbers.hpp"
 #include "core/explain/phrase_finder.hpp"
 
 namespace gpuprobe {
 namespace {
 
-// The finder's entries are these, then the signs, then two for each error.
-enum Entry : std::size_t { kErrorNumber, kMention, kOwnFinding, kFirstSign };
+// Words that show CUDA on a line, wherever they stand in a longer name.
+constexpr std::string_view kCudaWords =
+    "cuda|gpu|triton|nvidia|cupy|ptxas|nvptx|nvcc|nvrtc|cublas|cudnn|cutlass|ggml|.cu:|.cu(|.cuh";
+// These make CUDA likely, but other software uses them too.
+constexpr std::string_view kKernelWords = "kernel|launch|warp";
 
-constexpr std::string_view kGpuWords =
-    "cuda|gpu|triton|kernel|launch|nvidia|cupy|ptx|.cu|warp|ggml";
+// What a phrase of the finder stands for.
+struct Meaning {
+  enum Type {
+    kErrorNumber,
+    kGpuMention,
+    kVersionMention,
+    kOwnFinding,
+    kCuda,
+    kOtherPlatform,
+    kFramework,
+    kFalseAlarm,
+    kSymptom,
+    kError,
+    kCommonError
+  };
+  Type type;
+  std::string_view phrases;
+  // The row in the table of that type.
+  std::size_t row = 0;
+};
+
+const std::vector<Meaning>& meanings() {
+  static const std::vector<Meaning> all = [] {
+    std::vector<Meaning> list{
+        {Meaning::kErrorNumber,
+         "cuda error|cuda error code|cuda runtime error|cuda driver error|cuda failure|CUresult|"
+         "CUDA initialization failure with error|cudaGetDeviceCount returned|"
+         "cudaError_t|cuda call failed|cuda status|cuda API error|cuda failed with error|error "
+         "code"},
+        {Meaning::kGpuMention,
+         "nvidia|geforce|rtx|gtx|tesla|quadro|titan|jetson|a100|h100|h200|b200|v100|gb10|l40|"
+         "capability|major|architecture|GPU SM|registers|device name|gpu name|gpu model"},
+        {Meaning::kVersionMention,
+         "driver version|Kernel Module|found version|CUDA used to build PyTorch|condition: cuda"},
+        {Meaning::kOwnFinding,
+         "error shared-memory|error registers|error grid|error block|error cluster|error stack|"
+         "error cooperative|error no-kernel-image|error driver-too-old|error alignment|"
+         "error global-memory|error parameter-size|error watchdog"},
+        {Meaning::kCuda,
+         "cuda|gpu|nvidia|triton|ptxas|nvcc|cublas|cudnn|cufft|cusolver|cusparse|cupy"},
+        {Meaning::kOtherPlatform,
+         "AMD Instinct|Radeon RX|gfx90a|gfx942|gfx1030|gfx1100|hipError|HIP error|HIP out of "
+         "memory|"
+         "ROCm error|Triton Error [HIP]|VK_ERROR|ggml_vulkan|ggml_metal|MPS backend out of memory|"
+         "XPU out of memory|XLA:TPU"}};
+    const auto add = [&](Meaning::Type type, const auto& table, auto phrases_of) {
+      for (std::size_t row = 0; row < table.size(); ++row)
+        list.push_back({type, std::invoke(phrases_of, table[row]), row});
+    };
+    add(Meaning::kFramework, frameworks(), std::identity{});
+    add(Meaning::kFalseAlarm, false_alarms(), &FalseAlarm::phrases);
+    add(Meaning::kSymptom, symptoms(), &Symptom::phrases);
+    add(Meaning::kError, cuda_errors(), &CudaError::phrases);
+    add(Meaning::kCommonError, cuda_errors(), &CudaError::common_phrases);
+    return list;
+  }();
+  return all;
+}
 
 const PhraseFinder& finder() {
   static const PhraseFinder built = [] {
-    std::vector<std::string_view> entries{
-        "cuda error|cuda error code|cuda runtime error|cuda driver error|cuda failure|CUresult|"
-        "cudaError_t|cuda call failed|cuda status|cuda API error|cuda failed with error|error code",
-        "nvidia|geforce|rtx|gtx|tesla|quadro|titan|jetson|a100|h100|h200|b200|v100|gb10|l40|"
-        "capability|major|architecture|registers|device name|gpu name|gpu model",
-        "error shared-memory|error registers|error grid|error block|error cluster|error stack|"
-        "error cooperative|error no-kernel-image|error driver-too-old|error alignment|"
-        "error global-memory|error parameter-size|error watchdog"};
-    for (const Sign& sign : signs()) entries.push_back(sign.phrases);
-    for (const CudaError& error : cuda_errors()) {
-      entries.push_back(error.phrases);
-      entries.push_back(error.common_phrases);
-    }
+    std::vector<std::string_view> entries;
+    for (const Meaning& meaning : meanings()) entries.push_back(meaning.phrases);
     return PhraseFinder(entries);
   }();
   return built;
@@ -53,12 +104,53 @@ std::string_view widen(std::string_view text, std::string_view part, int before,
   return text.substr(begin, end - begin);
 }
 
+// A line that stops short of a full stop runs on if the next does not start a sentence of its own.
+bool runs_on(std::string_view line, std::string_view next) {
+  constexpr std::size_t kNarrowestWindow = 30;
+  line = trim(line);
+  if (line.empty() || next.empty() || line.ends_with('.')) return false;
+  const auto first = static_cast<unsigned char>(next[0]);
+  return line.ends_with(':') ||
+         (line.size() >= kNarrowestWindow && (std::islower(first) != 0 || first == '\''));
+}
+
+// Widens `line` by the lines of `around` that belong to the same message.
+std::string_view whole_message(std::string_view around, std::string_view line) {
+  const char* begin = around.data();
+  std::string_view previous = take_line(around);
+  while (!around.empty()) {
+    const std::string_view next = take_line(around);
+    if (!runs_on(previous, next)) {
+      if (next.data() >= line.data() + line.size()) break;
+      if (next.data() <= line.data()) begin = next.data();
+    }
+    previous = next;
+  }
+  return {begin, previous.data() + previous.size()};
+}
+
 Place place_of(std::string_view text, std::string_view phrase) {
-  const std::string_view onward = widen(text, phrase, 0, 1);
+  const std::string_view line = widen(text, phrase, 0, 0);
+  const std::string_view around = widen(text, phrase, 3, 3);
   return {.phrase = phrase,
-          .line = widen(text, phrase, 0, 0),
-          .after = onward.substr(phrase.data() + phrase.size() - onward.data()),
-          .around = widen(text, phrase, 3, 3)};
+          .line = line,
+          .message = whole_message(around, line),
+          .after = around.substr(phrase.data() + phrase.size() - around.data()),
+          .around = around};
+}
+
+// A short phrase must start a word, so that "jax" is not found in "ajax".
+bool is_inside_a_word(const Place& place) {
+  constexpr std::size_t kLongestShort = 10;
+  if (place.phrase.size() > kLongestShort || place.before().empty()) return false;
+  const auto previous = static_cast<unsigned char>(place.before().back());
+  const auto first = static_cast<unsigned char>(place.phrase[0]);
+  if (std::isdigit(first) != 0) return std::isdigit(previous) != 0;
+  return std::isalpha(previous) != 0 && std::islower(first) != 0;
+}
+
+bool is_in(std::string_view text, const Place& place) {
+  return place.phrase.data() >= text.data() && place.phrase.data() < text.data() + text.size();
 }
 
 // Keeps the first sighting of each thing, unless that was only a warning.
@@ -79,64 +171,173 @@ std::optional<SeenError> by_number(Count number, const Place& place, bool sure) 
   return SeenError{&*old, place, true};
 }
 
+// The error of "CUDA error 700". Exit statuses and TensorRT's codes are also called error codes.
 std::optional<SeenError> number_after(const Place& place) {
   const std::vector<LogNumber> numbers = numbers_in(place.after.substr(0, 12));
-  if (numbers.empty() || !squash(numbers[0].before).empty()) return std::nullopt;
+  if (numbers.empty() || !squash(numbers[0].before).empty() ||
+      numbers[0].before.find('\n') != std::string_view::npos || numbers[0].is_part_of_a_time()) {
+    return std::nullopt;
+  }
   const bool surely_cuda = mentions(place.phrase, "cu");
-  if (!surely_cuda && !mentions(place.line, kGpuWords)) return std::nullopt;
+  if (!surely_cuda && (!mentions(place.line, "cuda") ||
+                       mentions(place.line, "tensorrt|[trt]|[e]|ptxas|nvcc|exit|command"))) {
+    return std::nullopt;
+  }
   return by_number(numbers[0].value, place, surely_cuda);
 }
 
+// The error of a text that is only its number, its name or one of its messages.
 std::optional<SeenError> named_alone(std::string_view text) {
   constexpr std::size_t kLongestName = 60;
   if (text.size() > kLongestName) return std::nullopt;
-  const Place place{text, text, {}, text};
+  const Place place{text, text, text, {}, text};
   if (const Result<Count> number = parse_count(text)) return by_number(*number, place, true);
   const std::string name = squash(text);
+  const auto is_name = [&](std::string_view phrase) { return squash(phrase) == name; };
   for (const CudaError& error : cuda_errors()) {
-    const std::string full = squash(error.name);
-    if (full == name || full == "cudaerror" + name) return SeenError{&error, place};
+    if (is_name(error.name) || squash(error.name) == "cudaerror" + name ||
+        (!name.empty() && std::ranges::any_of(split(error.common_phrases, '|'), is_name))) {
+      return SeenError{&error, place};
+    }
   }
   return std::nullopt;
 }
 
+// Turns the finder's hits into a Log. Whether a hit counts can depend on hits after it, so the
+// doubtful ones wait until all have been seen.
+class LogReader {
+ public:
+  void take(const Meaning& meaning, const Place& place) {
+    switch (meaning.type) {
+      case Meaning::kErrorNumber:
+        if (const auto seen = number_after(place)) add_once(numbered_, *seen, &SeenError::error);
+        break;
+      case Meaning::kGpuMention:
+        return log_.gpu_mentions.push_back(place);
+      case Meaning::kVersionMention:
+        return log_.version_mentions.push_back(place);
+      case Meaning::kOwnFinding:
+        if (place.phrase.starts_with("error[") && place.after.starts_with('/'))
+          log_.findings.push_back(place);
+        break;
+      case Meaning::kCuda:
+        log_.shows_cuda = true;
+        break;
+      case Meaning::kOtherPlatform:
+        log_.shows_other_platform = true;
+        break;
+      case Meaning::kFramework:
+        return add_new(log_.frameworks, meaning.phrases);
+      case Meaning::kFalseAlarm:
+        false_alarm_messages_.push_back(place.message);
+        return add_new(log_.false_alarms, &false_alarms()[meaning.row]);
+      case Meaning::kSymptom:
+        return symptoms_.push_back(
+            {&symptoms()[meaning.row], place, symptoms()[meaning.row].strength});
+      case Meaning::kError:
+      case Meaning::kCommonError: {
+        // Any program's "error: out of memory" has the same letters as ErrorOutOfMemory.
+        const bool plain_words = lower(place.phrase).starts_with("error") &&
+                                 place.phrase.find(' ') != std::string_view::npos;
+        return errors_.push_back({&cuda_errors()[meaning.row], place,
+                                  meaning.type == Meaning::kCommonError || plain_words});
+      }
+    }
+  }
+
+  Log finish() && {
+    log_.shows_cuda |= std::ranges::count(errors_, false, &SeenError::guessed) > 0;
+    for (const SeenSymptom& seen : symptoms_) admit(seen);
+    for (const SeenError& seen : errors_) admit(seen);
+    if (log_.errors.empty()) log_.errors = numbered_.empty() ? vague_ : numbered_;
+    std::erase_if(log_.symptoms, [&](const SeenSymptom& seen) {
+      const CudaError* needed = find_cuda_error(seen.symptom->error);
+      return needed != nullptr && std::ranges::count(log_.errors, needed, &SeenError::error) == 0;
+    });
+    return std::move(log_);
+  }
+
+ private:
+  template <class T>
+  static void add_new(std::vector<T>& list, T item) {
+    if (std::ranges::count(list, item) == 0) list.push_back(item);
+  }
+
+  bool is_false_alarm(const Place& place) const {
+    return std::ranges::any_of(false_alarm_messages_,
+                               [&](std::string_view message) { return is_in(message, place); });
+  }
+
+  void admit(SeenSymptom seen) {
+    const Symptom& symptom = *seen.symptom;
+    if (!symptom.near.empty() && !seen.place.mentions(symptom.near)) return;
+    if (symptom.printed_by == PrintedBy::kAnySoftware) {
+      if (is_false_alarm(seen.place)) return;
+      if (!seen.place.mentions(kCudaWords)) {
+        if (!log_.shows_cuda && !seen.place.mentions(kKernelWords)) return;
+        seen.strength = std::min(seen.strength, Strength::kPoints);
+      }
+    }
+    add_once(log_.symptoms, seen, &SeenSymptom::symptom);
+  }
+
+  // Words such as "invalid value" and "OutOfMemoryError" may be part of a more exact message.
+  bool is_part_of_a_symptom(const SeenError& seen) const {
+    return std::ranges::any_of(symptoms_, [&](const SeenSymptom& other) {
+      return other.strength == Strength::kDecides &&
+             other.symptom->printed_by == PrintedBy::kGpuSoftware &&
+             is_in(other.place.message, seen.place) &&
+             !seen.error->has_kind(other.symptom->diagnosis->kind);
+    });
+  }
+
+  void admit(SeenError seen) {
+    if (!seen.guessed) return add_once(log_.errors, seen, &SeenError::error);
+    if (is_false_alarm(seen.place) || is_part_of_a_symptom(seen)) return;
+    seen.guessed = !seen.place.mentions(kCudaWords);
+    if (seen.guessed && seen.place.mentions("errno|oserror|core dumped|killed process")) return;
+    const bool likely = !seen.guessed || seen.place.mentions(kKernelWords);
+    add_once(likely ? log_.errors : vague_, seen, &SeenError::error);
+  }
+
+  Log log_;
+  std::vector<SeenSymptom> symptoms_;
+  std::vector<SeenError> errors_;
+  std::vector<std::string_view> false_alarm_messages_;
+  // These two count only when the log names no error outright.
+  std::vector<SeenError> numbered_;
+  std::vector<SeenError> vague_;
+};
+
 }  // namespace
 
+bool Place::mentions(std::string_view phrases) const {
+  if (gpuprobe::mentions(message, phrases)) return true;
+  if (message.find('\n') == std::string_view::npos) return false;
+  // An editor breaks lines between words, and a terminal anywhere.
+  std::vector<std::string> lines;
+  for (std::string_view rest = message; !rest.empty();) lines.emplace_back(trim(take_line(rest)));
+  return gpuprobe::mentions(join(lines, " "), phrases) ||
+         gpuprobe::mentions(join(lines, ""), phrases);
+}
+
 bool Place::is_warning() const {
-  const std::string_view before = line.substr(0, phrase.data() - line.data());
-  return mentions(before, "warn|ignor|skip|retry|caught|except ") ||
-         mentions(line, "falling back|retrying|skipping|ignoring");
+  // TensorFlow and XLA mark a warning with a W after the time, or before the date.
+  const bool marked = before().find(": W ") != std::string_view::npos || line.starts_with("W0") ||
+                      line.starts_with("W1");
+  return marked || gpuprobe::mentions(before(), "warn|ignor|skip|retry|caught|except ") ||
+         gpuprobe::mentions(line, "falling back|retrying|skipping|ignoring");
 }
 
 Log read_log(std::string_view text) {
-  Log log;
-  if (const std::optional<SeenError> named = named_alone(trim(text))) return {.errors = {*named}};
-  // These count only when the log names no error outright.
-  std::vector<SeenError> numbered;
-  std::vector<SeenError> vague;
+  if (const std::optional<SeenError> named = named_alone(trim(text)))
+    return {.errors = {*named}, .shows_cuda = true};
+  LogReader reader;
   for (const auto& [entry, phrase] : finder().find(text)) {
     const Place place = place_of(text, phrase);
-    if (entry == kErrorNumber) {
-      if (const auto seen = number_after(place)) add_once(numbered, *seen, &SeenError::error);
-    } else if (entry == kMention) {
-      log.mentions.push_back(place);
-    } else if (entry == kOwnFinding) {
-      if (phrase.starts_with("error[") && place.after.starts_with('/'))
-        log.findings.push_back(place);
-    } else if (entry < kFirstSign + signs().size()) {
-      const Sign& sign = signs()[entry - kFirstSign];
-      if (!sign.near.empty() && !mentions(place.line, sign.near)) continue;
-      add_once(log.signs, {&sign, place}, &SeenSign::sign);
-    } else {
-      const std::size_t index = entry - kFirstSign - signs().size();
-      const bool clear = index % 2 == 0 || mentions(place.line, kGpuWords);
-      if (!clear && mentions(place.line, "errno|oserror|core dumped|killed process")) continue;
-      add_once(clear ? log.errors : vague, {&cuda_errors()[index / 2], place, !clear},
-               &SeenError::error);
-    }
+    if (!is_inside_a_word(place)) reader.take(meanings()[entry], place);
   }
-  if (log.errors.empty()) log.errors = numbered.empty() ? vague : numbered;
-  return log;
+  return std::move(reader).finish();
 }
 
 std::string excerpt(std::string_view text) {

@@ -45,46 +45,79 @@ std::optional<ComputeCapability> capability_at(const Place& place) {
   if (lower(place.phrase) == "major") {
     const std::vector<LogNumber> numbers = numbers_in(place.after.substr(0, 24));
     if (numbers.size() < 2 || squash(numbers[1].before) != "minor") return std::nullopt;
-    return parse_compute_capability(cat(numbers[0].value, '.', numbers[1].value));
+    const auto capability = parse_compute_capability(cat(numbers[0].value, '.', numbers[1].value));
+    // Python prints its own version in the same way.
+    return mentions(place.line, "micro") ? std::nullopt : capability;
   }
   // "compiled for capability 7.0" and "minimum capability 3.7" are about the program.
-  const std::string_view before = place.line.substr(0, place.phrase.data() - place.line.data());
-  if (mentions(before, "compiled|built|minimum|require|support")) return std::nullopt;
-  const std::string_view text = place.after.substr(0, 16);
-  const std::size_t start = std::min(text.find("sm_"), text.find_first_of("123456789"));
+  constexpr std::size_t kReach = 32;
+  std::string_view before = place.before();
+  before.remove_prefix(before.size() - std::min(before.size(), kReach));
+  if (const std::size_t stop = before.rfind(". "); stop != before.npos) before.remove_prefix(stop);
+  if (mentions(before, "compiled|built|min|require|support|need|gpus with|devices with|devices of"))
+    return std::nullopt;
+  const std::string_view text = place.after.substr(0, 48);
+  const std::size_t start = text.find_first_of("123456789");
   if (start == std::string_view::npos) return std::nullopt;
-  const std::size_t end = text.find_first_not_of("sm_0123456789.", start);
-  std::string_view word = text.substr(start, end - start);
-  if (word.ends_with('.')) word.remove_suffix(1);
-  return parse_compute_capability(word);
+  // So are "capability < 7.5" and "capability 8.0 or higher".
+  const std::string_view between = text.substr(0, start);
+  const std::size_t end = std::min(text.find_first_not_of("0123456789.", start), text.size());
+  constexpr std::string_view kFillers[] = {"", "is", "of", "cc", "sm", "amonggpusdetected"};
+  if (std::ranges::count(kFillers, squash(between)) == 0 || mentions(between, "<|>") ||
+      mentions(text.substr(end, 4), "+| or | and")) {
+    return std::nullopt;
+  }
+  std::string_view number = text.substr(start, end - start);
+  if (number.ends_with('.')) number.remove_suffix(1);
+  if (number.find('.') != number.npos) return parse_compute_capability(number);
+  // "(7, 5)".
+  if (between.ends_with('(') && text.substr(end).starts_with(", "))
+    return parse_compute_capability(cat(number, '.', text.substr(end + 2, 1)));
+  const auto capability = parse_compute_capability(cat("sm_", number));
+  const bool surely_one = mentions(between, "sm") || find_architecture(capability) != nullptr;
+  return surely_one ? capability : std::nullopt;
+}
+
+// The limits of an architecture that is not in the table stay unknown.
+Profile any_gpu_of(ComputeCapability capability) {
+  if (const Architecture* known = find_architecture(capability)) return profile_of(*known);
+  return {.name = cat("sm_", capability.sm()), .compute_capability = capability};
 }
 
 }  // namespace
 
-std::optional<Profile> gpu_named_in(const Log& log) {
-  std::optional<Profile> model;
-  const Architecture* architecture = nullptr;
+std::vector<Profile> gpus_named_in(const Log& log) {
+  std::vector<Profile> models;
+  std::vector<Profile> architectures;
+  const auto add_new = [](std::vector<Profile>& gpus, Profile gpu) {
+    if (std::ranges::count(gpus, gpu.compute_capability, &Profile::compute_capability) == 0)
+      gpus.push_back(std::move(gpu));
+  };
   const char* read_to = nullptr;
-  for (const Place& place : log.mentions) {
+  for (const Place& place : log.gpu_mentions) {
     if (mentions(place.phrase, "registers")) continue;
-    if (mentions(place.phrase, "capability|major|architecture")) {
-      const Architecture* named = find_architecture(capability_at(place));
-      if (named && architecture && named != architecture) return std::nullopt;
-      if (named) architecture = named;
+    if (mentions(place.phrase, "capability|major|architecture|sm")) {
+      // A compiler's "gpu architecture 'sm_35'" is a target.
+      if (mentions(place.before(), "unsupported gpu")) continue;
+      if (const auto capability = capability_at(place))
+        add_new(architectures, any_gpu_of(*capability));
     } else if (place.phrase.data() >= read_to) {
       const std::optional<Profile> named = model_at(place);
       if (!named) continue;
-      if (model && named->compute_capability != model->compute_capability) return std::nullopt;
-      if (!model) model = named;
+      add_new(models, *named);
       // "RTX" in "NVIDIA GeForce RTX 3060" is no second name.
       const std::string_view rest(place.phrase.data(), place.line.data() + place.line.size());
       read_to = rest.data() + std::min(rest.find_first_of("0123456789"), rest.size());
     }
   }
-  const bool agree =
-      model && (!architecture || model->compute_capability == architecture->capability);
-  if (agree || !architecture) return model;
-  return profile_of(*architecture);
+  // A capability was asked of the driver, whereas a model's name may be from a path or a comment.
+  if (architectures.empty()) return models;
+  for (Profile& gpu : architectures) {
+    const auto model =
+        std::ranges::find(models, gpu.compute_capability, &Profile::compute_capability);
+    if (model != models.end()) gpu = *model;
+  }
+  return architectures;
 }
 
 }  // namespace gpuprobe

@@ -6,7 +6,7 @@
 
 namespace gpuprobe {
 
-// The model that the log names, else its compute capability. Absent if it names none, or several.
-std::optional<Profile> gpu_named_in(const Log& log);
+// One GPU for each compute capability that the log names: the model, where it gives that.
+std::vector<Profile> gpus_named_in(const Log& log);
 
 }  // namespace gpuprobe

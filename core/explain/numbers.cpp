@@ -37,6 +37,14 @@ Count take_number(std::string_view& text) {
     value = static_cast<double>(whole);
   } else {
     end = std::from_chars(text.data(), end, value, std::chars_format::fixed).ptr;
+    // Commas group thousands only before a unit, since "128,256" may be a grid.
+    const std::string_view grouped = text.substr(0, text.find_first_not_of("0123456789,"));
+    if (grouped.find(',') != std::string_view::npos &&
+        text.substr(grouped.size()).starts_with(" bytes")) {
+      const std::string digits = squash(grouped);
+      std::from_chars(digits.data(), digits.data() + digits.size(), value);
+      end = grouped.data() + grouped.size();
+    }
   }
   text.remove_prefix(end - text.data());
   value *= unit_of(text);
@@ -119,7 +127,57 @@ LaunchNumbers read_labels(std::string_view line) {
   return launch;
 }
 
+// Removes each line break that a terminal put inside a number, as in "Required: 147\n456, ...".
+std::string with_whole_numbers(std::string_view text) {
+  std::string joined;
+  while (!text.empty()) {
+    joined += take_line(text);
+    const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+    const std::string_view next = text.substr(digits);
+    const bool ends_a_figure = next.empty() || next.starts_with(", ") ||
+                               next.starts_with(" bytes") || next.starts_with(". Reduc") ||
+                               next.starts_with(" Hardware");
+    if (joined.empty() || !is_digit(joined.back()) || digits == 0 || !ends_a_figure) joined += '\n';
+  }
+  return joined;
+}
+
 }  // namespace
+
+bool LogNumber::is_part_of_a_time() const {
+  return rest.size() > 1 && (rest[0] == '-' || rest[0] == ':' || rest[0] == '/') &&
+         is_digit(rest[1]);
+}
+
+std::vector<Count> figures_in(std::string_view text) {
+  const std::string joined = with_whole_numbers(text);
+  std::vector<Count> figures;
+  bool on_later_line = false;
+  bool after_time_stamp = false;
+  for (const LogNumber& number : numbers_in(joined)) {
+    on_later_line |= number.before.find('\n') != std::string_view::npos;
+    const bool labelled = ends_with_any(
+        squash(number.before), "required|requested|allocated|limit|available|availableis|max");
+    const bool has_unit = unit_of(number.rest) > 1 || number.rest.starts_with(" bytes");
+    // After a time stamp, a size belongs to another message.
+    after_time_stamp |= on_later_line && number.is_part_of_a_time();
+    if (number.is_part_of_a_time()) continue;
+    if (!on_later_line || labelled || (has_unit && !after_time_stamp))
+      figures.push_back(number.value);
+  }
+  return figures;
+}
+
+std::optional<Count> version_after(std::string_view text, std::string_view label) {
+  const std::size_t start = text.find(label);
+  if (start == std::string_view::npos) return std::nullopt;
+  text.remove_prefix(start + label.size());
+  text.remove_prefix(std::min(text.find_first_not_of(" :>='(\r\n"), text.size()));
+  text = text.substr(0, text.find_first_not_of("0123456789."));
+  if (text.ends_with('.')) text.remove_suffix(1);
+  const std::optional<ComputeCapability> version = parse_compute_capability(text);
+  return version ? std::optional<Count>(version->sm()) : std::nullopt;
+}
 
 std::vector<LogNumber> numbers_in(std::string_view text) {
   std::vector<LogNumber> numbers;

@@ -17,66 +17,72 @@ std::string shown(std::string_view line) {
   return printable(line.substr(0, end)) + "...";
 }
 
-}  // namespace
-
-std::string_view kind_of(const Finding& finding) {
-  return std::string_view(finding.code).substr(0, finding.code.find('/'));
+void reword(Cause& cause, std::string_view message, std::string_view fix,
+            std::string_view evidence) {
+  cause.message = message;
+  cause.fix = fix;
+  cause.evidence = shown(evidence);
 }
 
-CauseRanking::Entry& CauseRanking::entry(std::string_view kind) {
-  for (Entry& known : entries_) {
-    if (known.cause.kind == kind) return known;
+}  // namespace
+
+RankedCause& CauseRanking::entry(FindingKind kind) {
+  for (RankedCause& known : entries_) {
+    if (known.kind == kind) return known;
   }
-  entries_.push_back({.cause = {.kind = std::string(kind)}});
+  entries_.push_back({kind, {.kind = std::string(Diagnosis{kind}.kind_text())}});
   return entries_.back();
 }
 
-void CauseRanking::support(const Theory& theory, int weight, std::string_view evidence) {
-  Entry& supported = entry(theory.kind);
+void CauseRanking::support(const Diagnosis& diagnosis, int weight, std::string_view evidence) {
+  RankedCause& supported = entry(diagnosis.kind);
   supported.total += weight;
   if (weight <= supported.best) return;
   supported.best = weight;
-  supported.cause.message = shown(theory.message);
-  supported.cause.fix = theory.fix;
-  supported.cause.evidence = shown(evidence);
+  supported.diagnosis = &diagnosis;
+  reword(supported.cause, diagnosis.message, diagnosis.fix, evidence);
 }
 
 void CauseRanking::support(const Finding& finding, int weight, std::string_view evidence) {
   constexpr std::size_t kMostFindings = 5;
-  std::vector<Finding>& findings = entry(kind_of(finding)).cause.findings;
+  const std::optional<FindingKind> kind = find_kind(finding.code);
+  if (!kind) return;
+  RankedCause& supported = entry(*kind);
+  std::vector<Finding>& findings = supported.cause.findings;
   if (findings.size() == kMostFindings) return;
   findings.push_back(finding);
-  if (findings.size() == 1)
-    support({kind_of(finding), finding.message, finding.fix}, weight, evidence);
+  if (findings.size() > 1) return;
+  supported.total += weight;
+  if (weight <= supported.best) return;
+  supported.best = weight;
+  reword(supported.cause, shown(finding.message), finding.fix, evidence);
 }
 
-void CauseRanking::add_detail(std::string_view kind, std::string_view detail) {
+void CauseRanking::add_detail(FindingKind kind, std::string_view detail) {
   if (has(kind)) entry(kind).cause.message += cat(" (", detail, ')');
 }
 
-void CauseRanking::doubt(std::string_view kind) {
+void CauseRanking::doubt(FindingKind kind) {
   if (has(kind) && entry(kind).best < kDecisive) entry(kind).total = 0;
 }
 
-bool CauseRanking::has(std::string_view kind) const {
-  return std::ranges::any_of(entries_, [&](const Entry& e) { return e.cause.kind == kind; });
+bool CauseRanking::has(FindingKind kind) const {
+  return std::ranges::count(entries_, kind, &RankedCause::kind) > 0;
 }
 
-std::vector<std::string> CauseRanking::decided() const {
-  std::vector<std::string> kinds;
-  for (const Entry& known : entries_) {
-    if (known.best >= kDecisive) kinds.push_back(known.cause.kind);
+std::vector<FindingKind> CauseRanking::decided() const {
+  std::vector<FindingKind> kinds;
+  for (const RankedCause& known : entries_) {
+    if (known.best >= kDecisive) kinds.push_back(known.kind);
   }
   return kinds;
 }
 
-std::vector<Cause> CauseRanking::causes() && {
-  std::ranges::stable_sort(entries_, std::greater{}, [](const Entry& known) {
+std::vector<RankedCause> CauseRanking::causes() && {
+  std::ranges::stable_sort(entries_, std::greater{}, [](const RankedCause& known) {
     return known.best >= kDecisive ? kDecisive : std::min(known.total, kDecisive - 1);
   });
-  std::vector<Cause> causes;
-  for (Entry& known : entries_) causes.push_back(std::move(known.cause));
-  return causes;
+  return std::move(entries_);
 }
 
 }  // namespace gpuprobe

@@ -2,7 +2,7 @@
 
 #include <gpuprobe/types/explain.hpp>
 
-#include "core/explain/theories.hpp"
+#include "core/explain/diagnoses.hpp"
 
 namespace gpuprobe {
 
@@ -12,38 +12,38 @@ constexpr int kStrong = 100;
 constexpr int kLikeliest = 50;
 constexpr int kSlight = 25;
 
-// Adds up the evidence for each kind of cause.
-class CauseRanking {
- public:
-  // The best-supported theory of a kind speaks for it.
-  void support(const Theory& theory, int weight, std::string_view evidence);
-  // As support, by a finding of the rules, which speaks with the launch's own numbers.
-  void support(const Finding& finding, int weight, std::string_view evidence);
-  // Adds to the message of a kind that has support.
-  void add_detail(std::string_view kind, std::string_view detail);
-  // Moves a kind to the end, unless something decides for it.
-  void doubt(std::string_view kind);
-
-  bool has(std::string_view kind) const;
-  // The kinds that have decisive evidence.
-  std::vector<std::string> decided() const;
-
-  // Likeliest first; of two decided kinds, the one that was supported first.
-  std::vector<Cause> causes() &&;
-
- private:
-  struct Entry {
-    Cause cause;
-    int total = 0;
-    int best = 0;
-  };
-
-  Entry& entry(std::string_view kind);
-
-  std::vector<Entry> entries_;
+struct RankedCause {
+  FindingKind kind;
+  Cause cause;
+  // Null if only a finding supports this kind.
+  const Diagnosis* diagnosis = nullptr;
+  // The sum of its evidence, and the weightiest piece.
+  int total = 0;
+  int best = 0;
 };
 
-// "shared-memory" for "shared-memory/too-large".
-std::string_view kind_of(const Finding& finding);
+// Adds up the evidence for each kind of cause. The weightiest piece gives the message and the fix.
+class CauseRanking {
+ public:
+  void support(const Diagnosis& diagnosis, int weight, std::string_view evidence);
+  // The finding is also listed under its cause.
+  void support(const Finding& finding, int weight, std::string_view evidence);
+  // Adds to the message of a kind that has support.
+  void add_detail(FindingKind kind, std::string_view detail);
+  // Moves a kind to the end, unless something decides for it.
+  void doubt(FindingKind kind);
+
+  bool has(FindingKind kind) const;
+  // The kinds that have decisive evidence.
+  std::vector<FindingKind> decided() const;
+
+  // Likeliest first; of two decided kinds, the one that was supported first.
+  std::vector<RankedCause> causes() &&;
+
+ private:
+  RankedCause& entry(FindingKind kind);
+
+  std::vector<RankedCause> entries_;
+};
 
 }  // namespace gpuprobe

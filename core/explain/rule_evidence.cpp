@@ -14,85 +14,110 @@ namespace gpuprobe {
 namespace {
 
 // The launch and the kernel, as far as the log describes them.
-struct Described {
+struct LoggedLaunch {
   Launch launch;
   Kernel kernel{.static_shared = 0};
   std::optional<Bytes> shared_limit;
   // The dimensions are beyond doubt those of the launch that failed.
   bool sure = false;
   bool shared_known = false;
+  // The size is from a framework that makes the opt-in itself, and says that this size failed.
+  bool program_opts_in = false;
   std::string_view line;
 };
 
-void read_measure(const SeenSign& seen, Described& described, CauseRanking& ranking) {
-  const std::vector<LogNumber> numbers = numbers_in(seen.place.after);
-  const Measure measure = seen.sign->measure;
-  if (measure == Measure::kNone || numbers.empty() || seen.place.is_warning()) return;
-  const std::string_view kind = seen.sign->theory->kind;
-  const Count wanted = numbers[0].value;
-  if (measure == Measure::kAllocation) {
-    if (wanted < kMiB || described.launch.global_memory) return;
-    described.launch.global_memory = wanted;
-    return ranking.add_detail(kind, size_text(wanted));
+void read_allocation(const SeenSymptom& seen, LoggedLaunch& logged, CauseRanking& ranking) {
+  const std::vector<Count> figures = figures_in(seen.place.after);
+  if (figures.empty() || figures[0] < kMiB || logged.launch.global_memory) return;
+  logged.launch.global_memory = figures[0];
+  ranking.add_detail(FindingKind::kGlobalMemory, size_text(figures[0]));
+}
+
+void read_dynamic_shared(const SeenSymptom& seen, LoggedLaunch& logged, CauseRanking& ranking) {
+  // No GPU has a lower limit, so a smaller number is something else.
+  constexpr Bytes kLeastLimit = 16 * kKiB;
+  std::vector<Count> figures = figures_in(seen.place.after);
+  std::erase_if(figures, [](Count figure) { return figure < kLeastLimit; });
+  if (figures.empty() || logged.program_opts_in) return;
+  if (figures.size() > 1 && figures[0] <= figures[1]) {
+    if (seen.symptom->strength != Strength::kPoints) return;
+    return ranking.add_detail(FindingKind::kSharedMemory,
+                              cat(figures[0], " bytes are within the limit of ", figures[1],
+                                  ", but the kernel's static shared memory counts too"));
   }
-  if (numbers.size() < 2 || numbers[1].value == 0 || wanted <= numbers[1].value) return;
-  const Count limit = numbers[1].value;
-  if (measure == Measure::kDynamicBytes) {
-    if (described.shared_limit) return;
-    described.launch.dynamic_shared = wanted;
-    described.shared_limit = limit;
+  // Of the messages that give one figure, only a refused opt-in surely gives the request.
+  if (figures.size() == 1 && seen.symptom->strength != Strength::kPoints) return;
+  if (figures.size() > 1) {
+    ranking.add_detail(FindingKind::kSharedMemory,
+                       cat(figures[0], " bytes against a limit of ", figures[1]));
   }
-  if (measure == Measure::kStaticBytes) described.kernel.static_shared = wanted;
-  if (measure == Measure::kParameterBytes) described.kernel.parameter_bytes = wanted;
-  ranking.add_detail(kind, cat(wanted, measure == Measure::kThreads ? " threads" : " bytes",
-                               " against a limit of ", limit));
+  if (seen.place.is_warning()) return;
+  logged.launch.dynamic_shared = figures[0];
+  logged.program_opts_in = true;
+  logged.line = seen.place.line;
+  if (figures.size() > 1) logged.shared_limit = figures[1];
+}
+
+void read_figures(const SeenSymptom& seen, LoggedLaunch& logged, CauseRanking& ranking) {
+  const Figures meaning = seen.symptom->figures;
+  if (meaning == Figures::kDynamicBytes) return read_dynamic_shared(seen, logged, ranking);
+  if (meaning == Figures::kNone || meaning == Figures::kCapabilities || seen.place.is_warning())
+    return;
+  if (meaning == Figures::kAllocation) return read_allocation(seen, logged, ranking);
+  const std::vector<Count> figures = figures_in(seen.place.after);
+  if (figures.size() < 2 || figures[1] == 0 || figures[0] <= figures[1]) return;
+  if (meaning == Figures::kStaticBytes) logged.kernel.static_shared = figures[0];
+  if (meaning == Figures::kParameterBytes) logged.kernel.parameter_bytes = figures[0];
+  ranking.add_detail(seen.symptom->diagnosis->kind,
+                     cat(figures[0], meaning == Figures::kThreads ? " threads" : " bytes",
+                         " against a limit of ", figures[1]));
 }
 
 // ptxas says "Used 87 registers"; SYCL says "uses 87 registers per work-item for a total of 1024".
-void read_registers(const Log& log, Described& described) {
+void read_registers(const Log& log, LoggedLaunch& logged) {
   std::optional<Registers> registers;
-  for (const Place& place : log.mentions) {
+  for (const Place& place : log.gpu_mentions) {
     const std::vector<LogNumber> numbers = numbers_in(place.line);
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       if (!numbers[i].rest.starts_with(" registers") || numbers[i].value > 255) continue;
       if (registers.value_or(numbers[i].value) != numbers[i].value) return;
       registers = numbers[i].value;
       if (i + 1 < numbers.size() && numbers[i + 1].rest.starts_with(" work-items")) {
-        described.launch.block = Dim3{numbers[i + 1].value};
+        logged.launch.block = Dim3{numbers[i + 1].value};
       }
     }
   }
-  described.kernel.registers = registers;
+  logged.kernel.registers = registers;
 }
 
-Described describe(const Log& log, CauseRanking& ranking) {
-  Described described;
+LoggedLaunch launch_in(const Log& log, CauseRanking& ranking) {
+  LoggedLaunch logged;
   for (const SeenError& seen : log.errors) {
     if (seen.error->moment != Moment::kLaunch) continue;
     const LaunchNumbers numbers = launch_numbers_in(seen.place.around);
-    described.launch = {
+    logged.launch = {
         .grid = numbers.grid, .block = numbers.block, .dynamic_shared = numbers.shared.value_or(0)};
-    described.sure = numbers.unmistakable && !seen.guessed && !seen.place.is_warning();
-    described.shared_known = numbers.shared.has_value();
-    described.line = seen.place.line;
+    logged.sure = numbers.unmistakable && !seen.guessed && !seen.place.is_warning();
+    logged.shared_known = numbers.shared.has_value();
+    logged.line = seen.place.line;
     break;
   }
-  for (const SeenSign& seen : log.signs) read_measure(seen, described, ranking);
-  read_registers(log, described);
+  for (const SeenSymptom& seen : log.symptoms) read_figures(seen, logged, ranking);
+  read_registers(log, logged);
   // A log does not show the opt-in, so the program gets the benefit of the doubt.
-  if (described.launch.dynamic_shared > 0)
-    described.launch.opt_in = described.launch.dynamic_shared;
-  return described;
+  if (logged.launch.dynamic_shared > 0) logged.launch.opt_in = logged.launch.dynamic_shared;
+  return logged;
 }
 
-// Every GPU that may have printed the log. The roomiest comes first, and gives the numbers.
-std::vector<Profile> candidate_gpus(const Described& described) {
+// Every GPU that may have printed the log. The one with the most shared memory comes first,
+// and findings quote its limits.
+std::vector<Profile> candidate_gpus(const LoggedLaunch& logged) {
   std::vector<Profile> gpus;
   for (const Architecture& architecture : architectures()) {
     if (architecture.capability.major >= 3) gpus.push_back(profile_of(architecture));
   }
   const auto other_limit = [&](const Profile& gpu) {
-    return gpu.shared_per_block_optin != described.shared_limit;
+    return gpu.shared_per_block_optin != logged.shared_limit;
   };
   if (!std::ranges::all_of(gpus, other_limit)) std::erase_if(gpus, other_limit);
   std::ranges::stable_sort(gpus, std::greater{}, &Profile::shared_per_block_optin);
@@ -113,52 +138,57 @@ std::vector<Finding> on_every(std::span<const Profile> gpus, Check check) {
   return findings;
 }
 
-void weigh_launch(const Described& described, std::span<const Profile> gpus, CauseRanking& ranking,
+bool has_kind_of(const CauseRanking& ranking, const Finding& finding) {
+  const std::optional<FindingKind> kind = find_kind(finding.code);
+  return kind && ranking.has(*kind);
+}
+
+void weigh_launch(const LoggedLaunch& logged, std::span<const Profile> gpus, CauseRanking& ranking,
                   std::vector<std::string>& notes) {
-  const Launch& launch = described.launch;
-  const auto check = [&](const Profile& gpu) {
-    return check_launch(gpu, described.kernel, launch);
-  };
-  const std::vector<Finding> findings = on_every(gpus, check);
-  const auto broken = [&](std::string_view kind) {
-    return std::ranges::find(findings, kind, kind_of) != findings.end();
-  };
-  for (const Finding& finding : findings) {
-    if (!ranking.has(kind_of(finding))) continue;
-    const bool dimensions = is(finding, FindingKind::kGrid) || is(finding, FindingKind::kBlock) ||
-                            is(finding, FindingCode::kSharedTooLarge);
-    ranking.support(finding, described.sure && dimensions ? kDecisive : kStrong, described.line);
+  const Launch& launch = logged.launch;
+  const auto check = [&](const Profile& gpu) { return check_launch(gpu, logged.kernel, launch); };
+  std::vector<Finding> findings = on_every(gpus, check);
+  for (Finding& finding : findings) {
+    if (!has_kind_of(ranking, finding)) continue;
+    const bool too_large = is(finding, FindingCode::kSharedTooLarge);
+    const bool dimensions =
+        too_large || is(finding, FindingKind::kGrid) || is(finding, FindingKind::kBlock);
+    const bool said_so = too_large && logged.program_opts_in;
+    if (said_so) finding.fix = cat("use at most ", finding.limit.value_or(0), " bytes");
+    ranking.support(finding, said_so || (logged.sure && dimensions) ? kDecisive : kStrong,
+                    logged.line);
   }
-  if (!described.sure) return;
-  const auto rule_out = [&](std::string_view kind, const std::string& what) {
-    if (broken(kind) || !ranking.has(kind)) return;
+  if (!logged.sure) return;
+  const auto rule_out = [&](FindingKind kind, const std::string& what) {
+    const auto is_of_kind = [&](const Finding& finding) { return is(finding, kind); };
+    if (std::ranges::any_of(findings, is_of_kind) || !ranking.has(kind)) return;
     ranking.doubt(kind);
     notes.push_back(cat(what, " is within the GPU's limits"));
   };
-  if (launch.grid) rule_out("grid", cat("the ", to_text(*launch.grid), " grid"));
-  if (launch.block) rule_out("block", cat("the ", to_text(*launch.block), " block"));
+  if (launch.grid) rule_out(FindingKind::kGrid, cat("the ", to_text(*launch.grid), " grid"));
+  if (launch.block) rule_out(FindingKind::kBlock, cat("the ", to_text(*launch.block), " block"));
   if (launch.dynamic_shared >=
-      default_dynamic_shared(gpus[0], described.kernel).value_or(kUnbounded)) {
-    ranking.support(theory::kSharedOptIn, kStrong, described.line);
-  } else if (described.shared_known && launch.dynamic_shared == 0) {
-    rule_out("shared-memory", "a launch with no dynamic shared memory");
+      default_dynamic_shared(gpus[0], logged.kernel).value_or(kUnbounded)) {
+    ranking.support(diagnosis::kSharedOptIn, kStrong, logged.line);
+  } else if (logged.shared_known && launch.dynamic_shared == 0) {
+    rule_out(FindingKind::kSharedMemory, "a launch with no dynamic shared memory");
   }
 }
 
 bool is_named(const Log& log, const Kernel& kernel) {
-  constexpr std::size_t kShortestTelling = 4;
+  constexpr std::size_t kShortestName = 4;
   const auto names = [&](const auto& seen) {
     return std::ranges::any_of(std::array{std::string_view(kernel.name), short_name(kernel)},
                                [&](std::string_view name) {
-                                 return name.size() >= kShortestTelling &&
+                                 return name.size() >= kShortestName &&
                                         seen.place.around.find(name) != std::string_view::npos;
                                });
   };
-  return std::ranges::any_of(log.errors, names) || std::ranges::any_of(log.signs, names);
+  return std::ranges::any_of(log.errors, names) || std::ranges::any_of(log.symptoms, names);
 }
 
 // Unless the log names a kernel, any of them may be the one, so none of this decides.
-void weigh_kernels(const RuleEvidence& evidence, const Described& described,
+void weigh_kernels(const RuleEvidence& evidence, const LoggedLaunch& logged,
                    std::span<const Profile> gpus, CauseRanking& ranking) {
   const KernelIndex index(evidence.kernels);
   std::vector<const KernelIndex::Group*> suspects;
@@ -168,10 +198,10 @@ void weigh_kernels(const RuleEvidence& evidence, const Described& described,
   if (suspects.empty()) {
     for (const KernelIndex::Group& group : index.groups()) suspects.push_back(&group);
   }
-  // With no block in the log, the largest shows which kernels their registers limit.
-  Launch launch = described.launch;
+  // With no block in the log, the largest block shows which kernels are limited by their registers.
+  Launch launch = logged.launch;
   launch.global_memory.reset();
-  const bool assumed = !launch.block && ranking.has("registers");
+  const bool assumed = !launch.block && ranking.has(FindingKind::kRegisters);
   if (assumed) launch.block = Dim3{kMaxThreadsPerBlock};
   for (const KernelIndex::Group* group : suspects) {
     const Kernel& first = *group->front();
@@ -180,7 +210,7 @@ void weigh_kernels(const RuleEvidence& evidence, const Described& described,
                                    : check_images(gpu, *group, launch);
     };
     for (Finding& finding : on_every(evidence.gpus.empty() ? gpus.first(1) : gpus, check)) {
-      if (!ranking.has(kind_of(finding)) || (assumed && is(finding, FindingKind::kBlock))) continue;
+      if (!has_kind_of(ranking, finding) || (assumed && is(finding, FindingKind::kBlock))) continue;
       finding.message = cat(short_name(first), ": ", finding.message);
       ranking.support(finding, kStrong, "");
     }
@@ -190,12 +220,12 @@ void weigh_kernels(const RuleEvidence& evidence, const Described& described,
 }  // namespace
 
 void RuleEvidence::weigh(CauseRanking& ranking, std::vector<std::string>& notes) const {
-  const Described described = describe(log, ranking);
+  const LoggedLaunch logged = launch_in(log, ranking);
   const std::vector<Profile> guessed =
-      gpus.empty() ? candidate_gpus(described) : std::vector<Profile>{};
+      gpus.empty() ? candidate_gpus(logged) : std::vector<Profile>{};
   const std::span<const Profile> judged = gpus.empty() ? guessed : gpus;
-  weigh_launch(described, judged, ranking, notes);
-  weigh_kernels(*this, described, judged, ranking);
+  weigh_launch(logged, judged, ranking, notes);
+  weigh_kernels(*this, logged, judged, ranking);
 }
 
 }  // namespace gpuprobe

@@ -25,7 +25,8 @@ namespace gpuprobe {
   ROW(kWatchdog, "watchdog", "use a smaller input, or a GPU that drives no display") \
   ROW(kProgramBug, "program-bug", "") \
   ROW(kIndexOverflow, "index-overflow", "") \
-  ROW(kToolchain, "toolchain", "")
+  ROW(kToolchain, "toolchain", "") \
+  ROW(kMachine, "machine", "")
 
 constexpr const char* kUseRepair = "run it with `gpuprobe run --repair`";
 

@@ -33,17 +33,17 @@ std::string error_name(int error) {
 }
 
 // Grids, blocks and shared memory have been judged already, so an invalid value is something else.
-const Theory& likeliest(int error) {
+const Diagnosis& likeliest(int error) {
   const CudaError* known = find_cuda_error(error);
-  if (known == nullptr || error == CUDA_ERROR_INVALID_VALUE) return theory::kBadArgument;
-  return *known->theories[0];
+  if (known == nullptr || error == CUDA_ERROR_INVALID_VALUE) return diagnosis::kBadArgument;
+  return *known->diagnoses[0];
 }
 
-Finding finding_of(const Theory& theory, FindingCode code, std::string message) {
-  return {.code = code_text(code, theory.kind),
+Finding finding_of(const Diagnosis& cause, FindingCode code, std::string message) {
+  return {.code = code_text(code, cause.kind_text()),
           .message = std::move(message),
-          .fix = std::string(theory.fix),
-          .why = cat("most often, ", theory.message)};
+          .fix = std::string(cause.fix),
+          .why = cat("most often, ", cause.message)};
 }
 
 std::string titles(std::span<const KnownKernel* const> kernels) {
@@ -64,8 +64,8 @@ std::pair<const KnownKernel*, Finding> diagnose(const Context& context, int erro
     const auto found = std::ranges::find_if(running, [&](auto* kernel) { return test(*kernel); });
     return found == running.end() ? nullptr : *found;
   };
-  const auto because = [&](const Theory& theory, FindingCode code, std::string why) {
-    Finding finding = finding_of(theory, code, faulted);
+  const auto because = [&](const Diagnosis& cause, FindingCode code, std::string why) {
+    Finding finding = finding_of(cause, code, faulted);
     finding.why = std::move(why);
     return finding;
   };
@@ -75,32 +75,32 @@ std::pair<const KnownKernel*, Finding> diagnose(const Context& context, int erro
   }
   if (const auto* kernel =
           first([&](auto& k) { return context.in_flight(k, k.misaligned_tick); })) {
-    return {kernel,
-            because(theory::kMisaligned, FindingCode::kFault, "it was given a misaligned pointer")};
+    return {kernel, because(diagnosis::kMisaligned, FindingCode::kFault,
+                            "it was given a misaligned pointer")};
   }
   const std::optional<FailedAllocation>& failed = context.failed_allocation;
   const std::string allocation =
       failed ? cat(failed->call, " of ", failed->bytes, " bytes had failed") : "";
   if (const auto* kernel = first([&](auto& k) { return context.in_flight(k, k.null_tick); })) {
     return {kernel,
-            because(theory::kUncheckedAllocation, FindingCode::kUncheckedAllocation,
+            because(diagnosis::kUncheckedAllocation, FindingCode::kUncheckedAllocation,
                     cat(allocation, ", and parameter ", kernel->null_parameter, " was null"))};
   }
   if (const auto* kernel = first([](auto& k) { return k.loaded.null_call.has_value(); })) {
-    return {kernel, because(theory::kHostOnlyCall, FindingCode::kFault,
+    return {kernel, because(diagnosis::kHostOnlyCall, FindingCode::kFault,
                             cat("it reaches ", kernel->loaded.null_call.value(),
                                 ", which calls address 0"))};
   }
   if (const auto* kernel = first([](auto& k) { return k.loaded.unbounded_stack; })) {
-    return {kernel, because(theory::kStackOverflow, FindingCode::kStackOverflow,
+    return {kernel, because(diagnosis::kStackOverflow, FindingCode::kStackOverflow,
                             "the compiler could not size its stack, so an overflow is likely")};
   }
   if (failed && !failed->made_up_for && error == CUDA_ERROR_ILLEGAL_ADDRESS) {
-    return {only, because(theory::kUncheckedAllocation, FindingCode::kUncheckedAllocation,
+    return {only, because(diagnosis::kUncheckedAllocation, FindingCode::kUncheckedAllocation,
                           cat(allocation, ", which is the likely cause"))};
   }
   const bool address = error == CUDA_ERROR_MISALIGNED_ADDRESS;
-  return {only, finding_of(address ? theory::kMisaligned : theory::kOutOfBounds,
+  return {only, finding_of(address ? diagnosis::kMisaligned : diagnosis::kOutOfBounds,
                            FindingCode::kFault, faulted)};
 }
 

@@ -1,6 +1,6 @@
 #include "run/guard/kernel_timer.hpp"
 
-#include "core/explain/theories.hpp"
+#include "core/explain/diagnoses.hpp"
 #include "core/rules/codes.hpp"
 #include "run/guard/driver_thread.hpp"
 
@@ -17,7 +17,7 @@ Finding near_watchdog(Count milliseconds) {
           .message = "the kernel runs long enough for a display's watchdog to end it",
           .requested = milliseconds,
           .limit = kShortestLimitMs,
-          .fix = std::string(theory::kWatchdog.fix),
+          .fix = std::string(diagnosis::kWatchdog.fix),
           .unit = "ms",
           .why = "this GPU has a time limit: 2 seconds on Windows, a few more under X"};
 }

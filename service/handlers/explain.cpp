@@ -1,5 +1,6 @@
 #include "core/explain/explain.hpp"
 
+#include "core/base/text.hpp"
 #include "core/explain/log.hpp"
 #include "core/rules/check.hpp"
 #include "service/gpus.hpp"
@@ -15,12 +16,22 @@ Result<ExplainResponse> explain_log(const Call& call, const ExplainRequest& requ
     return too_large("the log is larger than the limit of ", size_text(kLargestLog));
   }
   std::vector<Profile> gpus;
+  // Most of an answer does not depend on the card, so one that is not known is only noted.
+  std::optional<std::string> unknown_card;
   if (!request.gpus.empty()) {
-    for (const Gpu& gpu : GPUPROBE_TRY(resolve_gpus(call, request.gpus))) gpus.push_back(*gpu);
+    const auto resolved = resolve_gpus(call, request.gpus);
+    if (!resolved && resolved.error().kind != ErrorKind::kNotFound) return resolved.error();
+    if (resolved) {
+      for (const Gpu& gpu : *resolved) gpus.push_back(*gpu);
+    } else {
+      unknown_card = resolved.error().message;
+    }
   }
   GPUPROBE_TRY(admit_kernels_times_gpus(footprint(request.kernels), gpus.size()));
   for (const Kernel& kernel : request.kernels) GPUPROBE_TRY(validate(kernel));
-  return explain(request.log, gpus, request.kernels);
+  ExplainResponse response = explain(request.log, gpus, request.kernels);
+  if (unknown_card) response.notes.push_back(cat("the given GPU was not used: ", *unknown_card));
+  return response;
 }
 
 }  // namespace

@@ -45,6 +45,14 @@ TEST(ExplainCommand, AGivenGpuAndBinaryGoToTheRules) {
               HasSubstr("code=sm_86"));
 }
 
+TEST(ExplainCommand, AnUnknownCardIsNotedAndTheLogStillExplained) {
+  const Home home;
+  const auto response =
+      home.gpuprobe({"explain", "--json", "701", "--gpu", "Quasar Z9"}).json<ExplainResponse>();
+  EXPECT_EQ(response.causes.at(0).kind, "registers");
+  EXPECT_THAT(response.notes.at(0), HasSubstr("the given GPU was not used"));
+}
+
 TEST(Doctor, PrintsTheGpusForABugReportWithoutNamingTheMachine) {
   Home home;
   home.plug_in_h100();

@@ -35,6 +35,9 @@ TEST(Explain, WordsThatSettleTheKindAreCertain) {
       {"shared-memory",
        "nvlink error   : Entry function 'k' uses too much shared data (0x10000 bytes, 0xc000 max)"},
       {"shared-memory", "what():  Kokkos::Impl::ParallelFor< Cuda > insufficient shared memory"},
+      {"shared-memory",
+       "No valid triton configs. OutOfMemoryError: out of resource: triton_mm Required: 131072 "
+       "Hardware limit:101376"},
       {"registers", "numba says: CUDA error: too many resources requested for launch"},
       {"registers", "CUDA error 701 in solve.cu:88"},
       {"grid",
@@ -98,9 +101,6 @@ TEST(Explain, WordsThatOnlyPointToAKindRankItFirst) {
       {"registers", "ERROR: LogNumber of threads per block exceeds kernel limit (1024 > 640)."},
       {"toolchain",
        "ptxas k.ptx, line 40; error   : Feature '.bf16' requires .target sm_80 or higher"},
-      {"shared-memory",
-       "No valid triton configs. OutOfMemoryError: out of resource: triton_mm Required: 131072 "
-       "Hardware limit:101376"},
       {"shared-memory",
        "this kernel needs 66560 bytes of shared memory, and the device only has 65536"},
       {"stack", "ptxas error : Entry function 'k' uses too much local data"},

@@ -212,6 +212,9 @@ inline constexpr Diagnosis kTargetTooOld{
 inline constexpr Diagnosis kMixedToolkits{
     Kind::kToolchain, "parts of the toolchain are missing or of versions that do not match",
     "take the compiler, its libraries and the host compiler from one supported set"};
+inline constexpr Diagnosis kStubDriver{
+    Kind::kToolchain, "the program loaded the toolkit's stub of libcuda, which is only for linking",
+    "take the stubs folder off LD_LIBRARY_PATH, and remove any link that leads to it"};
 inline constexpr Diagnosis kOldPtxas{
     Kind::kToolchain, "the ptxas that was found is older than the PTX that it was given",
     "put the ptxas of a newer toolkit first on PATH, or in CUDA_HOME"};

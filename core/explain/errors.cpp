@@ -31,7 +31,7 @@ constexpr CudaError kErrors[] = {
     {13, 0, "cudaErrorInvalidSymbol", "ErrorInvalidSymbol|invalid device symbol", kOther, kSeveralKinds,
      {&kNoImage, &kBadArgument, &kMixedToolkits}},
     {34, 0, "cudaErrorStubLibrary", "ErrorStubLibrary|driver is a stub library", kOther, kSeveralKinds,
-     {&kMixedToolkits, &kNoDriver}},
+     {&kStubDriver, &kNoDriver}},
     {35, 0, "cudaErrorInsufficientDriver", "ErrorInsufficientDriver|CUDA driver version is insufficient",
      kOther, kOneKind, {&kOldDriver}, "driver version is insufficient"},
     {36, 0, "cudaErrorCallRequiresNewerDriver",

@@ -112,6 +112,7 @@ constexpr Symptom kSymptoms[] = {
     {&kTorchLacksGpu, kDecides, kGpu, "Maximum cuda capability supported by this version of PyTorch",
      "", kCapabilities},
     {&kNoImage, kDecides, kGpu, "has no device code compatible with"},
+    {&kNoImage, kPoints, kGpu, "ggml-cuda.cu was compiled for"},
     {&kNoImage, kDecides, kAny, "likely mismatch of architecture"},
     {&kNoImage, kDecides, kGpu, "compiled for compute capability", "not supported by CUDA"},
     // TensorFlow goes on to compile its PTX, which may work.
@@ -325,7 +326,8 @@ constexpr Symptom kSymptoms[] = {
     {&kForked, kDecides, kGpu, "cannot re-initialize CUDA in forked subprocess"},
     {&kNoSuchDevice, kPoints, kGpu, "duplicate GPU detected|device >= 0 && device < num_gpus"},
     // Libraries pass on a kernel's fault, or their own, under one name.
-    {&kOutOfBounds, kSuggests, kAny, "STATUS_EXECUTION_FAILED|STATUS_INTERNAL_ERROR|STATUS_MAPPING_ERROR"},
+    {&kOutOfBounds, kSuggests, kAny,
+     "STATUS_EXECUTION_FAILED|STATUS_INTERNAL_ERROR|STATUS_MAPPING_ERROR|cuBlas call failed status"},
 
     {&kFellOffBus, kPoints, kGpu,
      "has fallen off the bus|GPU is lost|unable to determine the device handle for GPU|"
@@ -372,6 +374,10 @@ constexpr FalseAlarm kFalseAlarms[] = {
      "Numba's warning about a small grid concerns speed alone"},
     {"Torch was not compiled with flash attention",
      "PyTorch uses another attention kernel in place of FlashAttention, which is only slower"},
+    {"Flash Attention is disabled as it requires",
+     "the warning that Flash Attention is disabled is harmless: a slower attention kernel is used"},
+    {"a matching Triton is not available",
+     "xformers' warning about Triton is harmless: it only leaves out some optimisations"},
     {"attempting to run cuBLAS, but there was no current CUDA context",
      "the warning that cuBLAS had no context is harmless: PyTorch sets one and goes on"},
     {"support for offline compilation for architectures prior to",

@@ -87,6 +87,7 @@ TEST(Remedy, NamesTheVersionOrSettingThatThisPersonNeeds) {
       {"", "No such file or directory: '/opt/cuda/bin/nvcc'", "toolchain", "CUDA_HOME"},
       {"", "RuntimeError: CUDA error: an illegal memory access was encountered", "program-bug",
        "number of classes"},
+      {"", "CudaAPIError: [34]", "toolchain", "stubs folder"},
       {"", "Error 802: system not yet initialized", "machine", "nvidia-fabricmanager"},
       {"",
        "CUDA error: unspecified launch failure\nNVRM: Xid (PCI:0000:41:00): 79, GPU has fallen off "

@@ -186,7 +186,7 @@ await scenario("a fix keeps all of the work, and allows a large cluster", async 
 });
 
 await scenario("no curve shows a failing launch as running", async (page, go) => {
-  await go("calculator?gpu=sm_80&dynamic_shared=64K");
+  await go("calculator?gpu=sm_80&shared=64K");
   await shows(page.getByRole("region", { name: "sm_80" }), "Fails", "opt");
   assert.equal(await page.getByRole("figure").count(), 0);
   await page.getByLabel("Opt-in size").fill("64K");

@@ -63,8 +63,20 @@ await scenario("the failures of a whole build come first, with a total", async (
   await shows(page.getByRole("main"), "Kernels 1–1 of 1", "healthy_149");
 });
 
+await scenario("overloads and template instances can be told apart", async (page, go) => {
+  const names = ["tile<64>(float*)", "tile<128>(float*)", "scale(float*)", "scale(double*)"];
+  const images = names.map((demangled, i) => ({
+    kernel: { ...image(`_Z${i}`, "sm_75", 32).kernel, demangled },
+  }));
+  await storeBuild(daemon, "templates", images);
+  await go("program?name=templates&gpu=T4");
+  await shows(page.getByRole("status"), "Runs: 4 of 4 kernels");
+  const shown = await page.locator(".heat-map a").allInnerTexts();
+  assert.deepEqual(shown.sort(), ["scale(double*)", "scale(float*)", "tile<128>", "tile<64>"]);
+});
+
 await scenario("a launch that needs an opt-in can be given one", async (page, go) => {
-  await go("program?name=app&gpu=sm_80&block=256&dynamic_shared=96K");
+  await go("program?name=app&gpu=sm_80&block=256&shared=96K");
   await shows(page.getByRole("status"), "Fails");
   await page.getByLabel("Opt-in size").fill("96K");
   await shows(page.getByRole("status"), "Runs");

@@ -24,7 +24,7 @@ const TYPING_PAUSE_MS = 60;
 
 /**
  * Asks again whenever the question, which is plain data, or the store changes. A null question
- * waits. Pass "lasting" for an answer that no change to the store can alter.
+ * waits. Pass "lasting" for an answer that no change to the store can alter, unless it is an error.
  */
 export function useLoad<Question, T>(
   load: Loader<Question, T>,
@@ -32,11 +32,12 @@ export function useLoad<Question, T>(
   lasting?: "lasting",
 ): Answer<T> {
   const session = useSession();
-  const store = [roleOf(session), !session.error, lasting ?? session.status?.revision].join();
   const asked = JSON.stringify(question);
   const [attempt, setAttempt] = useState(0);
-  const [storeSeen, setStoreSeen] = useState(store);
   const [last, setLast] = useState<Settled<T>>({});
+  const revision = lasting && !last.error ? null : session.status?.revision;
+  const store = [roleOf(session), !session.error, revision].join();
+  const [storeSeen, setStoreSeen] = useState(store);
   const pause = useRef(0);
   const running = useRef(false);
 

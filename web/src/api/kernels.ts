@@ -12,6 +12,25 @@ export function distinctKernels(images: Kernel[]): Kernel[] {
 export const readableName = (kernel: Kernel): string =>
   kernel.demangled.replace(/^void /, "") || kernel.name;
 
+function withoutParameters(name: string): string {
+  let depth = 0;
+  for (let at = name.length - 1; name.endsWith(")") && at > 0; --at) {
+    if (name[at] === ")") ++depth;
+    if (name[at] === "(" && --depth === 0) return name.slice(0, at);
+  }
+  return name;
+}
+
+/** The readable names, with their parameters only where those tell overloads apart. */
+export function shortNames(kernels: Kernel[]): string[] {
+  const names = kernels.map(readableName);
+  const uses = new Map<string, number>();
+  for (const short of names.map(withoutParameters)) uses.set(short, (uses.get(short) ?? 0) + 1);
+  return names.map((name) =>
+    uses.get(withoutParameters(name)) === 1 ? withoutParameters(name) : name,
+  );
+}
+
 /** The program of a build that is named as in "app@1a2b3c4d5e6f". */
 export const programOf = (build: string): string => build.replace(/@[^@]*$/, "");
 

@@ -48,7 +48,7 @@ async function loadLaunches(
   signal: AbortSignal,
 ): Promise<{ records: Stored[]; next: number | null }> {
   const found: Stored[] = [];
-  // Each call takes twice as many as the last, since failures may be rare or common.
+  // Each call takes twice as many as the last, since failures may be rare.
   let page_size = SCANNED_AT_ONCE;
   do {
     const request = { kind: "launch", newest_first: true, search, cursor, page_size } as const;
@@ -60,6 +60,12 @@ async function loadLaunches(
   const records = found.slice(0, PAGE_SIZE);
   return { records, next: found.length > PAGE_SIZE ? (records.at(-1)?.revision ?? null) : null };
 }
+
+/** The calculator takes no pointers or allocations, so it would pass a launch that these refuse. */
+const KINDS_BEYOND_CALCULATOR = ["alignment", "global-memory", "stack", "program-bug"];
+
+const suitsCalculator = ({ findings }: SeenLaunch): boolean =>
+  findings.every(({ code }) => !KINDS_BEYOND_CALCULATOR.includes(code.split("/")[0] ?? ""));
 
 function Entry({ seen, record }: { seen: SeenLaunch; record: Stored }): VNode {
   const { launch, program, build, gpu } = seen;
@@ -84,7 +90,9 @@ function Entry({ seen, record }: { seen: SeenLaunch; record: Stored }): VNode {
       <div class="actions">
         <a href={build ? buildLink(build) : link("program", { name: program })}>The program</a>
         {readable && <a href={link("kernel", { name: launch.kernel, ...judged })}>The kernel</a>}
-        {readable && <a href={link("calculator", calculator)}>Open in the calculator</a>}
+        {readable && suitsCalculator(seen) && (
+          <a href={link("calculator", calculator)}>Open in the calculator</a>
+        )}
       </div>
     </details>
   );

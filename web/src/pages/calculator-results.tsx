@@ -48,7 +48,7 @@ export function launchParams(launch: Launch): Params {
     grid: grid ? dimensions(grid, "x") : "",
     block: block ? dimensions(block, "x") : "",
     cluster: cluster && dimensions(cluster, "x"),
-    dynamic_shared: `${launch.dynamic_shared}`,
+    shared: `${launch.dynamic_shared}`,
     opt_in: opt_in === null ? null : `${opt_in}`,
     non_portable: launch.non_portable_cluster ? "1" : null,
     cooperative: launch.cooperative ? "1" : null,

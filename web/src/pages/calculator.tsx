@@ -15,7 +15,7 @@ const INITIAL = {
   static_shared: "0",
   grid: "1024",
   block: "256",
-  dynamic_shared: "0",
+  shared: "0",
 };
 
 function questionInUrl(): Question {
@@ -33,7 +33,7 @@ function questionInUrl(): Question {
       kernel: stored,
       grid: value("grid"),
       block: value("block"),
-      dynamic_shared: value("dynamic_shared"),
+      dynamic_shared: value("shared"),
       opt_in: typed("opt_in"),
       cluster: typed("cluster"),
       non_portable_cluster: param("non_portable") !== "",
@@ -102,7 +102,12 @@ function Inputs() {
         <div class="fields">
           {field("Grid", "grid")}
           {field("Block", "block")}
-          {field("Dynamic shared", "dynamic_shared")}
+          <Field
+            label="Dynamic shared"
+            name="dynamic_shared"
+            inUrl="shared"
+            initial={INITIAL.shared}
+          />
           <Field label="Opt-in size" name="opt_in" placeholder="none" />
           <Field label="Cluster" name="cluster" placeholder="none" />
         </div>

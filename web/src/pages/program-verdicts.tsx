@@ -3,9 +3,9 @@ import type { VNode } from "preact";
 import { useLoad } from "../api/answer";
 import { call, type Input } from "../api/client";
 import { referenceTo, type Gpu } from "../api/fleet";
-import { batches, kernelsInBuild, matches, readableName } from "../api/kernels";
+import { batches, kernelsInBuild, matches, readableName, shortNames } from "../api/kernels";
 import type { CheckResult, Kernel, Launch } from "../api/types";
-import { count, counted, sentence } from "../format";
+import { count, counted } from "../format";
 import { Field, Search, typed } from "../parts/controls";
 import { Findings, Terms, Verdict } from "../parts/findings";
 import { Await, Card, Dialog, Empty, Notice } from "../parts/layout";
@@ -39,6 +39,7 @@ interface Cell {
 
 interface Row {
   kernel: Kernel;
+  label: string;
   cells: Cell[];
   /** How many of the cells are in each of STATES. */
   tally: number[];
@@ -67,12 +68,13 @@ async function judge(question: Question, signal: AbortSignal): Promise<Judged> {
     return call("Check", { build, gpus: gpus.map(referenceTo), launches }, signal);
   });
   const results = (await Promise.all(checks)).flatMap((answer) => answer.results);
+  const labels = shortNames(kernels);
   const rows = kernels.map((kernel, row): Row => {
     const cells = gpus.flatMap((gpu, column): Cell[] => {
       const result = results[row * gpus.length + column];
       return result ? [{ kernel, gpu, result, state: stateOf(result) }] : [];
     });
-    return { kernel, cells, tally: tallyOf(cells) };
+    return { kernel, label: labels[row] ?? kernel.name, cells, tally: tallyOf(cells) };
   });
   return { ...question, rows: rows.sort(worstFirst) };
 }
@@ -107,9 +109,11 @@ function CellButton({ cell, first }: { cell: Cell; first: boolean }): VNode {
 const kernelLink = ({ name }: Kernel, build: string): string =>
   link("kernel", { name, build, gpu: params("gpu") });
 
+/** Why the kernel fails on the first GPU where it does. */
 function reasonOf({ cells }: Row): string | undefined {
-  const findings = cells.find(({ state }) => state === FAILS)?.result.findings;
-  return findings?.find(({ severity }) => severity === "error")?.message;
+  const cell = cells.find(({ state }) => state === FAILS);
+  const error = cell?.result.findings.find(({ severity }) => severity === "error");
+  return error && `${cell?.gpu.label}: ${error.message}`;
 }
 
 function Totals({ rows, column }: { rows: Row[]; column: number }): VNode {
@@ -152,8 +156,8 @@ function HeatMap({ judged, shown }: { judged: Judged; shown: Row[] }): VNode {
           {shown.map((row, index) => (
             <tr>
               <th scope="row" class="name-cell">
-                <NameLink name={readableName(row.kernel)} href={kernelLink(row.kernel, build)} />
-                <div class="muted small">{sentence(reasonOf(row) ?? "")}</div>
+                <NameLink name={row.label} href={kernelLink(row.kernel, build)} />
+                <div class="muted small">{reasonOf(row)}</div>
               </th>
               {row.cells.map((cell, column) => (
                 <td>
@@ -177,7 +181,7 @@ function CellDialog({
 }): VNode {
   // A blank grid and block keep the calculator from judging a launch of its own.
   const launch = Object.fromEntries(
-    ["grid", "block", "dynamic_shared", "opt_in"].map((name) => [name, param(name)]),
+    ["grid", "block", "shared", "opt_in"].map((name) => [name, param(name)]),
   );
   return (
     <Dialog
@@ -260,7 +264,7 @@ function Matrix({ judged }: { judged: Judged }): VNode {
 export function Verdicts({ build, gpus }: { build: string; gpus: Gpu[] }): VNode {
   const launch = {
     block: typed("block"),
-    dynamic_shared: typed("dynamic_shared"),
+    dynamic_shared: typed("shared"),
     opt_in: typed("opt_in"),
   };
   return (
@@ -269,7 +273,7 @@ export function Verdicts({ build, gpus }: { build: string; gpus: Gpu[] }): VNode
         <Search label="Search this build’s kernels" />
         <div class="actions">
           <Field label="Block" name="block" placeholder="any" />
-          <Field label="Dynamic shared" name="dynamic_shared" placeholder="0" />
+          <Field label="Dynamic shared" name="dynamic_shared" inUrl="shared" placeholder="0" />
           <Field label="Opt-in size" name="opt_in" placeholder="none" />
         </div>
       </div>

@@ -31,8 +31,14 @@ export function ProgramsPage(): VNode {
     offset: Number(pageCursor()),
     page_size: PAGE_SIZE,
   });
+  const lead = (
+    <>
+      Open a program to see which GPUs it runs on. Scripts have no build, and their runs are under{" "}
+      <a href={link("activity", { all: "1" })}>Activity</a>.
+    </>
+  );
   return (
-    <Page title="Programs" lead="Open a program to see which GPUs it runs on.">
+    <Page title="Programs" lead={lead}>
       <Card>
         <div class="toolbar">
           <Search label="Search by name" />

@@ -160,5 +160,5 @@ export function ValueList({ name, chooser }: { name?: string; chooser?: Chooser 
 /** The models that a name has pins or measurements for. */
 export async function modelsWithValues(name: string, signal: AbortSignal): Promise<string[]> {
   const { values } = await loadValues({ name, order: "kind", page_size: PAGE_SIZE }, signal);
-  return [...new Set(values.map(({ choice }) => choice.gpu))];
+  return [...new Set(values.flatMap(({ choice }) => (choice.kind === "bad" ? [] : choice.gpu)))];
 }

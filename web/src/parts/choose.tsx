@@ -76,10 +76,10 @@ function ChoiceForm(props: ChoiceProps & { method: "Pin" | "Ban"; onDone: () => 
             onText={(text) => setDraft({ ...draft, values: { ...draft.values, [name]: text } })}
           />
         ))}
-        {input("For about this many elements", "elements", "any")}
+        {input("Only near this size", "elements", "any size")}
       </div>
       <div class="fields">
-        {input("GPU, or an architecture such as sm_86", "gpu", "this machine’s")}
+        {input("GPU or architecture", "gpu", "this machine’s")}
         {input("Note", "note", "why")}
       </div>
     </WriteForm>

@@ -39,10 +39,15 @@ export function TextInput({
   );
 }
 
-/** An input whose text is in the URL, under its name. */
-export function Field({ initial, ...input }: InputProps & { initial?: string }): VNode {
-  const onText = (text: string): void => setParams({ [input.name]: text, after: null });
-  return <TextInput {...input} text={param(input.name, initial)} onText={onText} />;
+interface FieldProps extends InputProps {
+  /** Its name in the URL, where that is not the service's. */
+  inUrl?: string;
+  initial?: string;
+}
+
+export function Field({ initial, name, inUrl = name, ...input }: FieldProps): VNode {
+  const onText = (text: string): void => setParams({ [inUrl]: text, after: null });
+  return <TextInput {...input} name={name} text={param(inUrl, initial)} onText={onText} />;
 }
 
 /** Pages print dimensions as 32 × 8, and the service reads 32x8. */

@@ -37,7 +37,7 @@ constexpr NvidiaLibrary kNvidiaLibraries[] = {
     {"nvjpeg"},
     {"nvjpeg2k"},
     {"cufile", LibraryUse::kOnRequest},
-    {"cusparseLt", LibraryUse::kOnRequest},
+    {"cusparseLt", LibraryUse::kOnRequest, 80},
     {"nvshmem_host", LibraryUse::kOnRequest},
     {"checkpoint", LibraryUse::kBuildOrProfile},
     {"cudadevrt", LibraryUse::kBuildOrProfile},

@@ -18,6 +18,8 @@ struct NvidiaLibrary {
   // Without "lib". A final '*' stands for the rest of the name.
   std::string_view name;
   LibraryUse use = LibraryUse::kNeeded;
+  // The oldest architecture that it supports, where it holds stray code for an older one.
+  int oldest_sm = 0;
 };
 
 // By a file's name, as on Linux or Windows, or as a wheel renames it. Null for any other file.

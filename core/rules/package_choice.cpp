@@ -159,8 +159,9 @@ Excuse excuse_in_nvidia_library(const Profile& gpu, const NvidiaLibrary& library
   }
   // Some keep a few older modules after their CUDA has dropped the GPU.
   if (toolkit > last_toolkit(gpu.compute_capability.value()).value_or(kUnbounded)) return {};
-  if (has_cubin) return kPassedOver;
-  if (has_any)
+  const bool supported = gpu.compute_capability.value().sm() >= library.oldest_sm;
+  if (supported && has_cubin) return kPassedOver;
+  if (supported && has_any)
     return {.doubt = "it was not built for this GPU, and only a part of it can run there"};
   if (library.use == LibraryUse::kNeeded) return {};
   return {.doubt = "it does not run on this GPU, but most programs never call it"};

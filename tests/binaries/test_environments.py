@@ -167,6 +167,13 @@ def test_nvidias_libraries_choose_and_are_never_to_be_rebuilt(tmp_path: Path) ->
         assert "CUDA 12.9 or older" in text and "gencode" not in text
 
 
+def test_a_library_that_few_programs_call_does_not_fail_an_environment(tmp_path: Path) -> None:
+    code = library(("a", "sm_75 sm_80"), ("b", "sm_80 sm_90"))
+    write(tmp_path, pip("nvidia-cusparselt", {"nvidia/lib/libcusparseLt.so.0": code}))
+    for gpu, verdict in {"sm_75": "unknown", "sm_90": "ok", "sm_120": "unknown"}.items():
+        assert check(tmp_path, gpu)["nvidia-cusparselt"]["verdict"] == verdict
+
+
 def test_each_package_is_told_what_to_install(tmp_path: Path) -> None:
     code = library(("a", GENERAL))
     fixes = {

@@ -99,7 +99,7 @@ Result<Gpus> by_uuid(const Call& call, StoredOnce& store, std::string_view typed
     for (Record& record : GPUPROBE_TRY(call.find({.kinds = {RecordKind::kDevice},
                           .subject = std::string(typed),
                           .without_history = true})))
-      found = {share(*std::move(record.device))};
+      found = {share(std::move(record.device).value())};
   }
   if (found.empty()) found = matching(GPUPROBE_TRY(store.get(call)));
   if (found.empty()) return not_found("no GPU has the UUID ", quoted(typed));
@@ -113,7 +113,7 @@ Result<Gpus> by_architecture(ComputeCapability capability, bool and_newer) {
   Gpus found;
   std::vector<std::string_view> names;
   for (const Profile& profile : architecture_profiles()) {
-    const ComputeCapability own = *profile.compute_capability;
+    const ComputeCapability own = profile.compute_capability.value();
     if (and_newer ? own.sm() >= capability.sm() : named != nullptr && own == named->capability) {
       found.push_back(borrow(profile));
     } else if (named == nullptr && own.major == capability.major) {
@@ -145,7 +145,7 @@ Result<Gpus> by_model(const Call& call, std::string_view typed) {
   std::vector<Profile> stored;
   const Query similar{.kinds = {RecordKind::kDevice}, .search = model ? key : ""};
   for (Record& record : GPUPROBE_TRY(call.find(similar)))
-    stored.push_back(std::move(*record.device));
+    stored.push_back(std::move(record.device).value());
   for (auto newest = stored.rbegin(); newest != stored.rend(); ++newest) {
     if (model_key(newest->name) == key) return Gpus{share(*newest)};
   }
@@ -285,7 +285,7 @@ Result<Gpus> stored_gpus(const Call& call) {
        GPUPROBE_TRY(call.find({.kinds = {RecordKind::kDevice}, .without_history = true}))) {
     const auto [place, added] = places.emplace(subject_of(record), gpus.size());
     if (added) gpus.emplace_back();
-    gpus[place->second] = share(std::move(*record.device));
+    gpus[place->second] = share(std::move(record.device).value());
   }
   return gpus;
 }

@@ -25,10 +25,11 @@ Result<> put_some(Transaction& store, const std::string& owner, std::span<const 
     if (own && would_weaken(record, *own)) continue;
     const bool seen_before = own && own->launch && record.launch && record.launch->run;
     // The same run again is a repeated call.
-    if (seen_before && own->launch->run == record.launch->run) continue;
+    if (seen_before && own->launch.value().run == record.launch.value().run) continue;
     taken.push_back(record);
     if (seen_before)
-      taken.back().launch.value().count = saturating_add(record.launch->count, own->launch->count);
+      taken.back().launch.value().count =
+          saturating_add(record.launch.value().count, own->launch.value().count);
   }
   return store.put(taken);
 }

@@ -77,7 +77,7 @@ std::string key_of(const Record& record) {
   if (record.binary) return cat("binary/", record.binary->id);
   if (record.spec) return cat("spec/", record.spec->name);
   if (record.choice) return cat("choice/", digest(*record.choice));
-  return cat("launch/", digest(*record.launch));
+  return cat("launch/", digest(record.launch.value()));
 }
 
 std::string subject_of(const Record& record) {
@@ -86,7 +86,7 @@ std::string subject_of(const Record& record) {
   if (record.binary) return record.binary->name;
   if (record.spec) return record.spec->name;
   if (record.choice) return cat(record.choice->kernel, record.choice->spec);
-  return record.launch->launch.kernel;
+  return record.launch.value().launch.kernel;
 }
 
 std::string title_of(const Record& record) {

@@ -115,7 +115,7 @@ Result<> ChangeLog::start(std::string summary) {
 Result<> ChangeLog::note(const RecordRow* before, const Record* after, Count written_at) {
   if (before == nullptr && after == nullptr) return {};
   const std::string& key = after != nullptr ? after->key : before->key;
-  if (!keeps(*kind_in_key(key), before == nullptr, after == nullptr)) return {};
+  if (!keeps(kind_in_key(key).value(), before == nullptr, after == nullptr)) return {};
   if (change_.id == 0)
     GPUPROBE_TRY(start(after != nullptr ? describe(*after) : describe_row(*before)));
   const Count replaced_by = after != nullptr ? written_at : 0;

@@ -61,7 +61,7 @@ Result<Record> RecordRow::parse() const {
                 .author = author,
                 .written_at = written_at};
   if (deleted) return record;
-  const Result<> read = read_body(body, *kind_in_key(key), record);
+  const Result<> read = read_body(body, kind_in_key(key).value(), record);
   if (read && count_bodies(record) == 1) return record;
   return unavailable("the stored ", key, " is damaged", read ? "" : ": " + read.error().message);
 }

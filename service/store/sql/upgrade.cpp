@@ -34,7 +34,7 @@ Result<> complete_choices_of(Connection& connection, const std::string& owner) {
       Result<Record> record = row.parse();
       // A damaged record stays as it is, and is reported when it is asked for.
       if (row.owner != owner || !record) continue;
-      Choice& choice = *record->choice;
+      Choice& choice = record->choice.value();
       const std::string key =
           choice.spec.empty() ? "kernel/" + choice.kernel : "spec/" + choice.spec;
       if (key != subject_key) {

@@ -45,14 +45,28 @@ Result<std::vector<Profile>> every_variant(const Call& call, std::span<const Gpu
   return every_variant(references, [&](const GpuRef& one) { return profiles_of({&one, 1}); });
 }
 
-Result<> ChoiceGpus::list_known_cards() {
+Result<> ChoiceGpus::list_known_cards(const std::string& model) {
+  // Reading all of a fleet takes seconds, and the cards of one model barely differ. So the first
+  // few models are each searched for, and only a request for more of them reads every GPU.
+  constexpr std::size_t kMostSearches = 16;
+  constexpr Count kMostOfAModel = 100;
+  if (has_every_card_) return {};
   const auto add = [&](const Gpu& gpu) {
     if (!gpu->global_memory || !gpu->shared_per_block_optin) return;
     Gpu& known = roomiest_[model_key(reported_name(*gpu))];
     if (!known || known->global_memory < gpu->global_memory) known = gpu;
   };
-  for (const Profile& card : catalog()) add({Gpu{}, &card});
-  for (const Gpu& gpu : GPUPROBE_TRY(stored_gpus(call_))) add(gpu);
+  if (roomiest_.empty()) {
+    for (const Profile& card : catalog()) add({Gpu{}, &card});
+  }
+  has_every_card_ = found_.size() >= kMostSearches;
+  Query query{.kinds = {RecordKind::kDevice}, .without_history = true, .newest_first = true};
+  if (!has_every_card_) {
+    query.search = model_key(model);
+    query.limit = kMostOfAModel;
+  }
+  for (Record& record : GPUPROBE_TRY(call_.find(query)))
+    add(std::make_shared<const Profile>(std::move(record.device.value())));
   return {};
 }
 
@@ -64,7 +78,7 @@ Result<const Profile*> ChoiceGpus::find(const Choice& choice) {
   if (found_.size() == kMostModels)
     return too_large("the values are for more than the limit of ", kMostModels, " models");
   const std::optional<ComputeCapability> named = parse_compute_capability(choice.gpu);
-  if (!named && roomiest_.empty()) GPUPROBE_TRY(list_known_cards());
+  if (!named) GPUPROBE_TRY(list_known_cards(choice.gpu));
   if (const auto card = roomiest_.find(model_key(choice.gpu)); !named && card != roomiest_.end())
     return &(found_[key] = *card->second);
   const Architecture* architecture = find_architecture(named ? named : choice.compute_capability);

@@ -30,11 +30,12 @@ class ChoiceGpus {
   Result<const Profile*> find(const Choice& choice);
 
  private:
-  Result<> list_known_cards();
+  Result<> list_known_cards(const std::string& model);
 
   const Call& call_;
   std::map<std::string, Profile> found_;
   std::map<std::string, Gpu> roomiest_;
+  bool has_every_card_ = false;
 };
 
 }  // namespace gpuprobe

@@ -128,8 +128,8 @@ class OwnCode {
     }
     if (single_names_.contains(one.kernel->decided_by->name)) return kPassedOver;
     if (build.marked && (marked_loads_ || (large && most_load))) return kPassedOver;
-    if (library && specialises && (single_loads || most_load)) return kPassedOver;
-    return build.marked || (library && single_loads) ? kMayAvoid : Excuse{};
+    const bool may_choose = library && (single_loads || (specialises && most_load));
+    return build.marked || may_choose ? kMayAvoid : Excuse{};
   }
 
  private:

@@ -118,8 +118,8 @@ class CommandRunner : public Runner {
                                    *run.failure)
                          : invalid("the program never looks up ", job_.spec.name);
     }
-    if (!is_for({.gpu = reported_name(*asked->gpu)}, gpu_))
-      return invalid("the program uses ", asked->gpu->name, ", not ", gpu_.name,
+    if (!is_for({.gpu = reported_name(asked->gpu.value())}, gpu_))
+      return invalid("the program uses ", asked->gpu.value().name, ", not ", gpu_.name,
                      ": name it with --gpu");
     if (asked->values != values)
       return Measurement{values, {}, "lookup refused it, as when memory is short", true};

@@ -39,7 +39,7 @@ Result<ProgramRun> TunedProgram::run(Child::Setup setup, const TrialOrders& orde
   const auto start = std::chrono::steady_clock::now();
   const Ending ending = GPUPROBE_TRY(run_to_end(setup, timeout_seconds_.value_or(HUGE_VAL)));
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-  if (ending.could_not_start) return invalid("the command did not start: ", *ending.failure);
+  if (ending.could_not_start) return invalid("the command did not start: ", ending.failure.value());
   const GuardedRun guarded = mailbox.finish(0);
   ProgramRun run{ending.failure, GPUPROBE_TRY(read_notes(notes_path)), guarded.tally.times()};
   if (run.failure) return run;

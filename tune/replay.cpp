@@ -42,7 +42,8 @@ Result<std::vector<Hint>> hints_for(const SearchSpace& space, const std::string&
               .text;
     const std::optional<double> time_ms = other.outcomes[i].time_ms;
     if (const auto candidate = space.find(texts))
-      speeds[*candidate] = std::max(speeds[*candidate], time_ms > 0 ? optimum / *time_ms : 0);
+      speeds[*candidate] =
+          std::max(speeds[*candidate], time_ms > 0 ? optimum / time_ms.value() : 0);
   }
   if (speeds.empty()) return invalid(path, " shares no configuration with the replayed file");
   std::vector<Hint> hints;

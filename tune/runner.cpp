@@ -32,7 +32,7 @@ Result<std::optional<std::string>> run_check(const std::string& check, Child::Se
   GPUPROBE_TRY(write_file(setup.input, output));
   const Ending ending = GPUPROBE_TRY(run_to_end(setup, kSetupSeconds));
   if (ending.could_not_start || ending.timed_out)
-    return invalid("the check did not run: ", *ending.failure);
+    return invalid("the check did not run: ", ending.failure.value());
   return ending.failure ? std::optional(cat("the check failed with ", *ending.failure))
                         : std::nullopt;
 }

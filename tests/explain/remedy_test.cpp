@@ -155,8 +155,7 @@ TEST(Remedy, PyTorchsWarningIsHarmlessOnlyWithinAMajorVersionThatItCovers) {
 
 TEST(Remedy, NothingIsCertainWithoutCudaEvenOnAGivenGpu) {
   for (const char* log :
-       {"Using device cuda:0\nBus error in worker. This might be caused by insufficient shared "
-        "memory (shm).",
+       {"Using device cuda:0\nBus error in worker. This might be insufficient shared memory (shm).",
         "ERROR: out of shared memory\nHINT: You might need to increase max_locks_per_transaction.",
         "a.c:3:9: runtime error: load of misaligned address 0x55d1 for type 'int'",
         "cc1plus: out of memory allocating 65536 bytes", "g++: internal compiler error: Killed",

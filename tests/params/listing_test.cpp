@@ -174,7 +174,8 @@ TEST(Listing, EveryFormOfNvidiaSmiIsRead) {
     EXPECT_EQ(read(text), h100);
     EXPECT_EQ(read(with_lines(text, "> ", "\r")), h100);
     // The driver gives programs 81,079 MiB. Only -q says what it keeps.
-    EXPECT_NEAR(memory_of(first(text))->low / kMiB, 81079, file == kQuery ? 0 : 200);
+    const Count mebibytes = memory_of(first(text))->low / kMiB;
+    EXPECT_NEAR(mebibytes, 81079, file == kQuery ? 0 : 200);
     EXPECT_EQ(first(text).cuda_version, 13000);
     EXPECT_EQ(first(text).sources.at("multiprocessors"), Source::kCatalog);
   }

@@ -123,13 +123,13 @@ SINGLES = [("a", "sm_75"), ("b", "sm_80"), ("c", "sm_90a")]
         ([("a", GENERAL), ("", "sm_75")], True, "sm_90", "ok"),
         ([("a", GENERAL), ("", "sm_75"), ("b", "sm_75")], True, "sm_90", "fails"),
         # The library chooses.
-        (SINGLES, False, "sm_89", "ok"),
-        (SINGLES, True, "sm_90", "ok"),
         (SINGLES, True, "sm_120", "fails"),
         ([("a", "sm_80"), ("a", "sm_90")], True, "sm_90", "ok"),
         ([("gemm_sm80", "sm_80"), ("gemm_sm90", "sm_90")], False, "sm_90", "ok"),
         ([("a", GENERAL), ("b", "sm_90a")], True, "sm_80", "ok"),
         # It may.
+        (SINGLES, False, "sm_89", "unknown"),
+        (SINGLES, True, "sm_90", "unknown"),
         ([("a", "sm_80"), ("b", "sm_90")], False, "sm_90", "unknown"),
         ([("a", GENERAL), ("b", "sm_90a"), ("c", "sm_90a")], True, "sm_80", "unknown"),
         ([("a", GENERAL), ("b", "sm_80 sm_90")], True, "sm_75", "unknown"),

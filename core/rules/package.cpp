@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/numbers.hpp"
+#include "core/base/text.hpp"
 #include "core/device/architecture.hpp"
 #include "core/kernel/nvidia_libraries.hpp"
 #include "core/rules/check.hpp"

@@ -3,6 +3,7 @@
 #include "core/base/numbers.hpp"
 #include "run/guard/failures.hpp"
 #include "run/guard/memory.hpp"
+#include "run/ledger/array_format.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -65,25 +66,6 @@ void unmapped(Guard& guard, const Call&, Key address, std::size_t size) {
 }
 void retained(Guard& guard, const Call&, Key* handle) {
   in_every_ledger(guard, [&](MemoryLedger& ledger) { ledger.retain(*handle); });
-}
-
-// Absent for the compressed and video formats, whose layout is the driver's own.
-std::optional<Bytes> channel_bytes(int format) {
-  switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-      return 1;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-      return 2;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-      return 4;
-    default:
-      return std::nullopt;
-  }
 }
 
 void array_created(Guard& guard, const Call& call, CallState& state, const Key* key,

@@ -31,7 +31,8 @@ def replay(gpuprobe: str, cache: str, budget: int, seed: int, prior: str = "") -
 
 def misleading(cache: str, kind: str) -> str:
     """The cache with its times given to other configurations."""
-    data = json.load(gzip.open(cache) if cache.endswith(".gz") else open(cache))
+    stored = Path(cache).read_bytes()
+    data = json.loads(gzip.decompress(stored) if cache.endswith(".gz") else stored)
     timed = [entry for entry in data["cache"].values() if not isinstance(entry["time"], str)]
     timed.sort(key=lambda entry: entry["time"])
     times = [entry["time"] for entry in reversed(timed)]

@@ -5,26 +5,15 @@
 
 #include "run/dry/calls/calls.hpp"
 #include "run/dry/calls/transfers.hpp"
+#include "run/ledger/array_format.hpp"
 
 namespace gpuprobe::dry {
 namespace {
 
-Bytes channel_bytes(CUarray_format format) {
-  switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-      return 1;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-      return 2;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-      return 4;
-    default:
-      throw NotModelled{"of a compressed or planar format"};
-  }
+Bytes element_bytes(const CUDA_ARRAY3D_DESCRIPTOR& shape) {
+  const std::optional<Bytes> channel = channel_bytes(shape.Format);
+  if (!channel) throw NotModelled{"of a compressed or planar format"};
+  return *channel * shape.NumChannels;
 }
 
 // Layers have limits of their own, which are no larger.
@@ -53,8 +42,7 @@ void create_array(CUarray* handle, CUarray_st array) {
 }
 
 void create_driver_array(CUarray* handle, const CUDA_ARRAY3D_DESCRIPTOR& shape) {
-  create_array(handle,
-               {.descriptor = shape, .element = channel_bytes(shape.Format) * shape.NumChannels});
+  create_array(handle, {.descriptor = shape, .element = element_bytes(shape)});
 }
 
 void create_runtime_array(CUarray* handle, const cudaChannelFormatDesc& channels, cudaExtent extent,

@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <iostream>
+#include <memory>
 
 #include "core/base/try.hpp"
 #include "core/spec/trial.hpp"

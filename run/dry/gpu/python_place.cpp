@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <future>
+#include <utility>
 
 #include "core/base/text.hpp"
 #include "run/dry/gpu/place.hpp"

@@ -25,7 +25,7 @@ if(GPUPROBE_SANITIZE)
 endif()
 
 # The decompressors go into the archive, so that neither the author nor the user needs them.
-set(script "open libgpuprobe_embedded.a\n")
+set(script "create libgpuprobe_embedded.a\naddlib libgpuprobe_embedded.a\n")
 foreach(name zstd lz4)
   find_library(GPUPROBE_STATIC_${name} lib${name}.a)
   if(GPUPROBE_STATIC_${name})

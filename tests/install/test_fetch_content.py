@@ -8,7 +8,7 @@ from harness import SOURCE, run
 
 
 def repository_of_the_working_tree(folder: Path) -> str:
-    skipped = shutil.ignore_patterns(".git", "build*", "node_modules")
+    skipped = shutil.ignore_patterns(".git", "build", "build-*", "node_modules")
     shutil.copytree(SOURCE, folder, ignore=skipped)
     git = ("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org")
     run(*git, "init", "--initial-branch=main")

@@ -8,6 +8,7 @@ from typing import Any
 
 import gpuprobe
 import pytest
+from gpuprobe import database
 from harness import BUILD, CUBIN, HVM, run, serving, tool
 from stand_in import command, driver, load, opt_in, use_context
 
@@ -26,7 +27,7 @@ def test_one_thread_over_the_kernels_limit_fails() -> None:
 
 
 def test_clusters_and_cooperative_launches_are_judged() -> None:
-    assert gpuprobe.bind(load("plain")).check(4, 32, cluster=2).verdict == "unknown"
+    assert gpuprobe.bind(load("plain")).check(4, 32, cluster=2).verdict == "ok"
     kernel = gpuprobe.bind(load("plain"), image=CUBIN)
     assert kernel.check(4, 32, cluster=2) and not kernel.check(3, 32, cluster=2)
     assert kernel.check(264, 1024, cooperative=True)
@@ -112,8 +113,14 @@ def test_threads_and_forked_children_get_stored_values() -> None:
     pin(64)
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(basis, range(8))) == {"pinned"}
+    stored = database.values()
+    assert len(stored) == 1
+    # A forked child cannot use CUDA, but it can still ask the store.
     if (child := os.fork()) == 0:
-        os._exit(basis() != "pinned")
+        try:
+            os._exit(database.values() != stored)
+        finally:
+            os._exit(1)
     assert os.waitpid(child, 0)[1] == 0
 
 

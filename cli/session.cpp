@@ -57,9 +57,11 @@ void GpuOption::declare(Options& options) {
                 "stored or all. Repeats; the default is this machine's GPUs");
 }
 
-Result<std::vector<GpuRef>> GpuOption::references() const {
+Result<std::vector<GpuRef>> GpuOption::references() const { return gpu_references(names_); }
+
+Result<std::vector<GpuRef>> gpu_references(const std::vector<std::string>& names) {
   std::vector<GpuRef> references;
-  for (const std::string& name : names_) references.push_back(GPUPROBE_TRY(gpu_reference(name)));
+  for (const std::string& name : names) references.push_back(GPUPROBE_TRY(gpu_reference(name)));
   return references;
 }
 

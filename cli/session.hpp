@@ -80,6 +80,7 @@ class GpuOption {
 
 // One name as --gpu takes it.
 Result<GpuRef> gpu_reference(const std::string& name);
+Result<std::vector<GpuRef>> gpu_references(const std::vector<std::string>& names);
 Result<std::vector<Profile>> resolve_profiles(Session& session, std::vector<GpuRef> references);
 
 }  // namespace gpuprobe

@@ -74,7 +74,7 @@ class ExplainCommand : public Command {
 
   Result<int> run(Session& session) override {
     ExplainRequest request{.log = GPUPROBE_TRY(log_excerpt())};
-    for (const std::string& name : gpus_) request.gpus.push_back(GPUPROBE_TRY(gpu_reference(name)));
+    request.gpus = GPUPROBE_TRY(gpu_references(gpus_));
     if (binary_) request.kernels = GPUPROBE_TRY(read_kernels(*binary_, {.pointers = false}));
     const ExplainResponse response = GPUPROBE_TRY(session.call(request));
     session.json ? session.print_json(response) : session.print(render(response));

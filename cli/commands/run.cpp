@@ -62,7 +62,8 @@ class RunCommand : public Command {
   }
 
   Result<int> run(Session& session) override {
-    if (!as_.empty()) request_.gpus = GPUPROBE_TRY(cards(session));
+    if (!as_.empty())
+      request_.gpus = GPUPROBE_TRY(resolve_profiles(session, GPUPROBE_TRY(gpu_references(as_))));
     if (request_.record) GPUPROBE_TRY(check_writable(*request_.record));
     if (dry_ && settings_.repair)
       return invalid("--repair needs a GPU, so it cannot go with --dry");
@@ -105,18 +106,10 @@ class RunCommand : public Command {
     GPUPROBE_TRY(recorded);
 
     repeat_signal_of(run.wait_status);
-    const bool errors = std::ranges::any_of(summary.findings, [](const Report& report) {
-      return report.finding.severity == Severity::kError;
-    });
+    const bool errors = std::ranges::any_of(summary.findings, &Report::is_error);
     const int status = exit_code_of(run.wait_status);
     const bool in_doubt = settings_.as && memory_may_not_fit(*settings_.as, run.tally);
     return status == 0 && request_.strict && (errors || in_doubt) ? kExitFindings : status;
-  }
-
-  Result<std::vector<Profile>> cards(Session& session) const {
-    std::vector<GpuRef> references;
-    for (const std::string& name : as_) references.push_back(GPUPROBE_TRY(gpu_reference(name)));
-    return resolve_profiles(session, std::move(references));
   }
 
   // Before a run that may take hours.

@@ -26,9 +26,7 @@ bool remove_accepted(CardRun& card, const Accepted& accepted, bool strict) {
   if (card.verdict == Verdict::kUnknown) {
     return strict && !accepted.contains(locate_unknown(unknown_as_finding(card.doubts), card, ""));
   }
-  return std::ranges::any_of(card.findings, [](const Report& report) {
-    return report.finding.severity == Severity::kError;
-  });
+  return std::ranges::any_of(card.findings, &Report::is_error);
 }
 
 Result<> record_cards(const std::string& path, std::span<const CardRun> cards) {
@@ -92,8 +90,9 @@ Result<int> DryCommand::run(Session& session, const RunRequest& request) const {
                         .jobs = jobs_.value_or(usable_threads()),
                         .keeps_standard_output = sarif_ != kStandardOutput};
   if (timeout_) options.timeout = std::chrono::seconds(std::min(*timeout_, kLongestTimeout));
-  for (Profile& gpu : options.gpus) {
-    if (driver_) gpu.cuda_version = GPUPROBE_TRY(at("--driver", parse_driver(*driver_)));
+  if (driver_) {
+    const auto cuda_version = GPUPROBE_TRY(at("--driver", parse_driver(*driver_)));
+    for (Profile& gpu : options.gpus) gpu.cuda_version = cuda_version;
   }
 
   std::vector<CardRun> cards = GPUPROBE_TRY(dry_run(options, [&](const CardRun& card, Count ended) {

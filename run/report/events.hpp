@@ -65,6 +65,7 @@ struct Report {
   std::string key() const {
     return finding.code + '\n' + name_of(finding.severity) + '\n' + subject + '\n' + gpu;
   }
+  bool is_error() const { return finding.severity == Severity::kError; }
 };
 GPUPROBE_FIELDS(Report, finding, subject, library, gpu, launch, workaround, place, count)
 

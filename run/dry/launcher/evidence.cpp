@@ -34,8 +34,6 @@ void add_once(std::vector<std::string>& texts, const std::string& text) {
   if (std::ranges::count(texts, text) == 0) texts.push_back(text);
 }
 
-bool is_error(const Report& report) { return report.finding.severity == Severity::kError; }
-
 std::string_view last_line(std::string_view output) {
   output = trim(output);
   return output.substr(output.rfind('\n') + 1);
@@ -95,7 +93,7 @@ Result<> Evidence::conclude(CardRun& card, std::optional<std::chrono::seconds> t
 
   std::map<std::string, Falsehoods> told_before = told_before_;
   const bool failed = status != 0 && !timeout;
-  if (failed && std::ranges::none_of(card.findings, is_error)) {
+  if (failed && std::ranges::none_of(card.findings, &Report::is_error)) {
     const auto refused =
         std::ranges::find(card.findings, setback_ ? setback_->key : "", &Report::key);
     if (setback_ && refused != card.findings.end()) {
@@ -114,12 +112,12 @@ Result<> Evidence::conclude(CardRun& card, std::optional<std::chrono::seconds> t
   }
   for (Report& report : card.findings) {
     const std::optional<std::string> excuse = told_before[report.key()].excuse_for(report.finding);
-    if (!is_error(report) || !excuse) continue;
+    if (!report.is_error() || !excuse) continue;
     report.finding.severity = Severity::kWarning;
     card.doubts.push_back(
         cat(report.finding.code, " in ", report.subject, " could be due to ", *excuse));
   }
-  std::stable_partition(card.findings.begin(), card.findings.end(), is_error);
+  std::ranges::stable_partition(card.findings, &Report::is_error);
 
   if (timeout)
     card.doubts.push_back(
@@ -139,9 +137,9 @@ Result<> Evidence::conclude(CardRun& card, std::optional<std::chrono::seconds> t
   }
   if (summary.processes > 1)
     card.unchecked.emplace_back("each process was judged as if it had the card's memory to itself");
-  card.verdict = std::ranges::any_of(card.findings, is_error) ? Verdict::kFails
-                 : card.doubts.empty()                        ? Verdict::kOk
-                                                              : Verdict::kUnknown;
+  card.verdict = std::ranges::any_of(card.findings, &Report::is_error) ? Verdict::kFails
+                 : card.doubts.empty()                                 ? Verdict::kOk
+                                                                       : Verdict::kUnknown;
   return {};
 }
 

@@ -1,6 +1,7 @@
 #include "run/dry/launcher/evidence.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/base/try.hpp"
 #include "core/rules/codes.hpp"
@@ -117,7 +118,7 @@ Result<> Evidence::conclude(CardRun& card, std::optional<std::chrono::seconds> t
     card.doubts.push_back(
         cat(report.finding.code, " in ", report.subject, " could be due to ", *excuse));
   }
-  std::ranges::stable_partition(card.findings, &Report::is_error);
+  std::stable_partition(card.findings.begin(), card.findings.end(), std::mem_fn(&Report::is_error));
 
   if (timeout)
     card.doubts.push_back(

@@ -1,7 +1,7 @@
 # Build it from deploy/Dockerfile.
 image: gpuprobe:0.1.0
 
-# The name of a Secret that you make. docs/fleet.md lists its keys.
+# The name of a Secret that you make. docs/kubernetes.md lists its keys.
 secret: ""
 
 hub:

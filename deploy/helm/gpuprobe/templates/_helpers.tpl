@@ -4,7 +4,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
 {{- define "gpuprobe.secret" -}}
-{{ required "set `secret` to the name of the Secret described in docs/fleet.md" .Values.secret | quote }}
+{{ required "set `secret` to the name of the Secret described in docs/kubernetes.md" .Values.secret | quote }}
 {{- end }}
 
 {{- define "gpuprobe.restricted" -}}

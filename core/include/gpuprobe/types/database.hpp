@@ -262,7 +262,10 @@ struct UndoRequest {
   // Absent means the author's latest that has not been undone, other than an undo or a sync.
   std::optional<Count> change;
   std::string author;
+  // A random word that makes the call safe to repeat: the same word gets the first answer again.
+  // gpuprobe's clients fill it in.
+  std::string request_id;
 };
-GPUPROBE_FIELDS(UndoRequest, change, author)
+GPUPROBE_FIELDS(UndoRequest, change, author, request_id)
 
 }  // namespace gpuprobe

@@ -152,7 +152,7 @@ struct DeleteResponse {
 };
 GPUPROBE_FIELDS(DeleteResponse, deleted, revision, store, change)
 
-// Deleting this and a node's name, as if it were a published record's key, forgets the node.
+// Deleting this and a node's name or id, as if it were a published record's key, forgets the node.
 constexpr std::string_view kNodeKeyPrefix = "node/";
 
 // Deletes the caller's own records.
@@ -195,8 +195,25 @@ struct Node {
   // It has not reported for two minutes.
   bool stale = false;
   std::string version;
+  // Tells machines with one name apart. The hub gives it, and it lasts through restarts.
+  std::string id;
+  // The UUIDs of its GPUs. If its probe fails, those that it last had. Version 0.1.0 sends none.
+  std::vector<std::string> gpus;
+  // Why its last probe found no GPU, as when its driver is broken.
+  std::optional<std::string> probe_error;
 };
-GPUPROBE_FIELDS(Node, name, last_seen, stale, version)
+GPUPROBE_FIELDS(Node, name, last_seen, stale, version, id, gpus, probe_error)
+
+// How a node daemon stands with its hub.
+struct SyncStatus {
+  // The profiles, specs, choices and deletions that the hub has not acknowledged.
+  Count unsent = 0;
+  // When the hub last answered, in milliseconds since 1970. Absent if it has not since the start.
+  std::optional<Count> last_answer;
+  // Why the last attempt to send or receive failed.
+  std::optional<std::string> error;
+};
+GPUPROBE_FIELDS(SyncStatus, unsent, last_answer, error)
 
 struct StatusResponse {
   std::string version;
@@ -208,8 +225,10 @@ struct StatusResponse {
   // "anonymous", "reader", "writer" or "administrator".
   std::string role;
   std::vector<Node> nodes;
+  // Set by a daemon that has a hub.
+  std::optional<SyncStatus> sync;
 };
-GPUPROBE_FIELDS(StatusResponse, version, node, store, revision, records, role, nodes)
+GPUPROBE_FIELDS(StatusResponse, version, node, store, revision, records, role, nodes, sync)
 
 // Who answers, and what does it hold?
 struct StatusRequest {

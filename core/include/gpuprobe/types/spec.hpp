@@ -107,9 +107,12 @@ struct FitResult {
   std::vector<std::string> notes;
   // The launches of the spec's other kernels, in its order and under its names for them.
   std::vector<Launch> other_launches;
+  // Set where one result stands for several equal GPUs of "stored".
+  std::optional<Count> gpu_count;
 };
 GPUPROBE_FIELDS(FitResult, gpu, values, opt_in, limited_by, basis, verdict, unchecked, findings,
-                launch, reason, nearest, compute_capability, global_memory, notes, other_launches)
+                launch, reason, nearest, compute_capability, global_memory, notes, other_launches,
+                gpu_count)
 
 struct FitResponse {
   std::vector<FitResult> results;

@@ -17,6 +17,17 @@ struct SyncResponse {
 };
 GPUPROBE_FIELDS(SyncResponse, records, revision, identity, newest, store)
 
+// What a node daemon says of its machine.
+struct NodeReport {
+  // Random, and new each time that the daemon starts.
+  std::string run;
+  Count uptime_ms = 0;
+  // As in Node.
+  std::vector<std::string> gpus;
+  std::optional<std::string> probe_error;
+};
+GPUPROBE_FIELDS(NodeReport, run, uptime_ms, gpus, probe_error)
+
 // A node gives its changes to the hub, or waits for the hub's.
 struct SyncRequest {
   using Response = SyncResponse;
@@ -32,7 +43,9 @@ struct SyncRequest {
   std::vector<std::string> gpus;
   // At most 60,000.
   Count wait_ms = 0;
+  // Version 0.1.0 sends none.
+  std::optional<NodeReport> report;
 };
-GPUPROBE_FIELDS(SyncRequest, node, version, records, after_revision, gpus, wait_ms)
+GPUPROBE_FIELDS(SyncRequest, node, version, records, after_revision, gpus, wait_ms, report)
 
 }  // namespace gpuprobe

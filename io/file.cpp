@@ -108,7 +108,10 @@ Result<> write_file(const std::string& path, std::string_view content) {
   const bool exists = lstat(real.c_str(), &status) == 0;
   // A device or pipe is written through, since renaming would replace it.
   const bool replace = !exists || S_ISREG(status.st_mode);
-  const std::string target = replace ? cat(real, '.', getpid(), ".tmp") : real;
+  // The draft is hidden, or a program that reads the whole folder would take it for a second file.
+  const std::size_t name = real.rfind('/') + 1;
+  const std::string target =
+      replace ? cat(real.substr(0, name), '.', real.substr(name), '.', getpid(), ".tmp") : real;
   const Descriptor file(open(target.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
                              exists ? status.st_mode & 0777 : 0666));
   if (!file) return system_error(path);

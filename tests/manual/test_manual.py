@@ -115,3 +115,8 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    linked = re.findall(r"\]\(docs/([\w-]+\.md)", (SOURCE / "README.md").read_text())
+    assert set(linked) == {page.name for page in (SOURCE / "docs").glob("*.md")}

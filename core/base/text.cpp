@@ -80,6 +80,10 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
   return text;
 }
 
+void add_once(std::vector<std::string>& texts, std::string text) {
+  if (std::ranges::count(texts, text) == 0) texts.push_back(std::move(text));
+}
+
 std::string_view take_line(std::string_view& text) {
   std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(line.size() + 1, text.size()));

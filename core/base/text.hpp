@@ -40,6 +40,8 @@ std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
+// Appends the text unless the list has it already.
+void add_once(std::vector<std::string>& texts, std::string text);
 // Removes the first line from `text` and returns it without its LF or CRLF.
 std::string_view take_line(std::string_view& text);
 // Replaces control characters, so that a name from a file cannot steer the terminal.

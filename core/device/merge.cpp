@@ -59,7 +59,7 @@ Profile merged(Profile first, const Profile& second) {
   if (!first.compute_capability && second.compute_capability) first.notes.clear();
   if (!first.compute_capability || second.compute_capability) {
     for (const std::string& note : second.notes) {
-      if (std::ranges::count(first.notes, note) == 0) first.notes.push_back(note);
+      add_once(first.notes, note);
     }
   }
   const bool takes_memory = has_better_memory(second, first) || !first.global_memory;

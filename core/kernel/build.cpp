@@ -1,7 +1,5 @@
 #include "core/kernel/build.hpp"
 
-#include <algorithm>
-
 #include "core/base/hash.hpp"
 #include "core/base/text.hpp"
 #include "core/kernel/target.hpp"
@@ -34,7 +32,7 @@ Binary build_of(std::string program, std::span<const Kernel> kernels) {
         place_fields(kernel) != place_fields(build.parts.back().place)) {
       build.parts.push_back({.place = placed({}, kernel)});
       identity += place_text(kernel);
-      if (std::ranges::count(build.images, kernel.arch) == 0) build.images.push_back(kernel.arch);
+      add_once(build.images, kernel.arch);
     }
     ++build.parts.back().kernels;
     build.kernels.push_back(kernel.id);

@@ -3,16 +3,10 @@
 #include <algorithm>
 
 #include "core/base/hash.hpp"
+#include "core/base/text.hpp"
 #include "io/json.hpp"
 
 namespace gpuprobe {
-namespace {
-
-void add_once(std::vector<std::string>& texts, std::string text) {
-  if (std::ranges::count(texts, text) == 0) texts.push_back(std::move(text));
-}
-
-}  // namespace
 
 void Tally::add_launch(Process& process, GuardEvent event) {
   const Kernel& kernel = process.kernels[event.kernel_number];

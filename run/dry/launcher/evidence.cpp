@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/base/text.hpp"
 #include "core/base/try.hpp"
 #include "core/rules/codes.hpp"
 #include "core/rules/memory_account.hpp"
@@ -29,10 +30,6 @@ bool follows_from_code_alone(const Finding& finding) {
 bool follows_from_size_of_work(const Finding& finding) {
   return is(finding, FindingKind::kGrid) || is(finding, FindingKind::kGlobalMemory) ||
          is(finding, FindingKind::kCooperative);
-}
-
-void add_once(std::vector<std::string>& texts, const std::string& text) {
-  if (std::ranges::count(texts, text) == 0) texts.push_back(text);
 }
 
 std::string_view last_line(std::string_view output) {

@@ -26,6 +26,8 @@ std::string_view adaptation_text(Adaptation adaptation) {
       return "the program asked for its GPU's limits";
     case Adaptation::kCompiledAtRunTime:
       return "the kernel was compiled at run time for that GPU";
+    case Adaptation::kAskedModel:
+      return "the program asked for its GPU's name, or used NVML or nvidia-smi";
     case Adaptation::kNvidiaLibrary:
       break;
   }
@@ -35,10 +37,14 @@ std::string_view adaptation_text(Adaptation adaptation) {
 std::optional<Adaptation> adaptation_for(const SeenOn& seen, const Profile& gpu) {
   const bool same_architecture =
       seen.compute_capability && seen.compute_capability == gpu.compute_capability;
+  // Cards of one architecture still differ in their limits and names.
+  const bool same_model = seen.gpu == gpu.name;
   for (const Adaptation adaptation : seen.adapted) {
-    // Cards of one architecture still differ in their limits.
-    if (adaptation == Adaptation::kAskedLimits ? seen.gpu != gpu.name : !same_architecture)
-      return adaptation;
+    const bool same_answer = adaptation == Adaptation::kAskedLimits ? same_model
+                             : adaptation == Adaptation::kAskedModel
+                                 ? same_model && same_architecture
+                                 : same_architecture;
+    if (!same_answer) return adaptation;
   }
   return std::nullopt;
 }

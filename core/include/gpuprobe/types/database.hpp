@@ -124,8 +124,10 @@ struct RemoveRequest {
   // A GPU's name or UUID, a program's name, or a build as "app@1a2b3c4d5e6f".
   std::string name;
   std::string author;
+  // Keeps this many of the program's newest builds, and its launches.
+  std::optional<Count> keep;
 };
-GPUPROBE_FIELDS(RemoveRequest, name, author)
+GPUPROBE_FIELDS(RemoveRequest, name, author, keep)
 
 struct Build {
   // "app@1a2b3c4d5e6f", as requests and answers name it.

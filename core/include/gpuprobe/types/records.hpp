@@ -112,8 +112,11 @@ struct PutRequest {
   std::vector<std::string> remove;
   // Who writes. A daemon that knows its caller's user takes that name instead.
   std::string author;
+  // The kernels and builds are stored only because a run saw them, so the store may drop them once
+  // it has many newer ones.
+  bool from_run = false;
 };
-GPUPROBE_FIELDS(PutRequest, records, remove, author)
+GPUPROBE_FIELDS(PutRequest, records, remove, author, from_run)
 
 struct ListResponse {
   std::vector<Record> records;

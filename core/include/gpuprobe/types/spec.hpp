@@ -25,8 +25,10 @@ struct SpecKernel {
   std::optional<std::string> launch_bounds;
   // The kernel as compiled for each target, if it was read from a file.
   std::vector<Kernel> images;
+  // A hash of the source that the kernel is compiled from, if the spec names one.
+  std::optional<std::string> source_hash;
 };
-GPUPROBE_FIELDS(SpecKernel, registers, static_shared, stack, launch_bounds, images)
+GPUPROBE_FIELDS(SpecKernel, registers, static_shared, stack, launch_bounds, images, source_hash)
 
 // Its texts are expressions in the parameters. Dimensions have up to three.
 struct SpecLaunch {

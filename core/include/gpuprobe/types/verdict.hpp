@@ -29,9 +29,16 @@ GPUPROBE_FIELDS(ProgramMemory, allocated, small_allocations, module_globals, sta
                 calls_printf, calls_malloc, reclaimable)
 
 // A sign that a program may choose its kernels or launches by the GPU that it finds.
-enum class Adaptation { kAskedArchitecture, kAskedLimits, kCompiledAtRunTime, kNvidiaLibrary };
+enum class Adaptation {
+  kAskedArchitecture,
+  kAskedLimits,
+  kCompiledAtRunTime,
+  kNvidiaLibrary,
+  kAskedModel
+};
 constexpr auto words_of(Adaptation) {
-  return std::array{"asked-architecture", "asked-limits", "compiled-at-run-time", "nvidia-library"};
+  return std::array{"asked-architecture", "asked-limits", "compiled-at-run-time", "nvidia-library",
+                    "asked-model"};
 }
 
 // The GPU on which a running program made a launch.

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "core/base/try.hpp"
 #include "io/spawn.hpp"
 
 namespace gpuprobe {
@@ -29,6 +30,17 @@ bool read_some(Descriptor& stream, std::string& text, std::size_t kept) {
   text.append(buffer.data(), count);
   if (text.size() > 2 * kept) text.erase(0, text.size() - kept);
   return true;
+}
+
+// posix_spawn can change folder only from glibc 2.29. The tuner has one thread, so it steps in and
+// out.
+Result<pid_t> spawn_in(const std::string& folder, const Spawn& setup) {
+  if (folder.empty()) return spawn(setup);
+  const Descriptor here(open(".", O_PATH | O_CLOEXEC));
+  if (!here || chdir(folder.c_str()) != 0) return system_error(folder);
+  Result<pid_t> child = spawn(setup);
+  if (fchdir(here.get()) != 0) return system_error("cannot return to the working folder");
+  return child;
 }
 
 }  // namespace
@@ -58,11 +70,11 @@ Result<Child> Child::start(const Setup& setup) {
   }
   if (!setup.input.empty()) theirs[0] = Descriptor(open(setup.input.c_str(), O_RDONLY | O_CLOEXEC));
   if (!theirs[0]) return system_error(setup.input);
-  child.pid_ = GPUPROBE_TRY(spawn({.command = setup.command,
-                                   .folder = setup.folder,
-                                   .variables = setup.variables,
-                                   .streams = {theirs[0].get(), theirs[1].get(), theirs[2].get()},
-                                   .leads = POSIX_SPAWN_SETPGROUP}));
+  child.pid_ = GPUPROBE_TRY(
+      spawn_in(setup.folder, {.command = setup.command,
+                              .variables = setup.variables,
+                              .streams = {theirs[0].get(), theirs[1].get(), theirs[2].get()},
+                              .leads = POSIX_SPAWN_SETPGROUP}));
   return child;
 }
 

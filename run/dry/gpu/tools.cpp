@@ -1,7 +1,9 @@
 #include "run/dry/gpu/tools.hpp"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 
+#include "core/base/text.hpp"
 #include "io/file.hpp"
 #include "io/spawn.hpp"
 

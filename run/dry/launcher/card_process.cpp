@@ -1,8 +1,10 @@
 #include "run/dry/launcher/card_process.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "core/base/try.hpp"
 #include "io/json.hpp"
 #include "run/launcher/child.hpp"
 

@@ -7,7 +7,7 @@ if(GPUPROBE_NVCC)
   cmake_path(GET GPUPROBE_NVCC PARENT_PATH nvcc_folder)
   list(PREPEND cuda_hints ${nvcc_folder}/..)
 endif()
-find_path(GPUPROBE_CUDA_INCLUDE cuda.h HINTS ${cuda_hints} REQUIRED
+find_path(GPUPROBE_CUDA_INCLUDE cuda.h HINTS ${cuda_hints} REQUIRED NO_CMAKE_FIND_ROOT_PATH
           PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include)
 
 add_library(gpuprobe_cuda_headers INTERFACE)

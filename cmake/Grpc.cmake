@@ -31,3 +31,13 @@ else()
   target_link_libraries(gpuprobe_grpc_static INTERFACE
     "-Wl,--start-group ${group} -Wl,--end-group" ssl crypto z ${CMAKE_DL_LIBS})
 endif()
+
+# Makes `target` load gRPC only for a TCP address. `route` leads from its folder to the module's.
+function(gpuprobe_load_tcp_module target route)
+  set(source ${PROJECT_SOURCE_DIR}/client/tcp/load_module.cpp)
+  target_sources(${target} PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES
+    COMPILE_DEFINITIONS GPUPROBE_TCP_MODULE="${route}$<TARGET_FILE_NAME:gpuprobe_tcp>")
+  target_link_libraries(${target} PRIVATE gpuprobe_connect)
+  add_dependencies(${target} gpuprobe_tcp)
+endfunction()

@@ -2,11 +2,9 @@
 
 include(CMakePackageConfigHelpers)
 
-# The tarball and the wheel keep their copies of other projects' libraries here, where no other
-# program finds them by accident.
-set(GPUPROBE_PRIVATE_LIBDIR ${CMAKE_INSTALL_LIBDIR}/gpuprobe)
-
-# Unlike the newer RUNPATH, an RPATH also serves the libraries that those copies need in turn.
+# The tarball and the wheel keep their copies of other projects' libraries in lib/gpuprobe, where no
+# other program finds them by accident. Unlike the newer RUNPATH, an RPATH also serves the libraries
+# that those copies need in turn.
 function(gpuprobe_find_private_libraries target installed_in)
   file(RELATIVE_PATH route ${installed_in} ${CMAKE_INSTALL_FULL_LIBDIR}/gpuprobe)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${route})

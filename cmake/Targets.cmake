@@ -41,6 +41,19 @@ function(gpuprobe_library name)
   target_link_libraries(gpuprobe_${name} PUBLIC gpuprobe_settings ${arg_LINK})
 endfunction()
 
+# Links the C++ library statically, for a file that must load beside an older one, or without any.
+function(gpuprobe_link_own_cpp_library target)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
+                  OUTPUT_VARIABLE archive OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(EXISTS ${archive} AND NOT GPUPROBE_SANITIZE)
+    # A folder with only the archive in it, so that a dependency's own -lstdc++ finds that too.
+    set(folder ${PROJECT_BINARY_DIR}/CMakeFiles/own-cpp-library)
+    file(MAKE_DIRECTORY ${folder})
+    file(CREATE_LINK ${archive} ${folder}/libstdc++.a SYMBOLIC)
+    target_link_options(${target} PRIVATE -L${folder} -static-libstdc++ -static-libgcc)
+  endif()
+endfunction()
+
 # Writes generated/NAME.inc, which holds a text file as a C++ string literal.
 function(gpuprobe_embed_text name path)
   file(READ ${path} text)

@@ -1,9 +1,13 @@
 # libarchive.so loads libxml2 and ICU, which would cost every command milliseconds at start. The
 # static library gives just the readers that archive.cpp names, and nothing to other programs.
+set(archive_needs libnettle.a)
+if(GPUPROBE_CONDA_PREFIX)
+  set(archive_needs libiconv.so libcrypto.so)
+endif()
 set(archive_libraries)
-foreach(name archive bz2 lzma nettle z)
-  find_library(GPUPROBE_STATIC_${name} lib${name}.a)
-  list(APPEND archive_libraries ${GPUPROBE_STATIC_${name}})
+foreach(file libarchive.a libbz2.a liblzma.a ${archive_needs} libz.a)
+  find_library(GPUPROBE_FILE_${file} ${file})
+  list(APPEND archive_libraries ${GPUPROBE_FILE_${file}})
 endforeach()
 if(archive_libraries MATCHES NOTFOUND)
   set(archive_libraries archive z)

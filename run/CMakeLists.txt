@@ -14,13 +14,7 @@ gpuprobe_library(launcher SOURCES launcher/*.cpp LINK gpuprobe_run_report gpupro
 function(gpuprobe_injected_library target exports)
   target_link_options(${target} PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports} LINKER:-z,nodelete LINKER:-z,now)
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
-                  OUTPUT_VARIABLE static_library OUTPUT_STRIP_TRAILING_WHITESPACE)
-  if(EXISTS ${static_library} AND NOT GPUPROBE_SANITIZE)
-    # A folder with only the archive in it, so that a dependency's own -lstdc++ finds that too.
-    file(CREATE_LINK ${static_library} ${CMAKE_CURRENT_BINARY_DIR}/libstdc++.a SYMBOLIC)
-    target_link_options(${target} PRIVATE -L${CMAKE_CURRENT_BINARY_DIR} -static-libstdc++ -static-libgcc)
-  endif()
+  gpuprobe_link_own_cpp_library(${target})
   install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()
 

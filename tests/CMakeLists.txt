@@ -24,6 +24,10 @@ function(gpuprobe_test name)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+if(CMAKE_CROSSCOMPILING)
+  # These build programs with this machine's compiler, or load ours into its Python.
+  list(FILTER suites EXCLUDE REGEX "/(bench|gpu|install|manual|python)/CMakeLists.txt$")
+endif()
 foreach(suite ${suites})
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})

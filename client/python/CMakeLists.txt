@@ -15,8 +15,5 @@ target_link_options(gpuprobe_python PRIVATE
 set_target_properties(gpuprobe_python PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-# A conda Python loads its own C++ library, which may be older than ours. The guard has the same
-# need, and its options link ours statically.
-get_target_property(options gpuprobe_guard LINK_OPTIONS)
-list(FILTER options INCLUDE REGEX "^-(L|static-)")
-target_link_options(gpuprobe_python PRIVATE ${options})
+# A conda Python loads its own C++ library, which may be older than ours.
+gpuprobe_link_own_cpp_library(gpuprobe_python)

@@ -5,4 +5,6 @@ add_executable(c_client c_client.c)
 target_link_libraries(c_client PRIVATE gpuprobe::offline stand_in_driver gpuprobe_cuda_headers)
 set_target_properties(c_client PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-gpuprobe_pytest(OtherHeadersGetAClearError test_other_headers.py)
+if(NOT CMAKE_CROSSCOMPILING)
+  gpuprobe_pytest(OtherHeadersGetAClearError test_other_headers.py)
+endif()

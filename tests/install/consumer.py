@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import Word, run
 
-C_AND_CPP_RUNTIME = {"libc", "libm", "libgcc_s", "libstdc++"}
+C_AND_CPP_RUNTIME = {"libc", "libm", "libdl", "libpthread", "librt", "libgcc_s", "libstdc++"}
 WITHOUT_NVCC = "-DCMAKE_CUDA_COMPILER=NOTFOUND"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from consumer import C_AND_CPP_RUNTIME, WITHOUT_NVCC, assert_judges_launches, build, needed_by
-from harness import BUILD, CUBIN, SOURCE, package, run, serving, tool
+from harness import BUILD, CUBIN, PORTABLE_BUILD, SOURCE, package, run, serving, tool
 
 
 def dpkg(root: Path, *arguments: str | Path) -> None:
@@ -72,6 +72,8 @@ def test_pkg_config_links_either_library(prefix: Path, home: Path) -> None:
 
     source = prefix / "share/gpuprobe/examples/will_it_run.cpp"
     run("c++", "-std=c++17", "-c", source, "-o", home / "main.o", *flags("--cflags", "gpuprobe"))
+    run("c++", home / "main.o", "-o", home / "plain", f"-L{folder.parent}", "-lgpuprobe")
+    assert_judges_launches(home / "plain", LD_LIBRARY_PATH=folder.parent)
     for library in ("gpuprobe", "gpuprobe_offline"):
         run("c++", home / "main.o", "-o", home / library, *flags("--libs", library))
         assert_judges_launches(home / library, LD_LIBRARY_PATH=folder.parent)
@@ -118,11 +120,36 @@ def test_the_manuals_cmake_lines_link_and_check_a_program(from_tarball: Path, ho
     assert "gpuprobe.app" in run("ctest", "--test-dir", home / "build").stdout
 
 
-def test_the_tarball_needs_only_openssl_and_zlib_from_the_machine(from_tarball: Path) -> None:
+def test_the_tarball_needs_little_from_the_machine(from_tarball: Path) -> None:
+    allowed = {"libc", "libm", "libdl", "librt", "libpthread", "libresolv", "libgcc_s"}
+    if PORTABLE_BUILD == BUILD:
+        allowed |= {"libstdc++", "libssl", "libcrypto", "libz"}
     for binary in [*from_tarball.glob("bin/*"), *from_tarball.glob("lib*/**/libgpuprobe*.so")]:
         lines = [line.split() for line in run("ldd", binary).stdout.splitlines() if "=>" in line]
         outside = {name.split(".so")[0] for name, _, at, *_ in lines if str(from_tarball) not in at}
-        assert outside <= C_AND_CPP_RUNTIME | {"libssl", "libcrypto", "libz", "libresolv"}
+        assert outside <= allowed
+
+
+def test_no_bundled_library_looks_in_the_builders_folders(from_tarball: Path) -> None:
+    for library in from_tarball.glob("lib*/**/gpuprobe/*.so*"):
+        assert b"/gpuprobe/manylinux" not in library.read_bytes(), library
+
+
+def test_the_notices_cover_what_is_compiled_in_and_what_is_bundled(
+    prefix: Path, from_tarball: Path
+) -> None:
+    notices = prefix / "share/doc/gpuprobe/third-party"
+    names = (
+        "abs archive boost cli11 grpc inter lz4 preact protobuf protozero rapidjson stdc toml zstd"
+    )
+    bundled = " krb5 ldap nghttp2 pq sqlite" if prefix == from_tarball else ""
+    for name in (names + bundled).split():
+        texts = [
+            file.read_text(errors="replace")
+            for file in notices.glob(f"*{name}*/**/*")
+            if file.is_file()
+        ]
+        assert re.search("copyright|licen[cs]e|public domain", "".join(texts), re.I), name
 
 
 def test_the_offline_library_needs_only_the_c_and_cpp_runtime(prefix: Path) -> None:

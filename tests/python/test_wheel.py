@@ -8,15 +8,16 @@ import os
 import sys
 from pathlib import Path
 
-from harness import BUILD, package, run
+from harness import BUILD, PORTABLE_BUILD, package, run
 
 
 def test_the_installed_wheel_passes_its_suites(home: Path) -> None:
     wheel = package("wheel", home)
-    assert "-cp310-abi3-linux_" in wheel.name
+    assert f"-cp310-abi3-{'linux' if PORTABLE_BUILD == BUILD else 'manylinux_2_28'}_" in wheel.name
     site = home / "site"
     run(sys.executable, "-m", "pip", "install", "--no-index", "--target", site, wheel)
     assert run(site / "bin/gpuprobe", "--version", PYTHONPATH=site).stdout.startswith("gpuprobe ")
+    assert any((site / "gpuprobe/_prefix/share/doc/gpuprobe/third-party").glob("*sqlite*/*"))
 
     suites = Path(__file__).parent / "installed"
     pytest = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "harness"]

@@ -13,6 +13,8 @@ import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.pop("GPUPROBE_BUILD", SOURCE / "build"))
+# Where the tarball and the wheel come from. `scripts/test --manylinux` sets it.
+PORTABLE_BUILD = Path(os.environ.pop("GPUPROBE_PORTABLE_BUILD", BUILD))
 CUBIN = BUILD / "test-kernels/h100.cubin"
 HVM = SOURCE / "examples/hvm.toml"
 
@@ -41,7 +43,8 @@ def tool(name: str) -> str:
 
 
 def package(kind: str, folder: Path) -> Path:
-    made = run(SOURCE / "scripts/package", kind, GPUPROBE_BUILD=BUILD, GPUPROBE_PACKAGES=folder)
+    build = BUILD if kind == "deb" else PORTABLE_BUILD
+    made = run(SOURCE / "scripts/package", kind, GPUPROBE_BUILD=build, GPUPROBE_PACKAGES=folder)
     return Path(made.stdout.strip())
 
 

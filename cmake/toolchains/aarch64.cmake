@@ -1,0 +1,13 @@
+# Builds for 64-bit Arm, with the compiler and libraries from install_aarch64 in scripts/setup.
+# The kernel hands Arm programs to qemu-user, so the build and the tests run them like any other.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
+set(CMAKE_CROSSCOMPILING_EMULATOR env)
+set(ENV{PKG_CONFIG_LIBDIR} /usr/lib/aarch64-linux-gnu/pkgconfig:/usr/share/pkgconfig)
+
+# A cross compiler finds mold only in this folder.
+add_link_options(-B/usr/libexec/mold)
+# libpq's development package installs for one architecture at a time. Its headers serve both.
+set(PostgreSQL_LIBRARY /usr/lib/aarch64-linux-gnu/libpq.so.5 CACHE FILEPATH "")

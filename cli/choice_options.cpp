@@ -32,9 +32,14 @@ Result<std::vector<Profile>> every_variant(Session& session, const std::vector<G
 }
 
 void ChoiceOptions::declare(Options& options) {
-  options.text("NAME", "NAME", subject_, "A stored spec, or any file that `check` reads").required =
-      true;
+  options
+      .text("NAME", "NAME", subject_,
+            "A stored spec, any file that `check` reads, or with --stored a kernel")
+      .required = true;
   options.texts("VALUES", "VALUES", rest_, "NAME=VALUE for a spec; the kernel's name for a file");
+  options.flag("--stored", stored_, "NAME is a kernel in the database, and not a file");
+  options.text("--build", "BUILD", build_,
+               "With --stored: take it from this build, or this program's current one");
   options.dimensions("--block", block_, "The kernel's block");
   options.size("--shared", shared_, "The kernel's dynamic shared memory");
   options.dimensions("--elements", elements_,
@@ -52,21 +57,23 @@ Result<int> ChoiceOptions::send(Session& session, std::string_view done) const {
   if (elements_) request.elements = volume(*elements_);
   std::string name = subject_;
   std::vector<Kernel> program;
-  if (block_) {
+  if (stored_) {
+    request.kernel = subject_;
+    request.build = build_;
+  } else if (block_) {
     if (rest_.size() > 1) return invalid("--block takes a file and one kernel's name");
     program = GPUPROBE_TRY(read_kernels(subject_, {.traits = true}));
     const KernelIndex index(program);
     for (const Kernel* image : *GPUPROBE_TRY(index.find(rest_.empty() ? "*" : rest_[0])))
       request.kernels.push_back(*image);
     name = short_name(request.kernels.front());
-    request.values = values_of(*block_);
-    if (shared_) request.values["dynamic_shared"] = *shared_;
   } else {
     request.spec = subject_;
-    request.values = GPUPROBE_TRY(parse_values(rest_));
   }
+  request.values = block_ ? values_of(*block_) : GPUPROBE_TRY(parse_values(rest_));
+  if (shared_) request.values["dynamic_shared"] = *shared_;
   const PutResponse response = GPUPROBE_TRY(session.call(request));
-  if (block_) GPUPROBE_TRY(store_build(session, subject_, program));
+  if (!program.empty()) GPUPROBE_TRY(store_build(session, subject_, program));
   return report_write(
       session, response,
       cat(done, ' ', to_text(request.values), " for ", name, " on ", names_text(gpus)));
@@ -74,6 +81,9 @@ Result<int> ChoiceOptions::send(Session& session, std::string_view done) const {
 
 Result<int> ChoiceOptions::store(Session& session, ChoiceKind kind) const {
   const bool has_values = !rest_.empty() && rest_[0].find('=') != std::string::npos;
+  if (build_ && !stored_) return invalid("--build goes with --stored");
+  if (stored_ && (!block_ || !rest_.empty()))
+    return invalid("--stored takes one kernel's name and --block");
   if (has_values == block_.has_value() || (shared_ && !block_)) {
     return invalid("give a spec and NAME=VALUE pairs, or a file, a kernel and --block");
   }

@@ -12,7 +12,7 @@ Result<std::vector<Profile>> every_variant(Session& session, const std::vector<G
 std::string names_text(std::span<const Profile> gpus);
 
 // The arguments of `params pin` and `params ban`: values for a stored spec, or a block for a
-// kernel in a file.
+// kernel that is in a file or stored.
 class ChoiceOptions {
  public:
   void declare(Options& options);
@@ -28,6 +28,8 @@ class ChoiceOptions {
   std::optional<Dim3> block_;
   std::optional<Bytes> shared_;
   std::optional<Dim3> elements_;
+  bool stored_ = false;
+  std::optional<std::string> build_;
   std::string note_;
   GpuOption gpus_;
 };

@@ -18,7 +18,7 @@ class Reader {
     open_.reserve(4);
   }
 
-  const std::string& problem() const { return problem_; }
+  const Error& problem() const { return problem_; }
   bool is_full() const { return allocated_ > limit_; }
 
   bool null() {
@@ -172,11 +172,18 @@ class Reader {
 
   bool fail(std::string_view message) {
     std::string path;
+    std::size_t field_begin = 0;
+    std::size_t field_end = 0;
     for (const Open& parent : open_) {
       if (parent.shape->kind == Shape::kList) path += cat('[', parent.seen - 1, ']');
-      if (!parent.field.empty()) path += cat(path.empty() ? "" : ".", parent.field);
+      if (parent.field.empty()) continue;
+      path += cat(path.empty() ? "" : ".", parent.field);
+      field_end = path.size();
+      field_begin = field_end - parent.field.size();
     }
-    problem_ = cat(path, path.empty() ? "" : ": ", message);
+    problem_ = {is_full() ? ErrorKind::kTooLarge : ErrorKind::kInvalid,
+                cat(path, path.empty() ? "" : ": ", message), static_cast<unsigned>(field_begin),
+                static_cast<unsigned>(field_end)};
     return false;
   }
 
@@ -184,7 +191,7 @@ class Reader {
   Bytes limit_;
   Bytes allocated_ = 0;
   std::vector<Open> open_;
-  std::string problem_;
+  Error problem_;
 };
 
 }  // namespace
@@ -192,7 +199,7 @@ class Reader {
 Result<> read_json(std::string_view text, const Shape& shape, void* value, Bytes most_memory) {
   Reader reader(shape, value, decoding_limit(text.size(), most_memory));
   if (GPUPROBE_TRY(parse_json(text, reader))) return {};
-  return reader.is_full() ? too_large(reader.problem()) : invalid(reader.problem());
+  return reader.problem();
 }
 
 }  // namespace gpuprobe

@@ -18,7 +18,7 @@ const Field& body_field(RecordKind kind) {
 
 Count count_bodies(const Record& record) {
   return !!record.device + !!record.kernel + !!record.binary + !!record.spec + !!record.choice +
-         !!record.launch;
+         !!record.launch + !!record.run;
 }
 
 RecordKind kind_of(const Record& record) {
@@ -26,6 +26,7 @@ RecordKind kind_of(const Record& record) {
   if (record.kernel) return RecordKind::kKernel;
   if (record.binary) return RecordKind::kBinary;
   if (record.spec) return RecordKind::kSpec;
+  if (record.run) return RecordKind::kRun;
   return record.choice ? RecordKind::kChoice : RecordKind::kLaunch;
 }
 
@@ -47,6 +48,7 @@ Result<> read_body(std::string_view json, RecordKind kind, Record& record) {
   record.spec.reset();
   record.choice.reset();
   record.launch.reset();
+  record.run.reset();
   record.unknown_fields = std::move(aside.fields);
   return read_json(aside.known, *field.shape, field.locate(&record));
 }

@@ -24,6 +24,7 @@ std::string describe_body(const Record& record) {
   if (record.device) return cat("the GPU ", record.device->name);
   if (record.kernel)
     return cat("the kernel ", short_name(*record.kernel), ' ', record.kernel->arch);
+  if (record.run) return cat("a run of ", record.run->program, " on ", record.run->gpu);
   const SeenLaunch& seen = record.launch.value();
   return cat("a launch of ", seen.launch.kernel, " by ", seen.program);
 }

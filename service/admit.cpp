@@ -34,7 +34,7 @@ Result<> admit_choice(Choice& choice) {
     if (std::find(kNames.begin(), kNames.end(), name) == kNames.end()) {
       return invalid("a kernel has no value named ", quoted(name), did_you_mean(name, kNames));
     }
-    if (value < 0) return invalid(name, " is negative");
+    if (value < 0) return invalid_field(name, " is negative");
   }
   if (!choice.values.contains("block")) return invalid("a kernel's choice needs a block");
   return {};
@@ -72,6 +72,8 @@ Result<> admit_body(Record& record) {
     return validate(*record.kernel);
   }
   if (record.binary && record.binary->id.empty()) return invalid("a binary needs an id");
+  if (record.run && (record.run->program.empty() || record.run->gpu.empty()))
+    return invalid("a run needs a program and a GPU");
   if (record.launch) return validate(record.launch->launch);
   return record.choice ? admit_choice(*record.choice) : Result<>{};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "core/base/try.hpp"
 #include "core/kernel/build.hpp"
@@ -55,6 +56,33 @@ Result<std::vector<RecordHead>> builds_named(std::span<const RecordHead> builds,
   if (!found.empty()) return found;
   return not_found("no program or build named ", quoted(name), " is stored",
                    did_you_mean(name, std::vector(programs.begin(), programs.end())));
+}
+
+Result<std::vector<Kernel>> images_in(const Call& call, const Binary& build) {
+  constexpr std::size_t kIdsAtOnce = 500;
+  std::unordered_map<std::string, Kernel> by_id;
+  for (std::size_t first = 0; first < build.kernels.size(); first += kIdsAtOnce) {
+    Query query;
+    for (std::size_t i = first; i < std::min(first + kIdsAtOnce, build.kernels.size()); ++i) {
+      if (!by_id.contains(build.kernels[i])) query.keys.push_back("kernel/" + build.kernels[i]);
+    }
+    if (query.keys.empty()) continue;
+    for (Record& record : GPUPROBE_TRY(call.find(std::move(query)))) {
+      if (!record.kernel) continue;
+      Kernel& kept = by_id[record.kernel->id];
+      kept = *std::move(record.kernel);
+    }
+  }
+  std::vector<Kernel> images;
+  images.reserve(build.kernels.size());
+  for_each_kernel(build, [&](const std::string& id, const Kernel* place) {
+    if (const auto kept = by_id.find(id); kept != by_id.end())
+      images.push_back(place == nullptr ? kept->second : placed(kept->second, *place));
+  });
+  // A total of only some would pass for the whole build's.
+  if (images.size() == build.kernels.size()) return images;
+  return not_found("some kernels of ", quoted(build_name(build)),
+                   " have been deleted from the store; store its file again");
 }
 
 Result<std::vector<StoredKernel>> StoredKernels::find(std::span<const std::string> names) {

@@ -20,6 +20,9 @@ Result<std::vector<RecordHead>> stored_builds(const Call& call);
 Result<std::vector<RecordHead>> builds_named(std::span<const RecordHead> builds,
                                              const std::string& name);
 
+// Every image of every kernel in a build, in the order of its file.
+Result<std::vector<Kernel>> images_in(const Call& call, const Binary& build);
+
 // Looks up kernels in the store for one request. What it returns lasts as long as it does.
 class StoredKernels {
  public:

@@ -109,7 +109,7 @@ class CommandRunner : public Runner {
 
   // The time is that of the spec's kernel, or of all kernels if the spec names no file.
   Result<Measurement> time_program(const Values& values) {
-    const ProgramRun run = GPUPROBE_TRY(
+    const TimedRun run = GPUPROBE_TRY(
         program_.run({.command = job_.command}, {.spec = job_.spec, .values = values}));
     const auto asked = std::ranges::find_if(
         run.notes, [](const TrialNote& note) { return note.values && note.gpu; });

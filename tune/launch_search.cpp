@@ -95,7 +95,7 @@ std::optional<Dim3> LaunchSearch::next() {
   return candidate ? std::optional(blocks_[*candidate]) : std::nullopt;
 }
 
-void LaunchSearch::report_time(const ProgramRun& run, std::optional<Dim3> ordered) {
+void LaunchSearch::report_time(const TimedRun& run, std::optional<Dim3> ordered) {
   if (!obstacle_.empty()) return;
   std::vector<const ServedLaunch*> own;
   bool has_other_groups = false;

@@ -26,7 +26,7 @@ class LaunchSearch {
   // Absent once the winner is sure.
   std::optional<Dim3> next();
   // Takes the time of a run that succeeded, for the block that the group had in it.
-  void report_time(const ProgramRun& run, std::optional<Dim3> ordered);
+  void report_time(const TimedRun& run, std::optional<Dim3> ordered);
   void report_failure(const Dim3& block, std::string failure);
 
   void add_results(PutRequest& request) const;

@@ -25,7 +25,7 @@ Result<std::vector<TrialNote>> read_notes(const std::string& path) {
 
 }  // namespace
 
-Result<ProgramRun> TunedProgram::run(Child::Setup setup, const TrialOrders& orders) {
+Result<TimedRun> TunedProgram::run(Child::Setup setup, const TrialOrders& orders) {
   Mailbox mailbox;
   const auto variables = GPUPROBE_TRY(inject_guard(mailbox, {.time_kernels = true}));
   const std::string notes_path = cat(mailbox.folder(), kTrialNotesFile);
@@ -41,7 +41,7 @@ Result<ProgramRun> TunedProgram::run(Child::Setup setup, const TrialOrders& orde
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
   if (ending.could_not_start) return invalid("the command did not start: ", ending.failure.value());
   const GuardedRun guarded = mailbox.finish(0);
-  ProgramRun run{ending.failure, GPUPROBE_TRY(read_notes(notes_path)), guarded.tally.times()};
+  TimedRun run{ending.failure, GPUPROBE_TRY(read_notes(notes_path)), guarded.tally.times()};
   if (run.failure) return run;
   if (!guarded.summary.not_guarded.empty() && run.times.empty())
     return unavailable("the program's kernels cannot be timed: ", guarded.summary.not_guarded[0]);

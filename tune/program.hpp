@@ -7,7 +7,7 @@
 namespace gpuprobe {
 
 // One run of the user's program.
-struct ProgramRun {
+struct TimedRun {
   // How it crashed, hung or was refused a launch, or what the user's check said.
   std::optional<std::string> failure;
   std::vector<TrialNote> notes;
@@ -23,7 +23,7 @@ class TunedProgram {
       : check_(std::move(check)), timeout_seconds_(timeout_seconds) {}
 
   // An Error says nothing of the candidates: the program cannot be started or timed at all.
-  Result<ProgramRun> run(Child::Setup setup, const TrialOrders& orders);
+  Result<TimedRun> run(Child::Setup setup, const TrialOrders& orders);
 
  private:
   std::string check_;

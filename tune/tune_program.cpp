@@ -22,7 +22,7 @@ class ProgramTuning {
         GPUPROBE_TRY(api_.call(ListRequest{.kind = RecordKind::kSpec, .page_size = 1})).store;
     catch_interruptions();
     options_.progress(cat("[1/", options_.budget, "] the program as it is"));
-    const ProgramRun first = GPUPROBE_TRY(run({}));
+    const TimedRun first = GPUPROBE_TRY(run({}));
     if (first.failure) return invalid("the program fails before any tuning: ", *first.failure);
     GPUPROBE_TRY(start_searches(first));
 
@@ -56,7 +56,7 @@ class ProgramTuning {
     Dim3 block;
   };
 
-  Result<ProgramRun> run(std::span<const Candidate> candidates) {
+  Result<TimedRun> run(std::span<const Candidate> candidates) {
     TrialOrders orders;
     for (const auto& [search, block] : candidates)
       orders.blocks.push_back({search->group(), block});
@@ -64,7 +64,7 @@ class ProgramTuning {
     return program_.run(setup_, orders);
   }
 
-  Result<> start_searches(const ProgramRun& first) {
+  Result<> start_searches(const TimedRun& first) {
     std::map<std::string, const Kernel*> kernels;
     std::map<std::string, const Profile*> gpus;
     std::vector<std::vector<ServedLaunch>> groups;
@@ -97,14 +97,14 @@ class ProgramTuning {
 
   // After a failure, each half runs with the other kernels as they were, until one is to blame.
   Result<> try_candidates(std::span<const Candidate> candidates, bool has_failed) {
-    const ProgramRun outcome = GPUPROBE_TRY(run(candidates));
+    const TimedRun outcome = GPUPROBE_TRY(run(candidates));
     if (!outcome.failure) {
       for (const auto& [search, block] : candidates) search->report_time(outcome, block);
       return {};
     }
     if (!has_failed) {
       options_.progress(cat("the run failed (", *outcome.failure, "); looking for the cause"));
-      const ProgramRun control = GPUPROBE_TRY(run({}));
+      const TimedRun control = GPUPROBE_TRY(run({}));
       if (control.failure)
         return invalid("the program now fails without any candidate, so nothing is stored: ",
                        *control.failure);

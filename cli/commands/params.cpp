@@ -89,7 +89,8 @@ const bool kParamsRegistered[] = {
     register_command<ChoiceCommand<ChoiceKind::kPinned>>(
         {"params pin", 34, "Fix the values of a spec, or a kernel's launch, for a GPU",
          "gpuprobe params pin hvm.evaluator L=2048 G=2**28 --gpu \"1080 ti\"\n"
-         "gpuprobe params pin ./app reduce --block 128 --shared 4K --gpu sm_86"}),
+         "gpuprobe params pin ./app reduce --block 128 --shared 4K --gpu sm_86\n"
+         "gpuprobe params pin --stored reduce --build app --block 128"}),
     register_command<ChoiceCommand<ChoiceKind::kBad>>(
         {"params ban", 35, "Mark values as bad, so that they are never served",
          "gpuprobe params ban hvm.evaluator L=8192 --gpu sm_86 --note \"wrong results\"\n"

@@ -15,6 +15,8 @@ std::string render_programs(const ProgramsResponse& stored) {
                "; store one with gpuprobe inspect FILE --store.\n");
   Table table({"BUILD", "STATE", "IMAGES", "TARGETS", "STORED (UTC)", "BY"});
   for (const Program& program : stored.programs) {
+    if (program.builds.empty())
+      table.add({program.name, "no build", "", "", time_of_day_text(program.written_at), ""});
     for (const Build& build : program.builds) {
       table.add({build.name, &build == program.builds.data() ? "current" : "earlier",
                  cat(build.kernel_images), join(build.images, " "),

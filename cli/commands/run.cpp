@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/run/dry_command.hpp"
 #include "cli/run/keep.hpp"
+#include "cli/run/store_runs.hpp"
 #include "core/base/try.hpp"
 #include "core/rules/memory_account.hpp"
 #include "io/file.hpp"
@@ -92,7 +93,11 @@ class RunCommand : public Command {
     const bool records = request_.record && summary.processes > 0;
     const Result<> recorded =
         records ? write_file(*request_.record, launch_lines(run)) : Result<>{};
-    if (const Result<> stored = store_launches(session, run.tally, request_.command[0]); !stored) {
+    const bool in_doubt = settings_.as && memory_may_not_fit(*settings_.as, run.tally);
+    std::vector<std::string> doubts;
+    if (in_doubt) doubts.emplace_back("the program may not fit in the card's memory");
+    if (const Result<> stored = store_run(session, request_.command, run, settings_, doubts);
+        !stored) {
       session.tell(cat("the launches were not stored: ", stored.error().message));
     }
     if (request_.record && summary.unrecorded > 0) {
@@ -108,7 +113,6 @@ class RunCommand : public Command {
     repeat_signal_of(run.wait_status);
     const bool errors = std::ranges::any_of(summary.findings, &Report::is_error);
     const int status = exit_code_of(run.wait_status);
-    const bool in_doubt = settings_.as && memory_may_not_fit(*settings_.as, run.tally);
     return status == 0 && request_.strict && (errors || in_doubt) ? kExitFindings : status;
   }
 

@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/run/dry_report.hpp"
 #include "cli/run/keep.hpp"
+#include "cli/run/store_runs.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/toolkit.hpp"
 #include "io/file.hpp"
@@ -36,16 +37,6 @@ Result<> record_cards(const std::string& path, std::span<const CardRun> cards) {
     if (written.insert(card.run.get()).second) lines += launch_lines(*card.run);
   }
   return write_file(path, lines);
-}
-
-// An undecided run is left out, since its refusals may follow from made-up values.
-Result<> store_cards(Session& session, std::span<const CardRun> cards, const std::string& command) {
-  std::set<const GuardedRun*> stored;
-  for (const CardRun& card : cards) {
-    if (stored.insert(card.run.get()).second && card.doubts.empty())
-      GPUPROBE_TRY(store_launches(session, card.run->tally, command));
-  }
-  return {};
 }
 
 }  // namespace
@@ -100,12 +91,14 @@ Result<int> DryCommand::run(Session& session, const RunRequest& request) const {
       session.tell(cat('[', ended, '/', options.gpus.size(), "] ", card.gpu.name, ": ",
                        name_of(card.verdict)));
   }));
+  // What a baseline accepts is still true of the program, so it is stored.
+  const std::vector<CardRun> as_found = cards;
   bool failed = false;
   for (CardRun& card : cards) failed |= remove_accepted(card, accepted, request.strict);
 
   // The report comes first, so that a file that cannot be written does not lose it.
   std::fputs((session.json ? dry_json(cards) + '\n' : dry_text(cards)).c_str(), stderr);
-  if (const Result<> stored = store_cards(session, cards, request.command[0]); !stored)
+  if (const Result<> stored = store_dry_runs(session, request.command, as_found); !stored)
     session.tell(cat("the launches were not stored: ", stored.error().message));
   if (request.record) GPUPROBE_TRY(record_cards(*request.record, cards));
   if (sarif_ == kStandardOutput) {

@@ -18,6 +18,11 @@ template <class... Parts>
 Error invalid(const Parts&... parts) {
   return {ErrorKind::kInvalid, cat(parts...)};
 }
+// The message is the field's name, and then the parts. A form can then mark that field.
+template <class... Parts>
+Error invalid_field(std::string_view field, const Parts&... parts) {
+  return {ErrorKind::kInvalid, cat(field, parts...), 0, static_cast<unsigned>(field.size())};
+}
 template <class... Parts>
 Error not_found(const Parts&... parts) {
   return {ErrorKind::kNotFound, cat(parts...)};
@@ -39,7 +44,10 @@ Error unavailable(const Parts&... parts) {
 template <class T>
 Result<T> at(std::string_view place, Result<T> result) {
   if (result) return result;
-  return Error{result.error().kind, cat(place, ": ", result.error().message)};
+  const Error& error = result.error();
+  const unsigned shift = error.field_end == 0 ? 0 : static_cast<unsigned>(place.size()) + 2;
+  return Error{error.kind, cat(place, ": ", error.message), error.field_begin + shift,
+               error.field_end + shift};
 }
 
 }  // namespace gpuprobe

@@ -132,7 +132,7 @@ CheckResult check_images(const Profile& gpu, Images images, const Launch& launch
 }
 
 #define GPUPROBE_NOT_NEGATIVE(owner, field) \
-  if (negative((owner).field)) return invalid(#field " is negative")
+  if (negative((owner).field)) return invalid_field(#field, " is negative")
 
 Result<> validate(const ProgramMemory& memory) {
   GPUPROBE_NOT_NEGATIVE(memory, allocated);
@@ -152,8 +152,8 @@ Result<> validate(const Launch& launch) {
   GPUPROBE_NOT_NEGATIVE(launch, global_memory);
   if (launch.memory) GPUPROBE_TRY(at("memory", validate(*launch.memory)));
   if (negative(launch.carveout) || launch.carveout > 100)
-    return invalid("carveout is from 0 to 100");
-  if (launch.dynamic_shared < 0) return invalid("dynamic_shared is negative");
+    return invalid_field("carveout", " is from 0 to 100");
+  if (launch.dynamic_shared < 0) return invalid_field("dynamic_shared", " is negative");
   return {};
 }
 

@@ -186,7 +186,8 @@ Result<> CompiledSpec::validate(const Values& values) const {
       return invalid("no parameter is named ", quoted(name), "; the spec has ", join(names_, ", "));
     }
     if (!domains_[i].index_of(value)) {
-      return invalid(name, '=', value, " is not among the spec's values: ", domains_[i].text());
+      return invalid_field(name, '=', value,
+                           " is not among the spec's values: ", domains_[i].text());
     }
   }
   return {};

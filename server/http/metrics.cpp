@@ -107,6 +107,7 @@ Result<> add_records(Api& api, Exposition& out) {
     const ListResponse page = GPUPROBE_TRY(api.call(request));
     for (const Record& record : page.records) {
       const SeenLaunch& seen = record.launch.value();
+      if (seen.dry.value_or(false)) continue;
       Count& total = launches[{seen.gpu, seen.repaired ? "repaired" : name_of(seen.verdict)}];
       total = saturating_add(total, std::max<Count>(seen.count, 0));
     }

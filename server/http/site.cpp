@@ -12,8 +12,11 @@ namespace gpuprobe {
 
 struct HttpError {
   std::string error;
+  // The field of the request that is at fault, and what `error` says after its name.
+  std::optional<std::string> field;
+  std::optional<std::string> complaint;
 };
-GPUPROBE_FIELDS(HttpError, error)
+GPUPROBE_FIELDS(HttpError, error, field, complaint)
 
 }  // namespace gpuprobe
 
@@ -57,13 +60,20 @@ Response failure(const Error& error, const Caller& caller) {
   const Status status = kStatuses[static_cast<std::size_t>(error.kind)];
   if (status >= Status::internal_server_error) log_warning("HTTP: ", error.message);
   const bool needs_token = status == Status::forbidden && caller.role == Role::kAnonymous;
+  if (status == Status::bad_request && error.field_end > 0 &&
+      error.field_end <= error.message.size()) {
+    const HttpError body{
+        error.message, error.message.substr(error.field_begin, error.field_end - error.field_begin),
+        error.message.substr(error.field_end)};
+    return make_response(status, kJson, to_json(body));
+  }
   return refusal(needs_token ? Status::unauthorized : status, error.message);
 }
 
 }  // namespace
 
 Response refusal(Status status, std::string message) {
-  return make_response(status, kJson, to_json(HttpError{std::move(message)}));
+  return make_response(status, kJson, to_json(HttpError{std::move(message)}, JsonStyle::kBrief));
 }
 
 Site::Admission Site::admit(const Request& headers) const {

@@ -1,6 +1,10 @@
+#include <gpuprobe/types/database.hpp>
+#include <unordered_set>
+
 #include "core/device/catalog.hpp"
 #include "service/gpus.hpp"
 #include "service/handler.hpp"
+#include "service/store/keys.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -26,8 +30,21 @@ Result<DevicesResponse> devices(const Call& call, const DevicesRequest& request)
   return response;
 }
 
+Result<DriversResponse> count_drivers(const Call& call, const DriversRequest&) {
+  const std::vector<RecordHead> profiles =
+      GPUPROBE_TRY(call.store.heads({.kinds = {RecordKind::kDevice}, .viewer = call.caller.owner}));
+  DriversResponse response;
+  std::unordered_set<std::string_view> counted_gpus;
+  for (auto newest = profiles.rbegin(); newest != profiles.rend(); ++newest) {
+    const std::string driver(probed_driver_in(newest->title));
+    if (counted_gpus.insert(newest->subject).second && !driver.empty()) ++response.gpus[driver];
+  }
+  return response;
+}
+
 }  // namespace
 
+constinit const Method kDriversMethod = method<DriversRequest, count_drivers>(Role::kAnonymous);
 constinit const Method kDevicesMethod = method<DevicesRequest, devices>(Role::kAnonymous);
 
 }  // namespace gpuprobe

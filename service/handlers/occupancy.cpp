@@ -26,6 +26,11 @@ Result<OccupancyResponse> occupancy(const Call& call, const OccupancyRequest& re
         kernel == nullptr
             ? OccupancyResult{.gpu = gpu->name}
             : occupancy_curves(*gpu, *kernel, volume(*launch.block), launch.dynamic_shared));
+    if (kernel == nullptr) continue;
+    OccupancyResult& result = response.results.back();
+    result.threads = volume(*launch.block);
+    result.registers = kernel->registers;
+    result.dynamic_shared = launch.dynamic_shared;
   }
   return response;
 }

@@ -40,6 +40,7 @@ Result<ListResponse> list(const Call& call, const ListRequest& request) {
               .search = request.search,
               .keys = request.keys,
               .viewer = call.caller.owner,
+              .only_flagged = request.only_flagged,
               .newest_first = request.newest_first};
   if (request.kind) query.kinds = {*request.kind};
   if (request.kind == RecordKind::kDevice && request.subject == kEveryDevice) {

@@ -80,10 +80,13 @@ Result<Keys> keys_of_builds(const Call& call, std::span<const RecordHead> builds
   return keys;
 }
 
-Result<Keys> keys_of_launches(const Call& call, const std::string& name) {
+Result<Keys> keys_of_launches_and_runs(const Call& call, const std::string& name) {
   Keys keys;
-  for (const Record& record : GPUPROBE_TRY(call.find({.kinds = {RecordKind::kLaunch}}))) {
+  for (const Record& record :
+       GPUPROBE_TRY(call.find({.kinds = {RecordKind::kLaunch, RecordKind::kRun}}))) {
     if (record.launch && (record.launch->program == name || record.launch->build == name))
+      keys.push_back(record.key);
+    if (record.run && (record.run->program == name || record.run->build == name))
       keys.push_back(record.key);
   }
   return keys;
@@ -122,7 +125,7 @@ Result<DeleteResponse> remove_named(const Call& call, const RemoveRequest& reque
       builds_named(GPUPROBE_TRY(stored_builds(call)), request.name);
   if (!builds && builds.error().kind != ErrorKind::kNotFound) return builds.error();
   Keys keys = builds ? GPUPROBE_TRY(keys_of_builds(call, *builds)) : Keys();
-  for (std::string& key : GPUPROBE_TRY(keys_of_launches(call, request.name)))
+  for (std::string& key : GPUPROBE_TRY(keys_of_launches_and_runs(call, request.name)))
     keys.push_back(std::move(key));
   if (keys.empty()) keys = GPUPROBE_TRY(keys_of_gpus(call, request.name));
   if (!keys.empty()) return remove_own(call, keys, request.name, request.author);

@@ -18,8 +18,13 @@ bool allows(const std::vector<T>& wanted, const T& value) {
   return wanted.empty() || std::find(wanted.begin(), wanted.end(), value) != wanted.end();
 }
 
+bool is_flagged(const std::optional<SeenLaunch>& seen) {
+  return seen && (seen->verdict == Verdict::kFails || seen->repaired || !seen->findings.empty());
+}
+
 bool matches(const Query& query, const Record& record) {
-  return record.revision > query.after_revision.value_or(0) &&
+  return (!query.only_flagged || is_flagged(record.launch)) &&
+         record.revision > query.after_revision.value_or(0) &&
          record.revision < query.before_revision.value_or(kUnbounded) &&
          allows(query.kinds, kind_of(record)) && allows(query.keys, record.key) &&
          (!query.subject || subject_of(record) == *query.subject) &&
@@ -53,7 +58,7 @@ class FileStore : public Store {
   Result<std::vector<RecordHead>> heads(const Query& query) override {
     std::vector<RecordHead> found;
     GPUPROBE_TRY(scan(query, [&](Record&& record) {
-      found.push_back({record.key, "", subject_of(record), record.written_at});
+      found.push_back({record.key, "", subject_of(record), record.written_at, title_of(record)});
     }));
     return found;
   }

@@ -62,7 +62,20 @@ std::string digest(const Choice& choice) {
 std::string digest(const SeenLaunch& seen) {
   return hash_of(cat(R"({"program":)", to_json(seen.program), R"(,"gpu":)", to_json(seen.gpu),
                      R"(,"launch":)", named_fields<Launch, kLaunchKeyFields>(seen.launch),
-                     R"(,"count":0,"verdict":"unknown","repaired":false})"));
+                     R"(,"count":0,"verdict":"unknown","repaired":false})",
+                     seen.dry.value_or(false) ? "dry" : ""));
+}
+
+std::string digest(const ProgramRun& run) {
+  return hash_of(cat(to_json(run.program), to_json(run.gpu), to_json(run.dry), to_json(run.build)));
+}
+
+// The last line is the driver of a GPU that was probed, and is empty for any other.
+std::string device_title(const Profile& device) {
+  std::string architecture = device.compute_capability ? to_text(*device.compute_capability) : "";
+  std::erase(architecture, '.');
+  return cat(device.name, '\n', device.node.value_or(""), "\nsm_", architecture, '\n',
+             device.driver_version.value_or(""), device.source == Source::kProbed ? "" : "\n");
 }
 
 }  // namespace
@@ -77,6 +90,7 @@ std::string key_of(const Record& record) {
   if (record.binary) return cat("binary/", record.binary->id);
   if (record.spec) return cat("spec/", record.spec->name);
   if (record.choice) return cat("choice/", digest(*record.choice));
+  if (record.run) return cat("run/", digest(*record.run));
   return cat("launch/", digest(record.launch.value()));
 }
 
@@ -86,18 +100,27 @@ std::string subject_of(const Record& record) {
   if (record.binary) return record.binary->name;
   if (record.spec) return record.spec->name;
   if (record.choice) return cat(record.choice->kernel, record.choice->spec);
+  if (record.run) return record.run->program;
   return record.launch.value().launch.kernel;
 }
 
 std::string title_of(const Record& record) {
-  if (record.device) return lower(cat(record.device->name, '\n', record.device->node.value_or("")));
+  if (record.device) return lower(device_title(*record.device));
   if (const auto& kernel = record.kernel) {
     return lower(kernel->demangled.empty() ? kernel->name : kernel->demangled);
   }
   if (const auto& choice = record.choice) {
     return lower(cat(choice->kernel_name, choice->spec, '\n', choice->gpu));
   }
-  return lower(cat(subject_of(record), record.launch ? '\n' + record.launch->program : ""));
+  if (const auto& seen = record.launch) {
+    return lower(cat(seen->launch.kernel, '\n', seen->program, '\n', seen->demangled.value_or(""),
+                     '\n', seen->gpu));
+  }
+  return lower(subject_of(record));
+}
+
+std::string_view probed_driver_in(std::string_view device_title) {
+  return device_title.substr(device_title.rfind('\n') + 1);
 }
 
 std::vector<SearchWord> words_of_search(std::string_view search) {

@@ -11,11 +11,15 @@ std::string key_of(const Record& record);
 // For a kernel that was described, and so has no code to hash.
 std::string id_of_described(const Kernel& kernel);
 
-// What it is about: a device's UUID, a kernel's or spec's name, or a choice's kernel id or spec.
+// What it is about: a device's UUID, a kernel's or spec's name, a run's program, or a choice's
+// kernel id or spec.
 std::string subject_of(const Record& record);
 
 // The names that a search looks in, in lower case.
 std::string title_of(const Record& record);
+
+// Empty unless the GPU was probed. Titles are far quicker to read than a fleet's profiles.
+std::string_view probed_driver_in(std::string_view device_title);
 
 // One word of a search. A record matches if its title has every word.
 struct SearchWord {

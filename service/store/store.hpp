@@ -24,6 +24,8 @@ struct Query {
   bool with_deleted = false;
   // The store may leave out all but the newest record of each subject.
   bool without_history = false;
+  // Only the launches that failed, were repaired or have a finding.
+  bool only_flagged = false;
   bool newest_first = false;
   std::optional<Count> limit;
   // No more is taken once the stored bodies pass this.
@@ -36,6 +38,7 @@ struct RecordHead {
   std::string owner;
   std::string subject;
   Count written_at = 0;
+  std::string title;
 };
 
 struct RecordPage {

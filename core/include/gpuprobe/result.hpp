@@ -13,6 +13,9 @@ enum class ErrorKind { kInvalid, kNotFound, kDenied, kTooLarge, kUnavailable, kI
 struct Error {
   ErrorKind kind = ErrorKind::kInvalid;
   std::string message;
+  // If one field of a request is at fault, where its name begins and ends in `message`.
+  unsigned field_begin = 0;
+  unsigned field_end = 0;
 };
 
 // The value of a Result<> that succeeded.

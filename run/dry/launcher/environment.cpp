@@ -13,6 +13,7 @@
 #include "io/triton.hpp"
 #include "run/dry/loader/folder.hpp"
 #include "run/launcher/guarded_run.hpp"
+#include "run/launcher/path_search.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -48,19 +49,12 @@ std::vector<std::filesystem::path> triton_files(const Profile& gpu, std::string_
   return files;
 }
 
-std::vector<std::string> find_programs(std::string_view name) {
+std::vector<std::string> find_tools(std::string_view name) {
   const std::string folders =
       cat(environment("CUDA_HOME").value_or(""), "/bin:", environment("PATH").value_or(""), ':',
           environment("CUDA_PATH").value_or(""), "/bin:/usr/local/cuda/bin");
-  std::vector<std::string> programs;
-  for (const std::string_view folder : split(folders, ':')) {
-    std::error_code missing;
-    const std::string path = std::filesystem::canonical(cat(folder, '/', name), missing);
-    if (!missing && access(path.c_str(), X_OK) == 0 && std::ranges::count(programs, path) == 0) {
-      programs.push_back(path);
-    }
-  }
-  return programs;
+  const std::vector<std::filesystem::path> tools = find_programs(name, folders);
+  return {tools.begin(), tools.end()};
 }
 
 // Only the stand-ins know which functions they have.
@@ -85,8 +79,8 @@ Result<> DryEnvironment::create() {
   audit_ = GPUPROBE_TRY(find_own_library(dry::kAuditName));
   GPUPROBE_TRY(facades_.create("{}"));
   settings_ = {.cache = cache_path("dry"),
-               .ptxas = find_programs("ptxas"),
-               .addr2line = find_programs("addr2line")};
+               .ptxas = find_tools("ptxas"),
+               .addr2line = find_tools("addr2line")};
   return write_facades(GPUPROBE_TRY(find_own_library(dry::kStandInsName)), facades_.folder());
 }
 

@@ -56,10 +56,13 @@ Result<bool> migrate(Connection& connection, bool create) {
     GPUPROBE_TRY(connection.run(
         "INSERT INTO counters (name, value) VALUES ('schema', 0), ('identity', $1)", {identity}));
   }
-  const bool has_old_choices = version == 1;
+  const bool has_old_records = version == 1;
   for (; version < kSchemaVersion; ++version)
     GPUPROBE_TRY(connection.run_script(kMigrations[version]));
-  if (has_old_choices) GPUPROBE_TRY(complete_choices(connection));
+  if (has_old_records) {
+    GPUPROBE_TRY(complete_choices(connection));
+    GPUPROBE_TRY(retitle_devices(connection));
+  }
   GPUPROBE_TRY(connection.run("UPDATE counters SET value = $1 WHERE name = 'schema'", {version}));
   GPUPROBE_TRY(connection.run("COMMIT"));
   return true;

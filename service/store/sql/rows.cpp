@@ -36,6 +36,11 @@ Filter::Filter(const Query& query) {
   std::vector<std::string> keys;
   for (const std::string& key : query.keys) keys.push_back(bind(key));
   if (!keys.empty()) sql_ += cat(" AND key IN (", join(keys, ","), ')');
+  if (query.only_flagged) {
+    // A body leaves out an empty list, and a quote within its texts is escaped.
+    sql_ += R"( AND kind || '' = 'launch' AND (strpos(body, '"findings":') > 0)"
+            R"( OR strpos(body, '"verdict":"fails"') > 0 OR strpos(body, '"repaired":true') > 0))";
+  }
   if (query.without_history) {
     sql_ +=
         " AND NOT EXISTS (SELECT 1 FROM records AS newer WHERE newer.subject = records.subject"

@@ -45,10 +45,10 @@ Result<std::vector<RecordHead>> SqlStore::heads(const Query& query) {
   GPUPROBE_TRY(pool_.read([&](Connection& connection) {
     found.clear();
     return connection.run(
-        cat("SELECT key, owner, subject, written_at", filter.sql(), " ORDER BY revision"),
+        cat("SELECT key, owner, subject, written_at, title", filter.sql(), " ORDER BY revision"),
         filter.parameters(), [&](Columns row) {
-          found.push_back(
-              {std::string(row[0]), std::string(row[1]), std::string(row[2]), to_count(row[3])});
+          found.push_back({std::string(row[0]), std::string(row[1]), std::string(row[2]),
+                           to_count(row[3]), std::string(row[4])});
         });
   }));
   return found;

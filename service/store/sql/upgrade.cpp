@@ -1,5 +1,6 @@
 #include "service/store/sql/upgrade.hpp"
 
+#include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/index.hpp"
 #include "core/suggest/choice_index.hpp"
@@ -53,6 +54,22 @@ Result<> complete_choices_of(Connection& connection, const std::string& owner) {
 }
 
 }  // namespace
+
+Result<> retitle_devices(Connection& connection) {
+  std::vector<std::pair<Count, std::string>> titles;
+  GPUPROBE_TRY(
+      connection.run("SELECT revision, body FROM records WHERE kind = 'device' AND deleted = 0", {},
+                     [&](Columns row) {
+                       Record record;
+                       if (read_body(row[1], RecordKind::kDevice, record) && record.device)
+                         titles.emplace_back(to_count(row[0]), title_of(record));
+                     }));
+  for (const auto& [revision, title] : titles) {
+    GPUPROBE_TRY(
+        connection.run("UPDATE records SET title = $1 WHERE revision = $2", {title, revision}));
+  }
+  return {};
+}
 
 Result<> complete_choices(Connection& connection) {
   std::vector<std::string> owners;

@@ -8,4 +8,7 @@ namespace gpuprobe {
 // how it was written, its kernel's name, and the code that its spec was read from.
 Result<> complete_choices(Connection& connection);
 
+// Also for schema 2: gives each device the title that searches and the count of drivers read.
+Result<> retitle_devices(Connection& connection);
+
 }  // namespace gpuprobe

@@ -11,6 +11,7 @@ constexpr Bytes kLargestBody = 16 * kMiB;
 // A build lists every kernel of its program.
 constexpr Bytes kLargestBuild = 96 * kMiB;
 constexpr Count kMostLaunches = 10'000;
+constexpr Count kMostRuns = 10'000;
 constexpr Count kMostProfilesOfADevice = 100;
 constexpr Count kMostDeletionMarks = 100'000;
 constexpr Count kMarksLastMilliseconds = Count{30} * 24 * 3600 * 1000;
@@ -145,6 +146,7 @@ Result<> Writer::replace(RecordRow& stored, const Record& record, RecordRow row)
     parameters_revision_ = revision_;
   (row.deleted ? has_marks_ : has_grown_) = true;
   has_launches_ |= record.launch.has_value();
+  has_runs_ |= record.run.has_value();
   if (record.device && record.device->uuid) devices_.insert(subject);
   stored = std::move(row);
   return {};
@@ -160,6 +162,8 @@ Result<Written> Writer::finish() {
   if (has_launches_)
     GPUPROBE_TRY(
         keep_newest("kind = 'launch' AND deleted = 0 AND owner = $1", {owner}, kMostLaunches));
+  if (has_runs_)
+    GPUPROBE_TRY(keep_newest("kind = 'run' AND deleted = 0 AND owner = $1", {owner}, kMostRuns));
   for (const std::string& uuid : devices_) {
     GPUPROBE_TRY(keep_newest("subject = $1 AND kind = 'device' AND owner = $2", {uuid, owner},
                              kMostProfilesOfADevice));

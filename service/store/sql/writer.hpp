@@ -61,6 +61,7 @@ class Writer : public Transaction {
   // What was added, and so may be over its bound.
   bool has_grown_ = false;
   bool has_launches_ = false;
+  bool has_runs_ = false;
   bool has_marks_ = false;
   std::set<std::string> devices_;
 };

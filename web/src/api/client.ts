@@ -16,12 +16,19 @@ export type Method = keyof Methods;
 export type RequestOf<M extends Method> = Input<Methods[M]["request"]>;
 export type ResponseOf<M extends Method> = Methods[M]["response"];
 
+interface RefusalBody {
+  error?: string;
+  /** The field of the request that is at fault, and what `error` says after its name. */
+  field?: string;
+  complaint?: string;
+}
+
 export class Refusal extends Error {
   constructor(
     readonly status: number,
-    message: string,
+    readonly body: RefusalBody,
   ) {
-    super(message);
+    super(body.error ?? `the answer was HTTP ${status}`);
   }
 }
 
@@ -66,8 +73,7 @@ export async function call<M extends Method>(
     throw new Error("the daemon does not answer: run gpuprobe dashboard to start it");
   });
   if (response.ok) return parseExactly(await response.text()) as ResponseOf<M>;
-  const { error } = (await response.json().catch(() => ({}))) as { error?: string };
-  throw new Refusal(response.status, error ?? `the answer was HTTP ${response.status}`);
+  throw new Refusal(response.status, (await response.json().catch(() => ({}))) as RefusalBody);
 }
 
 /** Every page of a listing. */

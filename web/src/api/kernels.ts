@@ -1,35 +1,14 @@
 import { bodies, call, listAll } from "./client";
 import type { Kernel } from "./types";
 
-const KEYS_AT_ONCE = 5000;
-
 /** The first image of each name. */
 export function distinctKernels(images: Kernel[]): Kernel[] {
   const seen = new Set<string>();
   return images.filter(({ name }) => !seen.has(name) && seen.add(name));
 }
 
-export const readableName = (kernel: Kernel): string =>
+export const readableName = (kernel: Pick<Kernel, "name" | "demangled">): string =>
   kernel.demangled.replace(/^void /, "") || kernel.name;
-
-function withoutParameters(name: string): string {
-  let depth = 0;
-  for (let at = name.length - 1; name.endsWith(")") && at > 0; --at) {
-    if (name[at] === ")") ++depth;
-    if (name[at] === "(" && --depth === 0) return name.slice(0, at);
-  }
-  return name;
-}
-
-/** The readable names, with their parameters only where those tell overloads apart. */
-export function shortNames(kernels: Kernel[]): string[] {
-  const names = kernels.map(readableName);
-  const uses = new Map<string, number>();
-  for (const short of names.map(withoutParameters)) uses.set(short, (uses.get(short) ?? 0) + 1);
-  return names.map((name) =>
-    uses.get(withoutParameters(name)) === 1 ? withoutParameters(name) : name,
-  );
-}
 
 /** The program of a build that is named as in "app@1a2b3c4d5e6f". */
 export const programOf = (build: string): string => build.replace(/@[^@]*$/, "");
@@ -39,18 +18,6 @@ async function idsInBuild(build: string, signal: AbortSignal): Promise<Set<strin
   const keys = [programs[0]?.builds[0]?.key ?? ""];
   const [binary] = bodies((await call("List", { keys }, signal)).records, "binary");
   return new Set(binary?.kernels);
-}
-
-/** One image of each kernel in a build. */
-export async function kernelsInBuild(build: string, signal: AbortSignal): Promise<Kernel[]> {
-  const keys = [...(await idsInBuild(build, signal))].map((id) => `kernel/${id}`);
-  const lists = batches(keys, KEYS_AT_ONCE).map((some) => listAll({ keys: some }, signal));
-  return distinctKernels(bodies((await Promise.all(lists)).flat(), "kernel"));
-}
-
-export function batches<T>(items: T[], size: number): T[][] {
-  const length = Math.ceil(items.length / size);
-  return Array.from({ length }, (_, index) => items.slice(index * size, (index + 1) * size));
 }
 
 export interface KernelQuery {
@@ -86,13 +53,4 @@ export async function loadReadableName(name: string, signal: AbortSignal): Promi
   const { records } = await call("List", { kind: "kernel", subject: name, page_size: 1 }, signal);
   const kernel = records[0]?.kernel;
   return kernel ? readableName(kernel) : null;
-}
-
-/** Whether either form of the kernel's name has every typed word, as the service searches. */
-export function matches(kernel: Kernel, search: string): boolean {
-  const names = `${kernel.demangled} ${kernel.name}`.toLowerCase();
-  return search
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => names.includes(word));
 }

@@ -3,7 +3,6 @@
 import { assignments } from "../format";
 import { call } from "./client";
 import type { Gpu } from "./fleet";
-import { programOf } from "./kernels";
 import type { Change } from "./types";
 
 export interface Written {
@@ -52,8 +51,8 @@ export function choose(method: "Pin" | "Ban", subject: Subject, draft: ChoiceDra
   const what = isSpec
     ? [subject.spec, ...assignments(values)]
     : [
-        subject.build === null ? "PROGRAM" : `./${programOf(subject.build)}`,
-        subject.kernel,
+        ...option("--stored", subject.kernel),
+        ...option("--build", subject.build ?? ""),
         ...option("--block", draft.values["block"]),
         ...option("--shared", draft.values["dynamic_shared"]),
       ];

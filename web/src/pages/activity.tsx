@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 
-import { useLoad } from "../api/answer";
-import { call, type ResponseOf, type Stored } from "../api/client";
-import { loadReadableName } from "../api/kernels";
+import { useCall, useLoad } from "../api/answer";
+import type { Stored } from "../api/client";
+import { loadReadableName, readableName } from "../api/kernels";
 import type { SeenLaunch } from "../api/types";
 import { count, launchText, modelName, moment } from "../format";
 import { Search, Toggle } from "../parts/controls";
@@ -14,51 +15,21 @@ import { link, param } from "../route";
 import { launchParams } from "./calculator-results";
 
 const PAGE_SIZE = 25;
-const SCANNED_AT_ONCE = 500;
 
 const FATES = {
   Refused: "bad",
   Repaired: "info",
   Warning: "warn",
   Unknown: "plain",
-  Runs: "good",
+  Clean: "good",
 } satisfies Record<string, Tone>;
-export type Fate = keyof typeof FATES;
+type Fate = keyof typeof FATES;
 
-export function fateOf({ repaired, verdict, findings }: SeenLaunch): Fate {
+function fateOf({ repaired, verdict, findings }: SeenLaunch): Fate {
   if (repaired) return "Repaired";
   if (verdict === "fails") return "Refused";
   if (findings.some(({ severity }) => severity === "warning")) return "Warning";
-  return verdict === "ok" ? "Runs" : "Unknown";
-}
-
-interface Query {
-  search: string;
-  everything: boolean;
-  cursor: string | number | null;
-}
-
-function isWanted({ launch }: Stored, everything: boolean): boolean {
-  if (launch === null) return false;
-  return everything || launch.repaired || launch.verdict === "fails" || launch.findings.length > 0;
-}
-
-async function loadLaunches(
-  { search, everything, cursor }: Query,
-  signal: AbortSignal,
-): Promise<{ records: Stored[]; next: number | null }> {
-  const found: Stored[] = [];
-  // Each call takes twice as many as the last, since failures may be rare.
-  let page_size = SCANNED_AT_ONCE;
-  do {
-    const request = { kind: "launch", newest_first: true, search, cursor, page_size } as const;
-    const page: ResponseOf<"List"> = await call("List", request, signal);
-    found.push(...page.records.filter((record) => isWanted(record, everything)));
-    cursor = page.next_cursor;
-    page_size = Math.min(2 * page_size, 10_000);
-  } while (cursor !== null && found.length <= PAGE_SIZE);
-  const records = found.slice(0, PAGE_SIZE);
-  return { records, next: found.length > PAGE_SIZE ? (records.at(-1)?.revision ?? null) : null };
+  return verdict === "ok" ? "Clean" : "Unknown";
 }
 
 /** The calculator takes no pointers or allocations, so it would pass a launch that these refuse. */
@@ -69,18 +40,24 @@ const suitsCalculator = ({ findings }: SeenLaunch): boolean =>
 
 function Entry({ seen, record }: { seen: SeenLaunch; record: Stored }): VNode {
   const { launch, program, build, gpu } = seen;
-  const readable = useLoad(loadReadableName, launch.kernel, "lasting").value;
+  const [open, setOpen] = useState(false);
+  // Version 0.1.0 stored only the mangled name with a launch.
+  const lacksName = seen.demangled === null && launch.kernel.startsWith("_Z");
+  const stored = useLoad(loadReadableName, open || lacksName ? launch.kernel : null, "lasting");
+  const readable = stored.value;
+  const name = readable ?? readableName({ name: launch.kernel, demangled: seen.demangled ?? "" });
   const judged = { build, gpu: modelName(gpu) };
   const calculator = { kernel: launch.kernel, ...judged, ...launchParams(launch) };
   return (
-    <details class="entry">
+    <details class="entry" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
         <Badge tone={FATES[fateOf(seen)]}>{fateOf(seen)}</Badge>
         <span class="what">
-          <span class="code clipped">{readable ?? launch.kernel}</span>
+          <span class="code clipped">{name}</span>
           <span>{seen.findings[0]?.message ?? launchText(launch)}</span>
           <span class="muted small">
-            {build ?? program} on {modelName(gpu)} · {moment(record.updated_at)}
+            {build ?? program} {seen.dry ? "run dry as" : "on"} {modelName(gpu)} ·{" "}
+            {moment(record.updated_at)}
           </span>
         </span>
         <span class="muted">{count(seen.count)}×</span>
@@ -100,7 +77,14 @@ function Entry({ seen, record }: { seen: SeenLaunch; record: Stored }): VNode {
 
 export function ActivityPage(): VNode {
   const everything = param("all") !== "";
-  const answer = useLoad(loadLaunches, { search: param("q"), everything, cursor: pageCursor() });
+  const answer = useCall("List", {
+    kind: "launch",
+    search: param("q"),
+    only_flagged: !everything,
+    newest_first: true,
+    cursor: pageCursor(),
+    page_size: PAGE_SIZE,
+  });
   const explain = (
     <a class="button" href={link("explain")}>
       Paste an error
@@ -114,12 +98,14 @@ export function ActivityPage(): VNode {
     >
       <Card>
         <div class="toolbar">
-          <Search label="Search by program or mangled name" />
+          <Search label="Search by program, kernel or GPU" />
           <Toggle label="Clean ones too" name="all" />
         </div>
         <Await answer={answer}>
-          {({ records, next }) =>
-            records.length === 0 ? (
+          {({ records, total, next_cursor }) =>
+            total === 0 && param("q") !== "" ? (
+              <Empty title="No launch matches">Try fewer words.</Empty>
+            ) : total === 0 ? (
               <Empty
                 title={everything ? "No launch was seen" : "No launch was refused or repaired"}
                 command="gpuprobe run -- ./your-program"
@@ -140,7 +126,7 @@ export function ActivityPage(): VNode {
                       ),
                   )}
                 </div>
-                <Pager pageSize={PAGE_SIZE} next={next} noun="Launches" />
+                <Pager pageSize={PAGE_SIZE} total={total} next={next_cursor} noun="Launches" />
               </>
             )
           }

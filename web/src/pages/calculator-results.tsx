@@ -107,24 +107,12 @@ function OutcomeRow({ outcome, color, onFix }: RowProps): VNode {
   );
 }
 
-/** A typed size or block as one number. It only places a mark, so the service's other forms give none. */
-function markOf(text: unknown): number | undefined {
-  const factors = String(text)
-    .split(/[x,]/)
-    .map((part) => {
-      const [, digits, kibi] = /^\s*(\d+)\s*(k|kib)?$/i.exec(part) ?? [];
-      return Number(digits) * (kibi ? 1024 : 1);
-    });
-  const product = factors.reduce((a, b) => a * b);
-  return Number.isNaN(product) ? undefined : product;
-}
-
 interface Curve {
   title: string;
   field: "by_block" | "by_registers" | "by_shared";
   xText: (x: number) => string;
   xSteps: number[];
-  typed: (question: Question) => unknown;
+  current: "threads" | "registers" | "dynamic_shared";
 }
 
 const CURVES: Curve[] = [
@@ -133,21 +121,21 @@ const CURVES: Curve[] = [
     field: "by_block",
     xText: count,
     xSteps: [128, 256, 512],
-    typed: (it) => it.launch.block,
+    current: "threads",
   },
   {
     title: "registers",
     field: "by_registers",
     xText: count,
     xSteps: [32, 64, 128],
-    typed: (it) => it.kernels[0]?.registers,
+    current: "registers",
   },
   {
     title: "opted-in shared",
     field: "by_shared",
     xText: size,
     xSteps: [8192, 16384, 32768, 65536],
-    typed: (it) => it.launch.dynamic_shared,
+    current: "dynamic_shared",
   },
 ];
 
@@ -155,7 +143,7 @@ const CURVES: Curve[] = [
 const contradictsCurves = ({ check, occupancy }: Outcome): boolean =>
   check.verdict === "fails" && (occupancy?.blocks_per_sm ?? 0) > 0;
 
-function plotOf(outcomes: Outcome[], { field, xText, xSteps }: Curve): PlotData {
+function plotOf(outcomes: Outcome[], { field, current, xText, xSteps }: Curve): PlotData {
   const curves = outcomes.map((it) => (contradictsCurves(it) ? [] : (it.occupancy?.[field] ?? [])));
   const x = [...new Set(curves.flat().map(({ value }) => value))].sort((a, b) => a - b);
   const series = outcomes.map(({ label, occupancy }, color) => {
@@ -163,17 +151,27 @@ function plotOf(outcomes: Outcome[], { field, xText, xSteps }: Curve): PlotData 
     const curve = new Map(curves[color]?.map((it) => [it.value, (100 * it.warps_per_sm) / most]));
     return { label, color, style: "steps" as const, values: x.map((at) => curve.get(at) ?? null) };
   });
-  return { x, series, xText, xSteps, yText: percent, yTicks: [0, 25, 50, 75, 100] };
+  // Each card may load another image of a stored kernel, with other registers.
+  const marks = [...new Set(outcomes.flatMap(({ occupancy }) => occupancy?.[current] ?? []))];
+  return {
+    x,
+    series,
+    marks: marks.sort((a, b) => a - b),
+    xText,
+    xSteps,
+    yText: percent,
+    yTicks: [0, 25, 50, 75, 100],
+  };
 }
 
-function Curves({ outcomes, question }: { outcomes: Outcome[]; question: Question }): VNode | null {
+function Curves({ outcomes }: { outcomes: Outcome[] }): VNode | null {
   const plots = useMemo(
     () =>
       CURVES.map((curve) => ({
         title: curve.title,
-        data: { ...plotOf(outcomes, curve), current: markOf(curve.typed(question)) },
+        data: plotOf(outcomes, curve),
       })),
-    [outcomes, question],
+    [outcomes],
   );
   if (plots.every(({ data }) => data.x.length === 0)) return null;
   const absent = outcomes.filter(contradictsCurves).map(({ label }) => label);
@@ -220,7 +218,7 @@ export function Results({ question, gpus }: { question: Question; gpus: Gpu[] })
               <OutcomeRow outcome={outcome} color={color} onFix={onFix} />
             ))}
           </div>
-          <Curves outcomes={outcomes} question={question} />
+          <Curves outcomes={outcomes} />
         </>
       )}
     </Await>

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 
-import { useLoad } from "../api/answer";
+import { useCall, useLoad } from "../api/answer";
 import { loadLocal, searchCatalog, searchStored, type Gpu, type GpuQuery } from "../api/fleet";
 import { useSession } from "../api/session";
+import type { Node, Profile } from "../api/types";
 import { counted, memoryOf, multiprocessorsOf, size, UNKNOWN } from "../format";
 import { Search, Tabs } from "../parts/controls";
 import { whereIs } from "../parts/gpu-picker";
@@ -20,16 +21,6 @@ import { Glossary, Term } from "../parts/term";
 import { link, linkHere, param, params, setParams } from "../route";
 
 const SHELVES = { own: "Your GPUs", local: "This machine", catalog: "Catalog" };
-
-/** The drivers of the probed GPUs and how many have each, the most common first. */
-function driversIn(gpus: Gpu[]): Array<[version: string, gpus: number]> {
-  const drivers = new Map<string, number>();
-  for (const { source, driver_version } of gpus.map((gpu) => gpu.profile)) {
-    if (source !== "probed" || driver_version === null) continue;
-    drivers.set(driver_version, (drivers.get(driver_version) ?? 0) + 1);
-  }
-  return [...drivers].sort((a, b) => b[1] - a[1]);
-}
 
 function Name({ gpu }: { gpu: Gpu }): VNode {
   const others = params("gpu").filter((id) => id !== gpu.id);
@@ -66,19 +57,94 @@ const Sources = ({ gpus }: { gpus: Gpu[] }): VNode => (
   <Glossary words={gpus.map(({ profile }) => profile.source)} />
 );
 
-const useStaleNodes = (): string[] =>
-  (useSession().status?.nodes ?? []).filter((it) => it.stale).map((it) => it.name);
+const useNodes = (): Node[] => useSession().status?.nodes ?? [];
 
-function OwnTable({ gpus }: { gpus: Gpu[] }): VNode {
-  const drivers = driversIn(gpus);
-  const staleNodes = useStaleNodes();
+/** Two nodes may share a name. One of version 0.1.0 does not list its GPUs. */
+const isIn = ({ uuid, node }: Profile, { gpus, name }: Node): boolean =>
+  gpus.length > 0 ? gpus.includes(uuid ?? "") : name === node;
+
+function NodeBadges({ profile, nodes }: { profile: Profile; nodes: Node[] }): VNode {
+  const node = nodes.find((it) => isIn(profile, it));
+  return (
+    <>
+      {node?.stale && <Badge tone="bad">stale</Badge>}{" "}
+      {node?.probe_error && (
+        <Badge tone="bad" title={node.probe_error}>
+          probe fails
+        </Badge>
+      )}
+    </>
+  );
+}
+
+function NodeNotice({ what, names }: { what: string; names: string[] }): VNode | null {
+  const MOST_NAMED = 20;
+  if (names.length === 0) return null;
+  return (
+    <Notice tone="warn">
+      <span>
+        <b>
+          {counted(names.length, "node")} {what}:
+        </b>{" "}
+        {names.slice(0, MOST_NAMED).join(", ")}
+        {names.length > MOST_NAMED ? " and more" : ""}.
+      </span>
+    </Notice>
+  );
+}
+
+function FleetNotices(): VNode {
+  const nodes = useNodes();
+  const sync = useSession().status?.sync;
+  const broken = nodes.flatMap(({ name, probe_error: why }) => (why ? `${name} (${why})` : []));
+  const stale = nodes.filter((it) => it.stale).map(({ name }) => name);
+  return (
+    <>
+      {sync?.error && (
+        <Notice tone="warn">
+          <span>
+            <b>This node cannot sync with its hub:</b> {sync.error}. It has{" "}
+            {counted(sync.unsent, "record")} to send.
+          </span>
+        </Notice>
+      )}
+      <NodeNotice what="could not probe a GPU" names={broken} />
+      <NodeNotice what="stopped reporting" names={stale} />
+    </>
+  );
+}
+
+/** Each driver and how many GPUs have it, the most common first. */
+type Drivers = Array<[version: string, gpus: number]>;
+
+function MixedDrivers({ drivers }: { drivers: Drivers }): VNode | null {
+  if (drivers.length < 2) return null;
+  return (
+    <Notice tone="warn">
+      <span>
+        <b>Mixed drivers:</b>
+        {drivers.map(([version, gpus], index) => (
+          <>
+            {index > 0 ? ", " : " "}
+            <a href={linkHere({ q: version, in: null, after: null })}>{version}</a> on{" "}
+            {counted(gpus, "GPU")}
+          </>
+        ))}
+        .
+      </span>
+    </Notice>
+  );
+}
+
+function OwnTable({ gpus, drivers }: { gpus: Gpu[]; drivers: Drivers }): VNode {
+  const nodes = useNodes();
   const place: Array<Column<Gpu>> = [
     {
       title: "Where",
       cell: (gpu) => (
         <>
           {whereIs({ ...gpu, profile: { ...gpu.profile, driver_version: null } })}{" "}
-          {staleNodes.includes(gpu.profile.node ?? "") && <Badge tone="bad">stale</Badge>}
+          <NodeBadges profile={gpu.profile} nodes={nodes} />
         </>
       ),
     },
@@ -87,23 +153,17 @@ function OwnTable({ gpus }: { gpus: Gpu[] }): VNode {
       cell: ({ profile: { source, driver_version: version } }) => (
         <>
           {known(version)}{" "}
-          {source === "probed" && version !== null && version !== drivers[0]?.[0] && (
-            <Badge tone="warn">differs</Badge>
-          )}
+          {source === "probed" &&
+            version !== null &&
+            drivers.length > 1 &&
+            version !== drivers[0]?.[0] && <Badge tone="warn">differs</Badge>}
         </>
       ),
     },
   ];
   return (
     <>
-      {drivers.length > 1 && (
-        <Notice tone="warn">
-          <span>
-            <b>Mixed drivers on this page:</b>{" "}
-            {drivers.map(([version, some]) => `${version} on ${counted(some, "GPU")}`).join(", ")}.
-          </span>
-        </Notice>
-      )}
+      <MixedDrivers drivers={drivers} />
       <Table rows={gpus} columns={columnsWith(place)} />
       <Sources gpus={gpus} />
     </>
@@ -138,12 +198,12 @@ function Catalog({ search }: { search: string }): VNode {
   );
 }
 
-function Own({ search }: { search: string }): VNode {
+function Own({ search, drivers }: { search: string; drivers: Drivers }): VNode {
   const query: GpuQuery = { search, cursor: pageCursor(), pageSize: PAGE_SIZE };
   return (
     <Await answer={useLoad(searchStored, query)}>
       {({ gpus, total, next }) => {
-        if (total === 0 && search === "") return <Local />;
+        if (total === 0 && search === "") return <Local drivers={drivers} />;
         return total === 0 ? (
           <>
             <p class="muted">None of your GPUs matches, so this searches the catalog.</p>
@@ -151,7 +211,7 @@ function Own({ search }: { search: string }): VNode {
           </>
         ) : (
           <>
-            <OwnTable gpus={gpus} />
+            <OwnTable gpus={gpus} drivers={drivers} />
             <Pager pageSize={PAGE_SIZE} total={total} next={next} noun="GPUs" />
           </>
         );
@@ -162,14 +222,14 @@ function Own({ search }: { search: string }): VNode {
 
 const probe = (_: true, signal: AbortSignal): ReturnType<typeof loadLocal> => loadLocal(signal);
 
-function Local(): VNode {
+function Local({ drivers }: { drivers: Drivers }): VNode {
   return (
     <Await answer={useLoad(probe, true)}>
       {({ gpus, probeError }) =>
         gpus.length === 0 ? (
           <NoDevices title="This machine has no GPU" probeError={probeError} />
         ) : (
-          <OwnTable gpus={gpus} />
+          <OwnTable gpus={gpus} drivers={drivers} />
         )
       }
     </Await>
@@ -179,7 +239,8 @@ function Local(): VNode {
 export function DevicesPage(): VNode {
   const chosen = params("gpu");
   const shelf = param("in", "own");
-  const staleNodes = useStaleNodes();
+  const drivers = Object.entries(useCall("Drivers", {}).value?.gpus ?? {});
+  drivers.sort((a, b) => b[1] - a[1]);
   const tabs = Object.entries(SHELVES).map(([name, label]) => ({
     label,
     href: linkHere({ in: name, after: null }),
@@ -198,21 +259,13 @@ export function DevicesPage(): VNode {
   );
   return (
     <Page title="Devices" lead="Every GPU that gpuprobe knows, and its limits." actions={actions}>
-      {staleNodes.length > 0 && (
-        <Notice tone="warn">
-          <span>
-            <b>{counted(staleNodes.length, "node")} stopped reporting:</b>{" "}
-            {staleNodes.slice(0, 20).join(", ")}
-            {staleNodes.length > 20 ? " and more" : ""}.
-          </span>
-        </Notice>
-      )}
+      <FleetNotices />
       <Card>
         <div class="toolbar">
           <Tabs label="Which GPUs" tabs={tabs} />
-          {List !== Local && <Search label="Search by name, node or UUID" />}
+          {List !== Local && <Search label="Name, node, UUID, driver or sm_86" />}
         </div>
-        <List search={param("q")} />
+        <List search={param("q")} drivers={drivers} />
       </Card>
     </Page>
   );

@@ -1,83 +1,50 @@
 import type { VNode } from "preact";
 
 import { useLoad } from "../api/answer";
-import { call, type Input } from "../api/client";
+import { call, type Input, type ResponseOf } from "../api/client";
 import { referenceTo, type Gpu } from "../api/fleet";
-import { batches, kernelsInBuild, matches, readableName, shortNames } from "../api/kernels";
-import type { CheckResult, Kernel, Launch } from "../api/types";
+import { readableName } from "../api/kernels";
+import type { CheckResult, KernelVerdicts, Launch, ProgramRun, VerdictCounts } from "../api/types";
 import { count, counted } from "../format";
 import { Field, Search, typed } from "../parts/controls";
 import { Findings, Terms, Verdict } from "../parts/findings";
+import { ForGpus } from "../parts/gpu-picker";
+import { gradeOf, GRADES, RUNS, totalOf, worstIn } from "../parts/grades";
 import { Await, Card, Dialog, Empty, Notice } from "../parts/layout";
 import { JudgedBuild, NameLink } from "../parts/names";
-import { nextOffset, PAGE_SIZE, pageOf, Pager } from "../parts/table";
+import { nextOffset, PAGE_SIZE, pageCursor, Pager } from "../parts/table";
 import { link, param, params, setParams } from "../route";
-
-const LAUNCHES_AT_ONCE = 1000;
-
-/** The worst first. */
-const STATES = [
-  { tone: "bad", sign: "✕", text: "Fails" },
-  { tone: "plain", sign: "?", text: "Unknown" },
-  { tone: "warn", sign: "!", text: "Runs, with a warning" },
-  { tone: "good", sign: "✓", text: "Runs" },
-] as const;
-type State = (typeof STATES)[number];
-const [FAILS, UNKNOWN, WARNS, RUNS] = STATES;
-
-function stateOf({ verdict, findings }: CheckResult): State {
-  if (verdict !== "ok") return verdict === "fails" ? FAILS : UNKNOWN;
-  return findings.some(({ severity }) => severity === "warning") ? WARNS : RUNS;
-}
+import { gradeOfRun } from "./program-runs";
 
 interface Cell {
-  kernel: Kernel;
+  kernel: KernelVerdicts;
   gpu: Gpu;
   result: CheckResult;
-  state: State;
-}
-
-interface Row {
-  kernel: Kernel;
-  label: string;
-  cells: Cell[];
-  /** How many of the cells are in each of STATES. */
-  tally: number[];
 }
 
 interface Question {
   build: string;
   launch: Input<Launch>;
+  search: string;
+  offset: number;
   gpus: Gpu[];
 }
 
-type Judged = Question & { rows: Row[] };
+type Judged = ResponseOf<"CheckBuild"> & { gpus: Gpu[] };
 
-const tallyOf = (cells: Cell[]): number[] =>
-  STATES.map((state) => cells.filter((cell) => cell.state === state).length);
-
-const worstFirst = (a: Row, b: Row): number =>
-  b.tally.map((cells, index) => cells - (a.tally[index] ?? 0)).find(Boolean) ?? 0;
-
-/** Every kernel is judged, since a total or an order of only some would mislead. */
-async function judge(question: Question, signal: AbortSignal): Promise<Judged> {
-  const { build, launch, gpus } = question;
-  const kernels = await kernelsInBuild(build, signal);
-  const checks = batches(kernels, LAUNCHES_AT_ONCE).map((some) => {
-    const launches = some.map(({ name }) => ({ ...launch, kernel: name }));
-    return call("Check", { build, gpus: gpus.map(referenceTo), launches }, signal);
-  });
-  const results = (await Promise.all(checks)).flatMap((answer) => answer.results);
-  const labels = shortNames(kernels);
-  const rows = kernels.map((kernel, row): Row => {
-    const cells = gpus.flatMap((gpu, column): Cell[] => {
-      const result = results[row * gpus.length + column];
-      return result ? [{ kernel, gpu, result, state: stateOf(result) }] : [];
-    });
-    return { kernel, label: labels[row] ?? kernel.name, cells, tally: tallyOf(cells) };
-  });
-  return { ...question, rows: rows.sort(worstFirst) };
+async function judge({ gpus, ...question }: Question, signal: AbortSignal): Promise<Judged> {
+  const request = { ...question, gpus: gpus.map(referenceTo), page_size: PAGE_SIZE };
+  return { ...(await call("CheckBuild", request, signal)), gpus };
 }
+
+const cellsOf = (kernel: KernelVerdicts, gpus: Gpu[]): Cell[] =>
+  gpus.flatMap((gpu, column) => {
+    const result = kernel.results[column];
+    return result ? [{ kernel, gpu, result }] : [];
+  });
+
+const runOn = ({ profile }: Gpu, runs: ProgramRun[]): ProgramRun | undefined =>
+  runs.find(({ gpu }) => gpu === profile.name);
 
 /** The map is one stop for Tab, and the arrow keys move within it. */
 function moveFocus(event: KeyboardEvent, columns: number): void {
@@ -92,44 +59,58 @@ function moveFocus(event: KeyboardEvent, columns: number): void {
 }
 
 function CellButton({ cell, first }: { cell: Cell; first: boolean }): VNode {
-  const { kernel, gpu, result, state } = cell;
+  const { kernel, gpu, result } = cell;
+  const grade = gradeOf(result.verdict, result.findings);
   return (
     <button
-      class={`cell ${state.tone}`}
+      class={`cell ${grade.tone}`}
       tabIndex={first ? 0 : -1}
-      aria-label={`${state.text}: ${readableName(kernel)} on ${gpu.label}`}
-      title={result.findings[0]?.message ?? state.text}
+      aria-label={`${grade.text}: ${readableName(kernel)} on ${gpu.label}`}
+      title={result.findings[0]?.message ?? grade.text}
       onClick={() => setParams({ cell: kernel.name, on: gpu.id })}
     >
-      {(state === RUNS && result.blocks_per_sm) || state.sign}
+      {(grade === RUNS && result.blocks_per_sm) || grade.sign}
     </button>
   );
 }
 
-const kernelLink = ({ name }: Kernel, build: string): string =>
+const kernelLink = ({ name }: KernelVerdicts, build: string): string =>
   link("kernel", { name, build, gpu: params("gpu") });
 
 /** Why the kernel fails on the first GPU where it does. */
-function reasonOf({ cells }: Row): string | undefined {
-  const cell = cells.find(({ state }) => state === FAILS);
+function reasonOf(cells: Cell[]): string | undefined {
+  const cell = cells.find(({ result }) => result.verdict === "fails");
   const error = cell?.result.findings.find(({ severity }) => severity === "error");
   return error && `${cell?.gpu.label}: ${error.message}`;
 }
 
-function Totals({ rows, column }: { rows: Row[]; column: number }): VNode {
-  const tally = tallyOf(rows.flatMap(({ cells }) => cells[column] ?? []));
-  const worst = tally.findIndex(Boolean);
-  const { tone, sign, text } = STATES[worst] ?? UNKNOWN;
-  const title = `${text}: ${count(tally[worst] ?? 0)} of ${counted(rows.length, "kernel")}`;
+function Totals({ counts }: { counts: VerdictCounts }): VNode {
+  const { counter, tone, sign, text } = worstIn(counts);
+  const title = `${text}: ${count(counts[counter])} of ${counted(totalOf(counts), "kernel")}`;
   return (
     <td class={`total ${tone}`} title={title} aria-label={title}>
-      {sign} <span>{count(tally[worst] ?? 0)}</span>
+      {sign} <span>{count(counts[counter])}</span>
     </td>
   );
 }
 
-function HeatMap({ judged, shown }: { judged: Judged; shown: Row[] }): VNode {
-  const { build, gpus, rows } = judged;
+function WholeRun({ gpu, run }: { gpu: Gpu; run?: ProgramRun }): VNode {
+  const grade = run && gradeOfRun(run);
+  const title = `${grade?.text ?? "Not run"}: the whole program on ${gpu.label}`;
+  return (
+    <td class={`total ${grade?.tone ?? "plain"}`} title={title} aria-label={title}>
+      {grade?.sign ?? "–"}
+    </td>
+  );
+}
+
+interface MatrixProps {
+  judged: Judged;
+  runs: ProgramRun[];
+}
+
+function HeatMap({ judged, runs }: MatrixProps): VNode {
+  const { build, gpus, kernels, totals, totals_by_gpu } = judged;
   return (
     <div class="scroll">
       <table class="heat-map" onKeyDown={(event) => moveFocus(event, gpus.length)}>
@@ -145,21 +126,31 @@ function HeatMap({ judged, shown }: { judged: Judged; shown: Row[] }): VNode {
           </tr>
         </thead>
         <tbody>
-          <tr>
-            <th scope="row" class="name-cell">
-              <b>The worst of {counted(rows.length, "kernel")}</b>
-            </th>
-            {gpus.map((_, column) => (
-              <Totals rows={rows} column={column} />
-            ))}
-          </tr>
-          {shown.map((row, index) => (
+          {runs.length > 0 && (
             <tr>
               <th scope="row" class="name-cell">
-                <NameLink name={row.label} href={kernelLink(row.kernel, build)} />
-                <div class="muted small">{reasonOf(row)}</div>
+                <b>The whole program</b>
               </th>
-              {row.cells.map((cell, column) => (
+              {gpus.map((gpu) => (
+                <WholeRun gpu={gpu} run={runOn(gpu, runs)} />
+              ))}
+            </tr>
+          )}
+          <tr>
+            <th scope="row" class="name-cell">
+              <b>The worst of {counted(totalOf(totals), "kernel")}</b>
+            </th>
+            {totals_by_gpu.map((counts) => (
+              <Totals counts={counts} />
+            ))}
+          </tr>
+          {kernels.map((kernel, index) => (
+            <tr>
+              <th scope="row" class="name-cell">
+                <NameLink name={kernel.label} href={kernelLink(kernel, build)} />
+                <div class="muted small">{reasonOf(cellsOf(kernel, gpus))}</div>
+              </th>
+              {cellsOf(kernel, gpus).map((cell, column) => (
                 <td>
                   <CellButton cell={cell} first={index + column === 0} />
                 </td>
@@ -207,20 +198,32 @@ function CellDialog({
   );
 }
 
-function Summary({ judged: { build, gpus, rows } }: { judged: Judged }): VNode {
-  const worst = STATES.find((_, index) => rows.some(({ tally }) => tally[index])) ?? UNKNOWN;
-  const isWorst = (cell?: Cell): boolean => cell?.state === worst;
-  const kernels = rows.filter(({ cells }) => cells.some(isWorst));
-  const cards = gpus.filter((_, column) => kernels.some(({ cells }) => isWorst(cells[column])));
+const labelsOf = (gpus: Gpu[]): string => gpus.map(({ label }) => label).join(", ");
+
+function Summary({ judged, runs }: MatrixProps): VNode {
+  const { build, gpus, totals, totals_by_gpu } = judged;
+  const worst = worstIn(totals);
+  const cards = gpus.filter((_, column) => totals_by_gpu[column]?.[worst.counter]);
+  // Every kernel may load on a card whose memory is too small for the program.
+  const doubted = gpus.filter((gpu) => (runOn(gpu, runs)?.verdict ?? "ok") !== "ok");
+  const isTooKind = doubted.length > 0 && totals.fails + totals.unknown === 0;
+  const kernels = `${count(totals[worst.counter])} of ${counted(totalOf(totals), "kernel")}`;
   return (
-    <Notice tone={worst.tone} role="status">
-      <span>
-        <b>
-          {worst.text}: {count(kernels.length)} of {counted(rows.length, "kernel")}
-        </b>{" "}
-        in {build}, on {count(cards.length)} of {counted(gpus.length, "GPU")}
-        {cards.length < gpus.length && ` (${cards.map(({ label }) => label).join(", ")})`}.
-      </span>
+    <Notice tone={isTooKind ? "warn" : worst.tone} role="status">
+      {isTooKind ? (
+        <span>
+          <b>No kernel of {build} fails by itself,</b> but the whole program failed or is unknown on{" "}
+          {labelsOf(doubted)}.
+        </span>
+      ) : (
+        <span>
+          <b>
+            {worst.text}: {kernels}
+          </b>{" "}
+          in {build}, on {count(cards.length)} of {counted(gpus.length, "GPU")}
+          {cards.length < gpus.length && ` (${labelsOf(cards)})`}.
+        </span>
+      )}
     </Notice>
   );
 }
@@ -228,7 +231,7 @@ function Summary({ judged: { build, gpus, rows } }: { judged: Judged }): VNode {
 function Legend(): VNode {
   return (
     <div class="legend">
-      {STATES.map(({ tone, sign, text }) => (
+      {GRADES.map(({ tone, sign, text }) => (
         <span>
           <i class={`cell ${tone}`}>{sign}</i> {text}
         </span>
@@ -242,33 +245,38 @@ function Legend(): VNode {
   );
 }
 
-function Matrix({ judged }: { judged: Judged }): VNode {
-  const found = judged.rows.filter(({ kernel }) => matches(kernel, param("q")));
-  const total = found.length;
-  const open = judged.rows
-    .find(({ kernel }) => kernel.name === param("cell"))
-    ?.cells.find(({ gpu }) => gpu.id === param("on"));
+function Matrix({ judged, runs }: MatrixProps): VNode {
+  const { build, gpus, kernels, total } = judged;
+  const open = kernels
+    .filter(({ name }) => name === param("cell"))
+    .flatMap((kernel) => cellsOf(kernel, gpus))
+    .find(({ gpu }) => gpu.id === param("on"));
   return (
     <>
-      <Summary judged={judged} />
+      <Summary judged={judged} runs={runs} />
       <Legend />
-      <HeatMap judged={judged} shown={pageOf(found)} />
+      <HeatMap judged={judged} runs={runs} />
       {total === 0 && <Empty title="No kernel of this build matches" />}
       <Pager pageSize={PAGE_SIZE} total={total} next={nextOffset(total)} noun="Kernels" />
-      {open && <CellDialog cell={open} build={judged.build} />}
+      {open && <CellDialog cell={open} build={build} />}
     </>
   );
 }
 
-/** Each kernel of one build on each GPU, with the failures first. */
-export function Verdicts({ build, gpus }: { build: string; gpus: Gpu[] }): VNode {
+interface VerdictsProps {
+  build: string;
+  runs: ProgramRun[];
+}
+
+function VerdictsOn({ build, runs, gpus }: VerdictsProps & { gpus: Gpu[] }): VNode {
   const launch = {
     block: typed("block"),
     dynamic_shared: typed("shared"),
     opt_in: typed("opt_in"),
   };
+  const question = { build, launch, search: param("q"), offset: Number(pageCursor()), gpus };
   return (
-    <Card title="Where it runs">
+    <>
       <div class="toolbar">
         <Search label="Search this build’s kernels" />
         <div class="actions">
@@ -277,9 +285,20 @@ export function Verdicts({ build, gpus }: { build: string; gpus: Gpu[] }): VNode
           <Field label="Opt-in size" name="opt_in" placeholder="none" />
         </div>
       </div>
-      <Await answer={useLoad(judge, { build, launch, gpus }, "lasting")}>
-        {(judged) => <Matrix judged={judged} />}
+      <Await answer={useLoad(judge, question, "lasting")}>
+        {(judged) => <Matrix judged={judged} runs={runs} />}
       </Await>
+    </>
+  );
+}
+
+/** Each kernel of one build on each GPU, with the failures first. */
+export function Verdicts(props: VerdictsProps): VNode {
+  return (
+    <Card title="Each kernel">
+      <ForGpus typical={8} most={24}>
+        {(gpus) => <VerdictsOn {...props} gpus={gpus} />}
+      </ForGpus>
     </Card>
   );
 }

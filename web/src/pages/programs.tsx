@@ -2,9 +2,10 @@ import type { VNode } from "preact";
 
 import { useCall } from "../api/answer";
 import type { Program } from "../api/types";
-import { count, moment } from "../format";
+import { count, counted, moment } from "../format";
 import { Search, Select } from "../parts/controls";
-import { Await, Card, Page } from "../parts/layout";
+import { totalOf, worstIn } from "../parts/grades";
+import { Await, Badge, Card, Page } from "../parts/layout";
 import { NameLink } from "../parts/names";
 import { nextOffset, PAGE_SIZE, pageCursor, Pager, Table, type Column } from "../parts/table";
 import { link, param } from "../route";
@@ -12,16 +13,35 @@ import { NoKernels } from "./stored";
 
 const ORDERS = { newest: "Newest first", name: "By name" };
 
+function runTotals({ runs }: Program): VNode | null {
+  if (totalOf(runs) === 0) return null;
+  const { counter, tone, text } = worstIn(runs);
+  return (
+    <Badge tone={tone}>
+      {text}: {count(runs[counter])} of {counted(totalOf(runs), "GPU")}
+    </Badge>
+  );
+}
+
 const COLUMNS: Array<Column<Program>> = [
   {
     title: "Program",
     kind: "name",
     cell: ({ name }) => <NameLink name={name} href={link("program", { name })} />,
   },
-  { title: "Targets", kind: "text", cell: (it) => <code>{it.builds[0]?.images.join(" ")}</code> },
-  { title: "Kernel images", kind: "number", cell: (it) => count(it.builds[0]?.kernel_images ?? 0) },
+  { title: "Latest runs", cell: runTotals },
+  {
+    title: "Targets",
+    kind: "text",
+    cell: ({ builds: [build] }) => build && <code>{build.images.join(" ")}</code>,
+  },
+  {
+    title: "Kernel images",
+    kind: "number",
+    cell: ({ builds: [build] }) => build && count(build.kernel_images),
+  },
   { title: "Builds", kind: "number", cell: (it) => count(it.total_builds) },
-  { title: "Last stored", cell: ({ builds: [build] }) => build && moment(build.written_at) },
+  { title: "Last stored or run", cell: (it) => moment(it.written_at) },
 ];
 
 export function ProgramsPage(): VNode {
@@ -31,14 +51,8 @@ export function ProgramsPage(): VNode {
     offset: Number(pageCursor()),
     page_size: PAGE_SIZE,
   });
-  const lead = (
-    <>
-      Open a program to see which GPUs it runs on. Scripts have no build, and their runs are under{" "}
-      <a href={link("activity", { all: "1" })}>Activity</a>.
-    </>
-  );
   return (
-    <Page title="Programs" lead={lead}>
+    <Page title="Programs" lead="Open a program or a script to see which GPUs it runs on.">
       <Card>
         <div class="toolbar">
           <Search label="Search by name" />

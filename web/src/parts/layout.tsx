@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { Answer } from "../api/answer";
-import { isBadInput } from "../api/client";
+import { isBadInput, Refusal } from "../api/client";
 import { sentence } from "../format";
 import { linkBack } from "../route";
 import { Command } from "./command";
@@ -120,18 +120,15 @@ export function Dialog({ title, aside, onClose, children }: DialogProps): VNode 
   );
 }
 
-// The service starts a complaint about a field with its place in the request, which nobody typed.
-const PLACE_OF_FIELD = /^(?:launch \d+: )?(?:\w+(?:\[\d+\])?\.)*(\w+)/;
-
 /** Marks the input that an error is about, and gives the message with that input's label. */
 function useBlame(error: Error): string {
   const [message, setMessage] = useState<string>();
   useLayoutEffect(() => {
-    const [place, name] = (isBadInput(error) && PLACE_OF_FIELD.exec(error.message)) || [];
+    const { field, complaint } = error instanceof Refusal ? error.body : {};
     const scope = document.querySelector("dialog[open]") ?? document;
-    const input = name ? scope.querySelector<HTMLInputElement>(`input[name="${name}"]`) : null;
+    const input = [...scope.querySelectorAll("input")].find(({ name }) => name === field);
     const label = input?.labels?.[0]?.textContent;
-    setMessage(label && place ? label + error.message.slice(place.length) : undefined);
+    setMessage(label && complaint ? label + complaint : undefined);
     input?.setAttribute("aria-invalid", "true");
     return () => input?.removeAttribute("aria-invalid");
   }, [error]);

@@ -21,8 +21,8 @@ export interface PlotData {
   xRange?: [number, number];
   yTicks?: number[];
   logarithmic?: boolean;
-  /** The x that the user's own launch has. */
-  current?: number;
+  /** Where the user's own launch is on the x axis. */
+  marks?: number[];
 }
 
 const HEIGHT = 220;
@@ -61,15 +61,14 @@ function optionsFor(data: PlotData, host: HTMLElement, onCursor: (index?: number
     series: [{}, ...data.series.map((it) => styleOf(it, data, color(`series-${it.color}`)))],
     hooks: {
       setCursor: [(plot) => onCursor(plot.cursor.idx ?? undefined)],
-      draw: [(plot) => markCurrent(plot, data.current, color("text"))],
+      draw: [(plot) => data.marks?.forEach((mark) => drawMark(plot, mark, color("text")))],
     },
   } satisfies uPlot.Options;
 }
 
-function markCurrent(plot: uPlot, current: number | undefined, color: string): void {
-  if (current === undefined) return;
+function drawMark(plot: uPlot, mark: number, color: string): void {
   const { ctx, bbox } = plot;
-  const x = plot.valToPos(current, "x", true);
+  const x = plot.valToPos(mark, "x", true);
   if (x < bbox.left - 1 || x > bbox.left + bbox.width + 1) return;
   ctx.fillStyle = color;
   ctx.fillRect(Math.round(x), bbox.top, devicePixelRatio, bbox.height);
@@ -155,7 +154,9 @@ export function Plot({ title, data }: { title: string; data: PlotData }) {
     >
       <figcaption>
         {title}{" "}
-        {data.current !== undefined && <span class="muted">│ now {data.xText(data.current)}</span>}
+        {data.marks?.[0] !== undefined && (
+          <span class="muted">│ now {data.marks.map(data.xText).join(", ")}</span>
+        )}
       </figcaption>
       <div ref={host} class="canvas" />
       {index !== undefined && <Readout data={data} index={index} />}

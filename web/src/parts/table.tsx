@@ -6,8 +6,8 @@ import { linkHere, params } from "../route";
 export interface Column<Row> {
   title: string;
   cell: (row: Row) => ComponentChildren;
-  /** "number" aligns right, "text" may wrap, and "name" also takes the spare width. */
-  kind?: "number" | "text" | "name" | "actions";
+  /** "number" aligns right, "text" may wrap, and "name" and "sentence" take the spare width. */
+  kind?: "number" | "text" | "name" | "sentence" | "actions";
 }
 
 export function Table<Row>({ rows, columns }: { rows: Row[]; columns: Array<Column<Row>> }) {

@@ -143,14 +143,28 @@ struct Build {
 };
 GPUPROBE_FIELDS(Build, name, key, images, kernel_images, author, written_at)
 
+// How many kernels or GPUs have each verdict.
+struct VerdictCounts {
+  Count fails = 0;
+  Count unknown = 0;
+  // The verdict is ok, with a warning.
+  Count warned = 0;
+  Count ok = 0;
+};
+GPUPROBE_FIELDS(VerdictCounts, fails, unknown, warned, ok)
+
 struct Program {
-  // Of the file, archive or folder that was stored.
+  // Of the file, archive or folder that was stored, or of the script that was run.
   std::string name;
   // The current build is first, and is the one that was stored last. At most 100.
   std::vector<Build> builds;
   Count total_builds = 0;
+  // The GPUs on which its first build, or its script, was run. Each counts with its worst run.
+  VerdictCounts runs;
+  // When it was last stored or run, in milliseconds since 1970.
+  Count written_at = 0;
 };
-GPUPROBE_FIELDS(Program, name, builds, total_builds)
+GPUPROBE_FIELDS(Program, name, builds, total_builds, runs, written_at)
 
 struct ProgramsResponse {
   std::vector<Program> programs;
@@ -160,7 +174,7 @@ struct ProgramsResponse {
 };
 GPUPROBE_FIELDS(ProgramsResponse, programs, total, store)
 
-// Lists the stored programs by name, with their builds.
+// Lists the programs that were stored or run by name, with their builds.
 struct ProgramsRequest {
   using Response = ProgramsResponse;
   static constexpr std::string_view kMethod = "Programs";
@@ -175,6 +189,64 @@ struct ProgramsRequest {
   Count page_size = 0;
 };
 GPUPROBE_FIELDS(ProgramsRequest, name, search, newest_first, offset, page_size)
+
+struct KernelVerdicts {
+  // Mangled.
+  std::string name;
+  std::string demangled;
+  // The readable name, with its parameters only where they tell overloads apart.
+  std::string label;
+  // One for each GPU.
+  std::vector<CheckResult> results;
+};
+GPUPROBE_FIELDS(KernelVerdicts, name, demangled, label, results)
+
+struct CheckBuildResponse {
+  // As "app@1a2b3c4d5e6f".
+  std::string build;
+  // Every kernel of the build, each with its worst verdict.
+  VerdictCounts totals;
+  // Every kernel of the build, for each GPU.
+  std::vector<VerdictCounts> totals_by_gpu;
+  // One page of those that the search finds. Those that fail on the most GPUs come first.
+  std::vector<KernelVerdicts> kernels;
+  // Over all pages.
+  Count total = 0;
+  std::string store;
+};
+GPUPROBE_FIELDS(CheckBuildResponse, build, totals, totals_by_gpu, kernels, total, store)
+
+// Judges every kernel of a stored build as Check does, and gives totals and the worst kernels.
+struct CheckBuildRequest {
+  using Response = CheckBuildResponse;
+  static constexpr std::string_view kMethod = "CheckBuild";
+
+  // A build, or a program for its current build.
+  std::string build;
+  std::vector<GpuRef> gpus;
+  // It is made with each kernel, so its own `kernel` is not read.
+  Launch launch;
+  // Words that a kernel's names must all contain, in any case.
+  std::string search;
+  Count offset = 0;
+  // 0 means 100; at most 1,000.
+  Count page_size = 0;
+};
+GPUPROBE_FIELDS(CheckBuildRequest, build, gpus, launch, search, offset, page_size)
+
+struct DriversResponse {
+  // How many of the stored GPUs have each driver version. Imported GPUs are left out.
+  std::map<std::string, std::int64_t> gpus;
+  std::string store;
+};
+GPUPROBE_FIELDS(DriversResponse, gpus, store)
+
+// Which drivers do the probed GPUs have?
+struct DriversRequest {
+  using Response = DriversResponse;
+  static constexpr std::string_view kMethod = "Drivers";
+};
+GPUPROBE_FIELDS(DriversRequest)
 
 struct ExportResponse {
   // The texts of all pages, joined, are the file.

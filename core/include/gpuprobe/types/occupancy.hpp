@@ -22,9 +22,13 @@ struct OccupancyResult {
   std::vector<OccupancyPoint> by_block;
   std::vector<OccupancyPoint> by_registers;
   std::vector<OccupancyPoint> by_shared;
+  // Where the launch is on each curve. The registers are those of the image that this GPU loads.
+  std::optional<Threads> threads;
+  std::optional<Registers> registers;
+  std::optional<Bytes> dynamic_shared;
 };
 GPUPROBE_FIELDS(OccupancyResult, gpu, blocks_per_sm, warps_per_sm, max_warps_per_sm, limited_by,
-                by_block, by_registers, by_shared)
+                by_block, by_registers, by_shared, threads, registers, dynamic_shared)
 
 struct OccupancyResponse {
   std::vector<OccupancyResult> results;

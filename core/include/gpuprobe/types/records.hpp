@@ -19,12 +19,52 @@ struct SeenLaunch {
   std::optional<std::string> build;
   // Identifies the latest run. Storing a launch of another run adds to the stored count.
   std::optional<std::string> run;
+  // The kernel's readable name, where it differs from the launch's.
+  std::optional<std::string> demangled;
+  // True if a dry run saw it, so that no GPU ran it.
+  std::optional<bool> dry;
 };
-GPUPROBE_FIELDS(SeenLaunch, program, gpu, launch, count, verdict, repaired, findings, build, run)
+GPUPROBE_FIELDS(SeenLaunch, program, gpu, launch, count, verdict, repaired, findings, build, run,
+                demangled, dry)
 
-enum class RecordKind { kDevice, kKernel, kBinary, kSpec, kChoice, kLaunch };
+// A finding, and where a run met it.
+struct RunFinding {
+  Finding finding;
+  // A kernel or a CUDA call.
+  std::string subject;
+  // In the program's source, where that is known.
+  std::string place;
+};
+GPUPROBE_FIELDS(RunFinding, finding, subject, place)
+
+// The verdict of `gpuprobe run` on a whole program, for one card. It replaces the last one with the
+// same `program`, `gpu`, `dry` and `build`.
+struct ProgramRun {
+  // The name of its file, or of its Python script or module.
+  std::string program;
+  std::string gpu;
+  bool dry = false;
+  // As in SeenLaunch. A script has none.
+  std::optional<std::string> build;
+  Verdict verdict = Verdict::kUnknown;
+  // The first 20, with the errors first.
+  std::vector<RunFinding> findings;
+  // Why the verdict is unknown.
+  std::vector<std::string> doubts;
+  // What the verdict leaves out.
+  std::vector<std::string> unchecked;
+  Count launches = 0;
+  // The most that one process took, besides its context.
+  Bytes peak_memory = 0;
+  // Milliseconds since 1970.
+  Count ended_at = 0;
+};
+GPUPROBE_FIELDS(ProgramRun, program, gpu, dry, build, verdict, findings, doubts, unchecked,
+                launches, peak_memory, ended_at)
+
+enum class RecordKind { kDevice, kKernel, kBinary, kSpec, kChoice, kLaunch, kRun };
 constexpr auto words_of(RecordKind) {
-  return std::array{"device", "kernel", "binary", "spec", "choice", "launch"};
+  return std::array{"device", "kernel", "binary", "spec", "choice", "launch", "run"};
 }
 
 // One stored thing. Set one of the bodies; the service fills in the rest.
@@ -50,9 +90,10 @@ struct Record {
   Count written_at = 0;
   // The body's fields that this gpuprobe does not know, as JSON, by their JSON pointers.
   std::map<std::string, std::string> unknown_fields;
+  std::optional<ProgramRun> run;
 };
 GPUPROBE_FIELDS(Record, key, owner, origin, revision, deleted, updated_at, device, kernel, binary,
-                spec, choice, launch, author, written_at, unknown_fields)
+                spec, choice, launch, author, written_at, unknown_fields, run)
 
 // A record that a change replaced or removed.
 struct ChangedRecord {
@@ -134,9 +175,11 @@ struct ListRequest {
   static constexpr std::string_view kMethod = "List";
 
   std::optional<RecordKind> kind;
-  // A device's UUID, a kernel's or spec's name, or the kernel id or spec that a choice is for.
+  // A device's UUID, a kernel's or spec's name, a run's program, or the kernel id or spec that a
+  // choice is for. With the kind "device", "*" gives only the newest profile of each GPU.
   std::optional<std::string> subject;
-  // Part of a name, in any case.
+  // Words that a record's names must all contain, in any case. A device is also found by its node,
+  // driver and architecture, such as "sm_86".
   std::string search;
   // Exactly these records.
   std::vector<std::string> keys;
@@ -144,8 +187,11 @@ struct ListRequest {
   // 0 means 1,000; at most 10,000.
   Count page_size = 0;
   std::optional<Count> cursor;
+  // Only the launches that failed, were repaired or have a finding.
+  bool only_flagged = false;
 };
-GPUPROBE_FIELDS(ListRequest, kind, subject, search, keys, newest_first, page_size, cursor)
+GPUPROBE_FIELDS(ListRequest, kind, subject, search, keys, newest_first, page_size, cursor,
+                only_flagged)
 
 struct DeleteResponse {
   Count deleted = 0;

@@ -1,15 +1,21 @@
 # docker build -f deploy/Dockerfile -t gpuprobe .
-# The image holds no CUDA: the NVIDIA container runtime mounts the node's driver into it.
-FROM nvidia/cuda:13.0.0-devel-ubuntu24.04 AS build
+# The image holds no CUDA. The node's driver is mounted into it when it starts.
+FROM debian:12 AS build
 COPY . /source
-RUN /source/scripts/build && cmake --install /source/build --prefix /opt/gpuprobe --strip
+RUN GPUPROBE_PACKAGES=/packages /source/scripts/package deb
 
-FROM ubuntu:24.04
-RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates libpq5 libsqlite3-0 \
-       libnghttp2-14 libspdlog1.12 libgrpc++1.51t64 \
-    && rm -rf /var/lib/apt/lists/*
-COPY --from=build /opt/gpuprobe /usr/local
-RUN ldconfig
+FROM debian:12-slim
+# The slim image would leave out the licence notices, with the rest of /usr/share/doc.
+RUN --mount=from=build,source=/packages,target=/packages \
+    apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+       -o 'Dpkg::Options::=--path-include=/usr/share/doc/gpuprobe/*' ca-certificates /packages/*.deb \
+    && rm -rf /var/lib/apt/lists/* \
+    && install -d -o 65532 -g 65532 /var/lib/gpuprobe
+ENV GPUPROBE_HOME=/var/lib/gpuprobe
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# GKE mounts the driver here, and does not tell the dynamic linker.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
+VOLUME /var/lib/gpuprobe
 USER 65532:65532
 ENTRYPOINT ["gpuprobed"]

@@ -5,6 +5,8 @@ metadata:
   name: gpuprobe-example
 spec:
   restartPolicy: Never
+  tolerations:
+    - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
   affinity:
     nodeAffinity:
       requiredDuringSchedulingIgnoredDuringExecution:

@@ -1,6 +1,8 @@
 #include "server/probe/labels.hpp"
 
 #include <algorithm>
+#include <array>
+#include <ctime>
 #include <functional>
 
 #include "core/base/numbers.hpp"
@@ -8,9 +10,21 @@
 #include "io/file.hpp"
 
 namespace gpuprobe {
+namespace {
 
-Result<> write_labels(const std::string& path, std::span<const Gpu> gpus) {
-  std::string text;
+std::string expiry_line(std::chrono::seconds lifetime) {
+  const std::time_t expiry = std::time(nullptr) + lifetime.count();
+  std::tm parts{};
+  gmtime_r(&expiry, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "# +expiry-time=%FT%TZ\n", &parts)};
+}
+
+}  // namespace
+
+Result<> write_labels(const std::string& path, std::span<const Gpu> gpus,
+                      std::chrono::seconds lifetime) {
+  std::string text = expiry_line(lifetime);
   // Whole numbers, which Kubernetes can compare with Gt and Lt.
   const auto add_least = [&](std::string_view name, auto fact, Count unit) {
     std::optional<Count> least = kUnbounded;

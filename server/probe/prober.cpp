@@ -66,7 +66,9 @@ void Prober::loop() {
     if (!kept) log_warning("cannot store the GPUs: ", kept.error().message);
     if (kept && !outcome->gpus.empty()) renew = false;
     if (plan_.labels_file) {
-      const Result<> written = write_labels(*plan_.labels_file, outcome->gpus);
+      // The labels last through the next probe, and through a restart of the daemon.
+      const auto lifetime = plan_.interval + plan_.timeout + std::chrono::minutes(10);
+      const Result<> written = write_labels(*plan_.labels_file, outcome->gpus, lifetime);
       if (!written) log_warning("cannot write the labels: ", written.error().message);
     }
     lock.lock();

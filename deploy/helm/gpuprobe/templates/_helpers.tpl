@@ -13,3 +13,12 @@ readOnlyRootFilesystem: true
 capabilities: {drop: [ALL]}
 seccompProfile: {type: RuntimeDefault}
 {{- end }}
+
+{{- /* A pod that names a class which does not exist is refused. */}}
+{{- define "gpuprobe.runtimeClass" -}}
+{{- if ne (toString .Values.node.runtimeClassName) "auto" -}}
+{{ .Values.node.runtimeClassName | default "" }}
+{{- else if lookup "node.k8s.io/v1" "RuntimeClass" "" "nvidia" -}}
+nvidia
+{{- end }}
+{{- end }}

@@ -14,14 +14,17 @@ spec:
         app.kubernetes.io/component: hub
     spec:
       automountServiceAccountToken: false
-      securityContext: {runAsNonRoot: true, runAsUser: 65532, fsGroup: 65532}
+      imagePullSecrets: {{- toYaml .Values.imagePullSecrets | nindent 8 }}
+      nodeSelector: {{- toYaml .Values.hub.nodeSelector | nindent 8 }}
+      tolerations: {{- toYaml .Values.hub.tolerations | nindent 8 }}
+      securityContext: {runAsNonRoot: true, runAsUser: 65532, runAsGroup: 65532, fsGroup: 65532}
       containers:
         - name: hub
           image: {{ .Values.image | quote }}
           args:
             - --hub
-            - --listen=0.0.0.0:7447
-            - --http=0.0.0.0:7448
+            - --listen={{ .Values.hub.address }}:7447
+            - --http={{ .Values.hub.address }}:7448
             - --tls-cert=/secrets/tls.crt
             - --tls-key=/secrets/tls.key
             - --read-token-file=/secrets/read-token
@@ -33,18 +36,24 @@ spec:
           ports:
             - {name: grpc, containerPort: 7447}
             - {name: https, containerPort: 7448}
+          # A hub migrates its tables before it listens, and must not be killed for that.
+          startupProbe:
+            tcpSocket: {port: https}
+            periodSeconds: 2
+            failureThreshold: 300
           readinessProbe:
             httpGet: {path: /healthz, port: https, scheme: HTTPS}
             timeoutSeconds: 6
           # Restarting a hub does not mend its database, so this asks only whether it listens.
           livenessProbe:
             tcpSocket: {port: https}
-            initialDelaySeconds: 10
           resources: {{- toYaml .Values.hub.resources | nindent 12 }}
           securityContext: {{- include "gpuprobe.restricted" . | nindent 12 }}
           volumeMounts:
             - {name: secrets, mountPath: /secrets, readOnly: true}
+            - {name: state, mountPath: /var/lib/gpuprobe}
       volumes:
+        - {name: state, emptyDir: {}}
         - name: secrets
           secret: {secretName: {{ include "gpuprobe.secret" . }}, defaultMode: 0440}
 ---

@@ -12,16 +12,43 @@
 namespace gpuprobe {
 namespace {
 
+// A number stays in the tree as its own digits, in a string that starts with this byte, which UTF-8
+// never has. RapidJSON's conversion would round it, and is undefined for some, such as 0e49.
+constexpr char kNumberMark = '\xff';
+
+struct Tree : rapidjson::Document {
+  using rapidjson::Document::Document;
+
+  bool RawNumber(const char* digits, rapidjson::SizeType size, bool) {
+    return String(cat(kNumberMark, std::string_view(digits, size)).c_str(), size + 1, true);
+  }
+};
+
+struct TreeWriter : rapidjson::Writer<rapidjson::StringBuffer> {
+  using Writer::Writer;
+
+  bool String(const char* text, rapidjson::SizeType size, bool) {
+    if (text[0] == kNumberMark) return RawValue(text + 1, size - 1, rapidjson::kNumberType);
+    return Writer::String(text, size);
+  }
+};
+
 // RapidJSON's tree is built and written by recursion, so the nesting is bounded first.
-Result<> parse_tree(std::string_view json, rapidjson::Document& tree) {
+Result<> parse_tree(std::string_view json, Tree& tree) {
+  using namespace rapidjson;
   GPUPROBE_TRY(walk_json(json, [](auto, auto) {}));
-  tree.Parse<rapidjson::kParseFullPrecisionFlag>(json.data(), json.size());
-  return tree.HasParseError() ? Result<>(invalid("a number is too large")) : Result<>{};
+  MemoryStream bytes(json.data(), json.size());
+  EncodedInputStream<UTF8<>, MemoryStream> in(bytes);
+  const auto parse = [&](Document&) {
+    return !rapidjson::Reader().Parse<kParseNumbersAsStringsFlag>(in, tree).IsError();
+  };
+  tree.Populate(parse);
+  return {};
 }
 
 std::string tree_text(const rapidjson::Value& value) {
   rapidjson::StringBuffer out;
-  rapidjson::Writer<rapidjson::StringBuffer> writer(out);
+  TreeWriter writer(out);
   value.Accept(writer);
   return {out.GetString(), out.GetSize()};
 }
@@ -62,7 +89,7 @@ void take_unknown(rapidjson::Value& value, const Shape& shape, const std::string
 }  // namespace
 
 Result<SetAside> set_unknown_aside(std::string_view json, const Shape& shape) {
-  rapidjson::Document tree;
+  Tree tree;
   GPUPROBE_TRY(parse_tree(json, tree));
   SetAside aside;
   take_unknown(tree, shape, "", aside);
@@ -71,16 +98,21 @@ Result<SetAside> set_unknown_aside(std::string_view json, const Shape& shape) {
 }
 
 std::string with_unknown(std::string json, const UnknownFields& fields) {
-  rapidjson::Document tree;
-  if (fields.empty() || !parse_tree(json, tree)) return json;
+  // Names are looked up in a copy that does not grow, since RapidJSON searches an object in order.
+  Tree known;
+  Tree tree;
+  if (fields.empty() || !parse_tree(json, known) || !parse_tree(json, tree)) return json;
   for (const auto& [text, value] : fields) {
     const rapidjson::Pointer pointer(text.data(), text.size());
-    rapidjson::Document parsed(&tree.GetAllocator());
-    if (!pointer.IsValid() || pointer.GetTokenCount() == 0 || !parse_tree(value, parsed)) continue;
-    const rapidjson::Value* parent =
-        rapidjson::Pointer(pointer.GetTokens(), pointer.GetTokenCount() - 1).Get(tree);
-    if (parent != nullptr && parent->IsObject() && pointer.Get(tree) == nullptr)
-      pointer.Set(tree, parsed.Move());
+    Tree parsed(&tree.GetAllocator());
+    if (!text.starts_with('/') || !pointer.IsValid() || !parse_tree(value, parsed)) continue;
+    const std::size_t last = pointer.GetTokenCount() - 1;
+    const rapidjson::Pointer to_parent(pointer.GetTokens(), last);
+    const rapidjson::Value* parent = to_parent.Get(known);
+    if (parent == nullptr || !parent->IsObject() || pointer.Get(known) != nullptr) continue;
+    const auto& name = pointer.GetTokens()[last];
+    to_parent.Get(tree)->AddMember(rapidjson::Value(name.name, name.length, tree.GetAllocator()),
+                                   parsed.Move(), tree.GetAllocator());
   }
   return tree_text(tree);
 }

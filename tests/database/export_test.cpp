@@ -90,12 +90,13 @@ TEST_F(Stored, TheExamplesShippedExportIsOfItsSpec) {
 TEST_F(Stored, AFieldOfANewerVersionIsReadAndKept) {
   add_spec();
   succeeds({"params", "pin", "s", "L=4", "--gpu", "t4"});
-  run_sql(home, R"(UPDATE records SET body = replace(body, '"gpu":', '"gpus":{"n":[1.5]},"gpu":');)"
-                R"(UPDATE records SET body = replace(body, '"min":', '"unit":"KiB","min":');)"
-                "INSERT INTO records (owner, key, kind, subject, title, origin, revision, deleted, "
-                "updated_at, body) "
-                "VALUES ('', 'future/1', 'future', 's', '', '', 99, 0, 1, '{}');"
-                "UPDATE counters SET value = 99 WHERE name = 'revision'");
+  run_sql(home,
+          R"(UPDATE records SET body = replace(body, '"gpu":', '"gpus":{"n":[1.50,0e49]},"gpu":');)"
+          R"(UPDATE records SET body = replace(body, '"min":', '"unit":"KiB","min":');)"
+          "INSERT INTO records (owner, key, kind, subject, title, origin, revision, deleted, "
+          "updated_at, body) "
+          "VALUES ('', 'future/1', 'future', 's', '', '', 99, 0, 1, '{}');"
+          "UPDATE counters SET value = 99 WHERE name = 'revision'");
   EXPECT_EQ(served(), "pinned L=4");
   succeeds({"params", "remove", "s"});
   succeeds({"undo"});
@@ -103,7 +104,7 @@ TEST_F(Stored, AFieldOfANewerVersionIsReadAndKept) {
   EXPECT_THAT(other.gpuprobe({"import", "-"}, succeeds({"export"}).out).err,
               HasSubstr("'unit' is kept"));
   const std::string again = other.gpuprobe({"export", "--only", "s"}).out;
-  EXPECT_THAT(again, HasSubstr(R"("gpus":{"n":[1.5]})"));
+  EXPECT_THAT(again, HasSubstr(R"("gpus":{"n":[1.50,0e49]})"));
   EXPECT_THAT(again, HasSubstr(R"("unit":"KiB")"));
 }
 

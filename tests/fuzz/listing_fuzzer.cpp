@@ -1,6 +1,7 @@
 #include <cstdlib>
 
 #include "core/device/facts.hpp"
+#include "core/device/merge.hpp"
 #include "io/pasted.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
@@ -10,6 +11,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   if (devices->empty()) std::abort();
   for (const Profile& device : *devices) {
     if (!validate(device)) std::abort();
+    if (same_card(device, devices->front())) merged(device, devices->front());
   }
   return 0;
 }

@@ -24,7 +24,8 @@ T readable(Result<T> result) {
 
 std::string_view section_named(std::string_view cubin, const Elf& elf, std::string_view name) {
   for (const Elf64_Shdr& section : elf.sections()) {
-    if (elf.name_of(section) == name) return cubin.substr(section.sh_offset, section.sh_size);
+    if (elf.name_of(section) == name && section.sh_offset <= cubin.size())
+      return cubin.substr(section.sh_offset, section.sh_size);
   }
   return "";
 }

@@ -1,12 +1,16 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/base/numbers.hpp"
 #include "core/kernel/elf.hpp"
 #include "io/file_source.hpp"
 #include "run/dry/loader/facade.hpp"
 
 namespace gpuprobe::dry {
 namespace {
+
+// A facade holds them all, as zeros.
+constexpr Offset kLargestVariables = 64 * kMiB;
 
 // A section's entries, with the string table that they name things in.
 struct Table {
@@ -54,6 +58,7 @@ Result<Exports> read_exports(const std::string& path) {
     if (entry.d_tag == DT_SONAME) exports.soname = string_at(dynamic.strings, entry.d_un.d_val);
   }
 
+  Offset room = kLargestVariables;
   const Table symbols = GPUPROBE_TRY(read_table(*source, elf, SHT_DYNSYM));
   for (Offset at = 0; at < symbols.entries.size(); at += sizeof(Elf64_Sym)) {
     const auto symbol = load<Elf64_Sym>(symbols.entries, at);
@@ -66,6 +71,8 @@ Result<Exports> read_exports(const std::string& path) {
     } else if (type == STT_FUNC || type == STT_GNU_IFUNC) {
       exports.functions.push_back(std::move(name));
     } else if (type == STT_OBJECT) {
+      if (symbol.st_size > room) return too_large(path, ": its variables are too large");
+      room -= symbol.st_size;
       exports.variables.emplace_back(std::move(name), symbol.st_size);
     }
   }

@@ -17,6 +17,7 @@ struct Exports {
 };
 
 // Taking the names from the user's own file means that no release of it can lack one.
+// exports.cpp
 Result<Exports> read_exports(const std::string& path);
 
 // The bytes of a shared library with these exports. Its functions lead into `stand_ins`, the path

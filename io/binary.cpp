@@ -67,7 +67,13 @@ bool may_embed_fatbins(const Elf64_Shdr& section, std::string_view name) {
           name == ".lrodata" || name == ".ldata");
 }
 
-Result<DeviceCode> find_device_code(const ByteSource& source, const Elf& elf) {
+bool has_large_fatbin_section(const Elf& elf) {
+  return std::ranges::any_of(elf.sections(), [&](const Elf64_Shdr& section) {
+    return elf.name_of(section) == ".nv_fatbin" && section.sh_size >= kLargeLibrary;
+  });
+}
+
+Result<DeviceCode> find_device_code(const ByteSource& source, const Elf& elf, bool search_data) {
   DeviceCode code;
   if (elf.sections().empty()) code.loaded = GPUPROBE_TRY(find_fatbins(source, 0, source.size()));
   Offset searched = 0;
@@ -75,7 +81,7 @@ Result<DeviceCode> find_device_code(const ByteSource& source, const Elf& elf) {
     const std::string_view name = elf.name_of(section);
     const bool relocatable = name == "__nv_relfatbin";
     const bool dedicated = (relocatable || name == ".nv_fatbin") && section.sh_type != SHT_NOBITS;
-    if (!dedicated && !may_embed_fatbins(section, name)) continue;
+    if (!dedicated && !(search_data && may_embed_fatbins(section, name))) continue;
     const auto read = dedicated ? read_fatbins : find_fatbins;
     for (Fatbin& fatbin : GPUPROBE_TRY(read(source, section.sh_offset, section.sh_size))) {
       (relocatable ? code.relocatable : code.loaded).push_back(std::move(fatbin));
@@ -212,7 +218,19 @@ void add_relocatable_ptx(DeviceCode& code) {
 Result<> sample_device_code(const ByteSource& source, DeviceCode code, const ReadOptions& options,
                             const ModuleSink& sink) {
   GPUPROBE_TRY(options.allowance->unpack(unpacked_size(code)));
+  FatbinReader reader(source, options);
+  // These are found first, since the PTX that is added next is of only one of a module's parts.
+  std::vector<std::pair<const Fatbin*, Kernel>> left_out;
+  for (const Fatbin& fatbin : code.loaded) {
+    if (sink.targets_only) break;
+    for (Kernel& kernel : GPUPROBE_TRY(reader.left_out(fatbin)))
+      left_out.emplace_back(&fatbin, std::move(kernel));
+  }
   add_relocatable_ptx(code);
+  const auto take = [&](Kernels&& images, std::size_t modules) {
+    add_host_facts(images, true);
+    sink.take_sample(std::move(images), static_cast<Count>(modules));
+  };
   std::map<std::string, std::vector<const Fatbin*>> alike;
   for (const Fatbin& fatbin : code.loaded) {
     std::string headers;
@@ -220,7 +238,6 @@ Result<> sample_device_code(const ByteSource& source, DeviceCode code, const Rea
       headers += cat(to_text(entry.target), ' ', entry.version, ' ', entry.codec == Codec::kZstd);
     alike[headers].push_back(&fatbin);
   }
-  FatbinReader reader(source, options);
   for (auto& [headers, modules] : alike) {
     std::ranges::stable_sort(modules, {}, [](const Fatbin* fatbin) {
       return fatbin->entries.empty() ? 0 : fatbin->entries.front().unpacked_size;
@@ -229,11 +246,11 @@ Result<> sample_device_code(const ByteSource& source, DeviceCode code, const Rea
     for (std::size_t i = 0; i < modules.size(); ++i) {
       Kernels images = GPUPROBE_TRY(reader.sample(*modules[i]));
       if (images.empty()) continue;
-      add_host_facts(images, true);
-      sink.take_sample(std::move(images), static_cast<Count>(modules.size() - i));
+      take(std::move(images), modules.size() - i);
       break;
     }
   }
+  for (const auto& [fatbin, kernel] : left_out) take(sample_images(*fatbin, kernel), 1);
   return {};
 }
 
@@ -290,7 +307,9 @@ Result<> read_modules(const ByteSource& source, const ReadOptions& options,
     return read_device_code(source, code, false, options, sink);
   }
   const Elf elf = GPUPROBE_TRY(Elf::read(source));
-  const DeviceCode code = GPUPROBE_TRY(find_device_code(source, elf));
+  // The search reads hundreds of megabytes of cuBLAS, only to find the same targets again.
+  const bool search_data = !(sink.targets_only && has_large_fatbin_section(elf));
+  const DeviceCode code = GPUPROBE_TRY(find_device_code(source, elf, search_data));
   const bool linked = elf.header().e_type != ET_REL && !code.loaded.empty();
   const bool large = unpacked_size(code) >= kLargeLibrary;
   if (large && linked && sink.take_sample) return sample_device_code(source, code, options, sink);

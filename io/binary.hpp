@@ -28,8 +28,12 @@ struct ModuleSink {
   std::function<void(double)> progress;
   unsigned threads = 1;
   // If set, a large library is sampled and not read. Of the modules that have the same targets,
-  // this gets one kernel of one, and how many modules there are.
+  // this gets one kernel of one, and how many modules there are. It also gets examples of the
+  // kernels that some images of their module lack.
   std::function<void(std::vector<Kernel>&& images, Count modules)> take_sample;
+  // The sample is of one of NVIDIA's libraries, which choose among their kernels. It need only show
+  // which GPUs the library has code for.
+  bool targets_only = false;
 };
 Result<> read_modules(const ByteSource& source, const ReadOptions& options, const ModuleSink& sink);
 

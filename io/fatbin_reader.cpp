@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <unordered_map>
 
 #include "core/kernel/cubin.hpp"
@@ -39,12 +40,54 @@ Result<> demangle_once_each(const ByName& by_name, Allowance& allowance) {
   return {};
 }
 
+// Whether a cubin was compiled under the same `#if`s as the PTX, and so can stand for it. One for
+// sm_90a may have more kernels than compute_90, but then it differs from any without a suffix.
+bool has_cubin_from_same_source(const Fatbin& fatbin, const Target& ptx) {
+  const auto has_cubin = [&](auto test) {
+    return std::ranges::any_of(fatbin.entries, [&](const FatbinEntry& entry) {
+      return entry.target.kind == ImageKind::kCubin && test(entry.target);
+    });
+  };
+  return has_cubin([&](const Target& cubin) { return cubin.sm == ptx.sm; }) &&
+         has_cubin([&](const Target& cubin) { return cubin.suffix == ptx.suffix; });
+}
+
+// As hash_kernel_names() gives for a cubin.
+std::size_t hash_entry_names(std::string_view ptx) {
+  constexpr std::string_view kEntry = ".entry ";
+  std::size_t sum = 0;
+  while (const void* found = memmem(ptx.data(), ptx.size(), kEntry.data(), kEntry.size())) {
+    ptx.remove_prefix(static_cast<const char*>(found) - ptx.data() + kEntry.size());
+    const std::string_view name = ptx.substr(0, ptx.find_first_of("( \t\r\n"));
+    sum += std::hash<std::string_view>{}(name);
+    ptx.remove_prefix(name.size());
+  }
+  return sum;
+}
+
 }  // namespace
 
 void add_entry_facts(const FatbinEntry& entry, Kernel& kernel) {
   if (entry.target.suffix != 0) kernel.arch = to_text(entry.target);
   // Source: the description of --compress-mode in nvcc's manual.
   if (entry.codec == Codec::kZstd) kernel.compression_cuda = 12040;
+}
+
+std::vector<Kernel> sample_images(const Fatbin& fatbin, const Kernel& example) {
+  const std::string demangled = demangle(example.name);
+  std::vector<Kernel> images;
+  for (const FatbinEntry& entry : fatbin.entries) {
+    if (std::ranges::count(example.absent_from, to_text(entry.target)) > 0) continue;
+    Kernel& image = images.emplace_back(Kernel{.name = example.name,
+                                               .demangled = demangled,
+                                               .arch = to_text(entry.target),
+                                               .image = entry.target.kind,
+                                               .toolkit = example.toolkit});
+    image.absent_from = example.absent_from;
+    add_entry_facts(entry, image);
+    if (image.image == ImageKind::kPtx) image.ptx_version = entry.version;
+  }
+  return images;
 }
 
 FatbinReader::FatbinReader(const ByteSource& source, const ReadOptions& options)
@@ -73,6 +116,13 @@ Offset FatbinReader::decode(Codec codec, std::string_view packed, Offset size, b
   return ZSTD_isError(ZSTD_decompressStream(zstd_.get(), &output, &input)) != 0 ? 0 : output.pos;
 }
 
+void FatbinReader::reserve(Offset size) {
+  if (size <= capacity_) return;
+  unpacked_.reset();
+  unpacked_ = std::make_unique_for_overwrite<char[]>(size);
+  capacity_ = size;
+}
+
 Result<std::string_view> FatbinReader::unpack(const FatbinEntry& entry, Offset size) {
   if (std::max(entry.size, entry.unpacked_size) > kLargestImage) {
     return too_large("it unpacks past the limit of ", size_text(kLargestImage));
@@ -81,11 +131,7 @@ Result<std::string_view> FatbinReader::unpack(const FatbinEntry& entry, Offset s
   const std::string_view packed =
       GPUPROBE_TRY(source_.read(entry.offset, plain ? size : entry.size, "an image", packed_));
   if (plain) return packed;
-  if (size > capacity_) {
-    unpacked_.reset();
-    unpacked_ = std::make_unique_for_overwrite<char[]>(size);
-    capacity_ = size;
-  }
+  reserve(size);
   if (decode(entry.codec, packed, size, size == entry.unpacked_size) != size) {
     return invalid("damaged: it does not unpack to its stated size");
   }
@@ -151,19 +197,52 @@ Result<std::vector<Kernel>> FatbinReader::sample(const Fatbin& fatbin) {
   }
   if (found.empty()) return found;
   // CUB puts an empty kernel into every module, which would be a poor example.
-  const Kernel& example = *std::ranges::min_element(found, {}, &Kernel::empty);
-  const std::string demangled = demangle(example.name);
-  std::vector<Kernel> images;
+  return sample_images(fatbin, *std::ranges::min_element(found, {}, &Kernel::empty));
+}
+
+std::string_view FatbinReader::unpack_start(const FatbinEntry& entry, Offset packed_size) {
+  // Names repeat, and so pack very well.
+  constexpr Offset kHighestRatio = 64;
+  const Result<std::string_view> packed =
+      source_.read(entry.offset, std::min(packed_size, entry.size), "an image", packed_);
+  if (!packed || entry.codec == Codec::kNone) return packed ? *packed : "";
+  const Offset size = std::min({entry.unpacked_size, packed_size * kHighestRatio, kLargestImage});
+  reserve(size);
+  const Offset written = decode(entry.codec, *packed, size, false);
+  return {unpacked_.get(), written <= size ? written : 0};
+}
+
+bool FatbinReader::has_same_kernels_throughout(const Fatbin& fatbin) {
+  std::optional<std::size_t> first;
+  // A module's images need about the same, so this carries over.
+  Offset packed_size = 2 * kKiB;
   for (const FatbinEntry& entry : fatbin.entries) {
-    Kernel& image = images.emplace_back(Kernel{.name = example.name,
-                                               .demangled = demangled,
-                                               .arch = to_text(entry.target),
-                                               .image = entry.target.kind,
-                                               .toolkit = example.toolkit});
-    add_entry_facts(entry, image);
-    if (image.image == ImageKind::kPtx) image.ptx_version = entry.version;
+    std::optional<std::size_t> names;
+    if (entry.target.kind == ImageKind::kCubin) {
+      while (!(names = hash_kernel_names(unpack_start(entry, packed_size))) &&
+             packed_size < std::min(entry.size, kLargestImage))
+        packed_size *= 2;
+    } else if (has_cubin_from_same_source(fatbin, entry.target)) {
+      continue;
+    } else if (const Result<std::string_view> ptx = unpack(entry, entry.unpacked_size)) {
+      names = hash_entry_names(*ptx);
+    }
+    if (!names || (first && first != names)) return false;
+    first = names;
   }
-  return images;
+  return true;
+}
+
+Result<std::vector<Kernel>> FatbinReader::left_out(const Fatbin& fatbin) {
+  std::vector<Kernel> examples;
+  if (fatbin.entries.size() < 2 || has_same_kernels_throughout(fatbin)) return examples;
+  for (Kernel& kernel : GPUPROBE_TRY(read(fatbin))) {
+    if (!kernel.absent_from.empty() &&
+        std::ranges::count(examples, kernel.absent_from, &Kernel::absent_from) == 0) {
+      examples.push_back(std::move(kernel));
+    }
+  }
+  return examples;
 }
 
 }  // namespace gpuprobe

@@ -182,6 +182,8 @@ class InstalledReader {
   }
 
   void note_unchecked() {
+    if (std::ranges::any_of(installed_.origins, [](auto& one) { return one.sample_of > 0; }))
+      installed_.unchecked.emplace_back("the resources of kernels in large libraries (--kernels)");
     std::vector<std::string> compilers;
     for (const char* name : {"triton", "numba-cuda", "warp-lang", "taichi"}) {
       if (records_.has(name)) compilers.emplace_back(name);

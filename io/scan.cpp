@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/kernel/elf.hpp"
+#include "core/kernel/nvidia_libraries.hpp"
 #include "core/kernel/ptx.hpp"
 #include "io/archive.hpp"
 #include "io/file_source.hpp"
@@ -234,7 +235,10 @@ class Scanner {
       });
     };
     ModuleSink sink{take, progress, threads_};
-    if (skim_ != nullptr) sink.take_sample = take;
+    if (skim_ != nullptr) {
+      sink.take_sample = take;
+      sink.targets_only = find_nvidia_library(origin.parts.back()) != nullptr;
+    }
     const Result<> read = read_modules(source, options_, sink);
     if (!read && read.error().kind == ErrorKind::kNotFound && is_binary(*start)) {
       why_empty_ = read.error().message;

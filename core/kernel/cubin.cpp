@@ -258,11 +258,30 @@ class CubinReader {
 
 }  // namespace
 
-std::optional<bool> may_hold_kernel(std::string_view start, std::string_view name) {
-  // NVIDIA's tools write the section names first, and those include each kernel's.
-  constexpr std::string_view kNames("\0.shstrtab\0", 11);
+// NVIDIA's tools write the section names first, and those include each kernel's. The symbols' names
+// follow, and both tables start like this.
+constexpr std::string_view kNameTable("\0.shstrtab\0", 11);
+
+std::optional<std::size_t> hash_kernel_names(std::string_view start) {
   start.remove_prefix(std::min(start.size(), sizeof(Elf64_Ehdr)));
-  if (!start.starts_with(kNames)) return true;
+  if (!start.starts_with(kNameTable)) return std::nullopt;
+  start.remove_prefix(kNameTable.size());
+  std::size_t sum = 0;
+  for (std::size_t end = start.find('\0'); end != start.npos; end = start.find('\0')) {
+    const std::string_view name = start.substr(0, end);
+    // Kernels have a section for their parameters, and other functions do not.
+    constexpr std::string_view kParameters = ".nv.constant0.";
+    if (name.starts_with(kParameters))
+      sum += std::hash<std::string_view>{}(name.substr(kParameters.size()));
+    if (start.substr(end).starts_with(kNameTable)) return sum;
+    start.remove_prefix(end + 1);
+  }
+  return std::nullopt;
+}
+
+std::optional<bool> may_hold_kernel(std::string_view start, std::string_view name) {
+  start.remove_prefix(std::min(start.size(), sizeof(Elf64_Ehdr)));
+  if (!start.starts_with(kNameTable)) return true;
   const std::size_t end =
       find_where(start, 0, [](Letters here, Letters) { return (here != 0) & (here < ' '); });
   const std::string_view names = start.substr(0, end);

@@ -42,6 +42,10 @@ constexpr NvidiaLibrary kNvidiaLibraries[] = {
     {"checkpoint", LibraryUse::kBuildOrProfile},
     {"cudadevrt", LibraryUse::kBuildOrProfile},
     {"cupti", LibraryUse::kBuildOrProfile},
+    {"cudnn_heuristic", LibraryUse::kBuildOrProfile},
+    {"nvJitLink", LibraryUse::kBuildOrProfile},
+    {"nvrtc", LibraryUse::kBuildOrProfile},
+    {"nvvm", LibraryUse::kBuildOrProfile},
     {"nvperf_*", LibraryUse::kBuildOrProfile},
     {"nvshmem_device", LibraryUse::kBuildOrProfile},
 };

@@ -9,7 +9,8 @@ enum class LibraryUse {
   kNeeded,
   // Frameworks ship it, and call it only for a feature that the user asks for.
   kOnRequest,
-  // Only a profiler runs its kernels, or a linker copies them into a program.
+  // It is a compiler or has no kernels, only a profiler runs them, or a linker copies them into a
+  // program.
   kBuildOrProfile,
 };
 

@@ -116,6 +116,10 @@ PackageVerdict PackageJudge::on(const Profile& gpu) const {
     answer.fix = finding != nullptr ? finding->fix : "";
     if (result.verdict == Verdict::kUnknown) {
       answer.why = cat(path, ": ", result.unchecked.empty() ? "" : result.unchecked.front());
+      if (finding != nullptr && is(*finding, FindingCode::kLeftOut)) {
+        const std::string_view name = short_name(*kernel.decided_by);
+        answer.why += cat("; one is ", name.substr(0, name.find('<')));
+      }
     } else if (finding == nullptr || (is(*finding, FindingCode::kNotBuilt) &&
                                       (none_runs || find_nvidia_library(path) != nullptr))) {
       answer.why.clear();

@@ -100,6 +100,9 @@ std::string nvidia_library_advice(const Profile& gpu, const Finding& finding,
 std::string package_advice(const Package& package, std::optional<Count> cuda, const Profile& gpu,
                            const Finding& finding) {
   const auto& [name, version, installer] = package.id;
+  // The source leaves it out, so every build does.
+  if (installer != Installer::kNone && is(finding, FindingCode::kLeftOut))
+    return "on this GPU, avoid the feature that uses the kernel";
   const ComputeCapability capability = gpu.compute_capability.value();
   const std::optional<WantedCuda> wanted = wanted_cuda(gpu, finding, cuda);
   const std::string driver = driver_option(gpu, finding, cuda);

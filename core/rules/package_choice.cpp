@@ -55,9 +55,12 @@ struct ModuleBuild {
   explicit ModuleBuild(const KernelInFile& one) {
     int newest = 0;
     bool all_specific = true;
+    std::vector<std::string> targets = one.kernel->decided_by->absent_from;
     for (const Kernel* image : one.kernel->images) {
-      if (image->module != one.kernel->decided_by->module) continue;
-      const Target target = parse_target(image->arch).value_or(Target{});
+      if (image->module == one.kernel->decided_by->module) targets.push_back(image->arch);
+    }
+    for (const std::string& name : targets) {
+      const Target target = parse_target(name).value_or(Target{});
       oldest = std::min(oldest, target.sm);
       newest = std::max(newest, target.sm);
       all_specific &= target.suffix != 0;
@@ -80,6 +83,12 @@ bool is_library_name(std::string_view path) {
   return path.find(".so") != path.npos || path.ends_with(".pyd") || path.ends_with(".dll");
 }
 
+// PyTorch leaves out kernels that a GPU is too old for, and its host code never launches them.
+bool may_be_left_out_on_purpose(const KernelInFile& one) {
+  return has_finding(one.kernel->result, FindingCode::kLeftOut) &&
+         one.kernel->decided_by->in_large_library && is_library_name(one.file->path);
+}
+
 // What a package's own code, without NVIDIA's libraries, has for one GPU.
 class OwnCode {
  public:
@@ -89,7 +98,8 @@ class OwnCode {
     for (const KernelInFile& one : kernels) {
       if (find_nvidia_library(one.file->path) != nullptr) continue;
       const bool has_image = !lacks_image(one);
-      whole.try_emplace(one.file, true).first->second &= one.kernel->result.verdict == Verdict::kOk;
+      whole.try_emplace(one.file, true).first->second &=
+          one.kernel->result.verdict == Verdict::kOk || may_be_left_out_on_purpose(one);
       const Count module = one.kernel->decided_by->module;
       if (loads.emplace(module, has_image).second) {
         const Count weight = one.file->samples.empty() ? 1 : one.file->samples.at(module);
@@ -110,6 +120,7 @@ class OwnCode {
   }
 
   Excuse excuse(const Profile& gpu, const KernelInFile& one) const {
+    if (may_be_left_out_on_purpose(one)) return kMayAvoid;
     if (working_builds_.contains(name_without_cuda(one.file->path)))
       return {.doubt =
                   "this build does not run, and the package may load its build for another CUDA"};

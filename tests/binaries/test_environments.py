@@ -45,8 +45,9 @@ def image(kernel: str, target: str) -> bytes:
 
 def fatbin(kernel: str, targets: str, padding: int) -> bytes:
     entries = b""
-    for target in targets.split():
-        payload = image(kernel, target) + bytes(padding)
+    for marked in targets.split():
+        target = marked.lstrip("-")
+        payload = image(kernel if target == marked else "", target) + bytes(padding)
         payload += bytes(-len(payload) % 8)
         kind = 1 if target.startswith("compute") else 2
         sm = int(target.split("_")[1].rstrip("a"))
@@ -58,7 +59,7 @@ def fatbin(kernel: str, targets: str, padding: int) -> bytes:
 
 
 def library(*modules: tuple[str, str], large: bool = False) -> bytes:
-    """A shared library with a module for each kernel and its targets."""
+    """A shared library with a module for each kernel and its targets. "-sm_75" lacks the kernel."""
     code = b"".join(
         fatbin(*module, 16 << 20 if large and i == 0 else 0) for i, module in enumerate(modules)
     )
@@ -112,6 +113,14 @@ SINGLES = [("a", "sm_75"), ("b", "sm_80"), ("c", "sm_90a")]
     [
         ([("a", GENERAL)], False, "sm_89", "ok"),
         ([("a", GENERAL)], True, "sm_120", "fails"),
+        # `#if` left a kernel out of one image, in a module that is not the sampled one.
+        ([("b", "-sm_75 sm_80 sm_90"), ("a", GENERAL)], True, "sm_75", "unknown"),
+        ([("b", "-sm_75 sm_80 sm_90"), ("a", GENERAL)], True, "sm_80", "ok"),
+        ([("b", "-sm_75 sm_80 sm_90"), ("a", GENERAL)], False, "sm_75", "fails"),
+        ([("b", "sm_75 -sm_80 sm_90"), ("a", GENERAL)], True, "sm_89", "unknown"),
+        ([("b", "sm_80 -compute_90"), ("a", "sm_80 compute_90")], True, "sm_120", "unknown"),
+        ([("b", "sm_90a -compute_90"), ("a", "sm_90a compute_90")], True, "sm_120", "unknown"),
+        ([("b", "sm_80 -compute_90"), ("a", "sm_80 compute_90")], True, "sm_86", "ok"),
         ([("a", "sm_80 compute_80")], True, "sm_120", "ok"),
         # One source file was built without an architecture.
         ([("a", GENERAL), ("b", "sm_80")], False, "sm_90", "fails"),
@@ -141,7 +150,8 @@ def test_a_library_that_chooses_is_told_from_one_that_lacks_a_target(
     write(tmp_path, pip("my-ext", {"ext/_C.so": library(*modules, large=large)}))
     found = check(tmp_path, gpu, status=int(verdict == "fails"))["my-ext"]
     assert (found["version"], found["gpu"], found["verdict"]) == ("1.2", gpu, verdict)
-    assert ("--no-binary my-ext" in found["fix"]) == (verdict != "ok")
+    remedy = "avoid the feature" if "-" in modules[0][1] else "--no-binary my-ext"
+    assert (remedy in found["fix"]) == (verdict != "ok")
     check(tmp_path, gpu, "--strict", status=int(verdict != "ok"))
 
 

@@ -7,6 +7,9 @@
 // The ways in which a CUDA program fails. CUDA's errors and the symptoms in a log point at these.
 namespace gpuprobe {
 
+// The source of a table's row that no document was opened for.
+constexpr std::string_view kModelLabelled = "model-labelled";
+
 struct Diagnosis {
   FindingKind kind;
   std::string_view message;
@@ -76,9 +79,26 @@ inline constexpr Diagnosis kNoImage{
 inline constexpr Diagnosis kTorchLacksGpu{Kind::kNoKernelImage,
                                           "this build of PyTorch holds no code for this GPU",
                                           "install a PyTorch wheel that covers the GPU"};
+inline constexpr Diagnosis kBuildOlderThanGpu{
+    Kind::kNoKernelImage,
+    "the framework's CUDA libraries have no working kernels for this GPU, most often because they "
+    "are older than it",
+    "install a build of the framework for a CUDA that knows the GPU, and rebuild its extensions"};
+inline constexpr Diagnosis kEngineForOtherGpu{
+    Kind::kNoKernelImage, "the TensorRT engine was built on another kind of GPU",
+    "delete the engine and its cache, and build it again on this GPU"};
+inline constexpr Diagnosis kNoAttentionKernel{
+    Kind::kNoKernelImage,
+    "none of the attention kernels that the program allows suits this GPU, type and head size",
+    "read the reasons printed with it; use float16 in place of bfloat16 or float32, or allow plain "
+    "(math) attention"};
+inline constexpr Diagnosis kUnsupportedType{
+    Kind::kNoKernelImage, "the library has no kernel for this data type or shape on this GPU",
+    "use float16 or float32 in place of bfloat16, int8 or fp8; on a recent GPU, upgrade the "
+    "framework"};
 inline constexpr Diagnosis kRefusedGpu{
     Kind::kNoKernelImage, "the program has no kernel for this GPU's architecture, and says so",
-    "switch off the feature that needs the kernel, or install a release that lists this GPU"};
+    "switch off the feature that the message names, or install a release that lists this GPU"};
 inline constexpr Diagnosis kNeedsAmpere{
     Kind::kNoKernelImage, "FlashAttention has kernels only for compute capability 8.0 and later",
     "use PyTorch's scaled_dot_product_attention or plain attention in its place, and uninstall "
@@ -136,7 +156,8 @@ inline constexpr Diagnosis kDriverMismatch{
 inline constexpr Diagnosis kNoDriver{
     Kind::kDriverTooOld, "no working driver or GPU is visible to the program",
     "if nvidia-smi fails, install or reload the driver and reboot; otherwise check "
-    "CUDA_VISIBLE_DEVICES, and start a container with --gpus all"};
+    "CUDA_VISIBLE_DEVICES, and start a container with --gpus all; without an NVIDIA GPU, choose "
+    "the CPU as the device"};
 
 inline constexpr Diagnosis kMisaligned{
     Kind::kAlignment, "a load or store used an address that is not a multiple of its size",
@@ -176,6 +197,11 @@ inline constexpr Diagnosis kLibraryCannotStart{
     "cuBLAS or cuDNN could not start, most often because no GPU memory was left for it",
     "use a smaller batch, and see in nvidia-smi what else holds memory; if memory is free, take "
     "other CUDA libraries off LD_LIBRARY_PATH"};
+inline constexpr Diagnosis kNoWorkspace{
+    Kind::kGlobalMemory,
+    "cuDNN, cuBLAS or cuFFT failed, most often because too little GPU memory was left for its "
+    "workspace",
+    "use a smaller batch or input, and see in nvidia-smi what else holds memory"};
 inline constexpr Diagnosis kUncheckedAllocation{
     Kind::kGlobalMemory, "an allocation failed unnoticed, and a kernel used the null pointer",
     "check what cudaMalloc returns, and use a smaller problem; for malloc in a kernel, raise "
@@ -223,6 +249,31 @@ inline constexpr Diagnosis kHostCompiler{
     "install an older host compiler and name it with -ccbin, NVCC_CCBIN or "
     "CMAKE_CUDA_HOST_COMPILER, or use a newer toolkit; -allow-unsupported-compiler skips the "
     "check"};
+inline constexpr Diagnosis kHostHeaders{
+    Kind::kToolchain, "this nvcc cannot read the headers of a newer host compiler or C library",
+    "use a newer toolkit, or name an older host compiler with -ccbin, NVCC_CCBIN or "
+    "CMAKE_CUDA_HOST_COMPILER"};
+inline constexpr Diagnosis kNoHostCompiler{
+    Kind::kToolchain, "the build cannot run a host C++ compiler or ninja",
+    "install g++ and ninja; on Windows, install Visual Studio's C++ build tools and start from "
+    "their x64 Native Tools prompt"};
+inline constexpr Diagnosis kOldCppStandard{
+    Kind::kToolchain, "the headers need a newer C++ standard than the build asks for",
+    "change -std in setup.py, the Makefile or CMAKE_CUDA_STANDARD to the standard that the message "
+    "names"};
+inline constexpr Diagnosis kRemovedApi{
+    Kind::kToolchain,
+    "the source uses an interface that this release of CUDA or PyTorch has removed",
+    "use a newer release or fork of the source, or build it with the CUDA and PyTorch that it was "
+    "written for"};
+inline constexpr Diagnosis kNoTargetChosen{Kind::kToolchain,
+                                           "the build looks for a GPU to choose its target, and "
+                                           "sees none, as in `docker build` or on a login node",
+                                           "name the target: TORCH_CUDA_ARCH_LIST={cc} for an "
+                                           "extension, or -DCMAKE_CUDA_ARCHITECTURES={sm}"};
+inline constexpr Diagnosis kCompilerKilled{
+    Kind::kToolchain, "the compiler was killed, most often because the host ran out of memory",
+    "run fewer compilers at once (MAX_JOBS=2, or -j2), and build only for your own GPU"};
 inline constexpr Diagnosis kToolkitNotTorchs{
     Kind::kToolchain,
     "the toolkit that builds the extension is of another major version than the one that built "
@@ -233,6 +284,27 @@ inline constexpr Diagnosis kExtensionNotTorchs{
     Kind::kToolchain, "the extension was built for another release or CUDA build of PyTorch",
     "install the extension's wheel for your exact torch and CUDA versions, or rebuild it: pip "
     "install --force-reinstall --no-deps --no-build-isolation --no-cache-dir"};
+inline constexpr Diagnosis kExtensionNotBuilt{
+    Kind::kToolchain,
+    "the package's compiled extension is missing, because its build was skipped or failed",
+    "set CUDA_HOME and install the package again with pip install -v --no-build-isolation; do not "
+    "run Python from inside its source folder"};
+inline constexpr Diagnosis kMissingPackage{
+    Kind::kToolchain, "a GPU package that the program imports is not installed in this environment",
+    "install it in a build for your PyTorch and CUDA, with --no-build-isolation if it compiles, or "
+    "switch off the feature that uses it"};
+inline constexpr Diagnosis kPackagesOutOfStep{
+    Kind::kToolchain,
+    "the GPU packages in this environment are of releases that do not go together",
+    "upgrade the package in the traceback, or install the releases that it pins in a fresh "
+    "environment"};
+inline constexpr Diagnosis kOldSystemLibrary{
+    Kind::kToolchain,
+    "the package was built on a system with a newer C or C++ library than this one",
+    "build it from source here, or take an older wheel; in conda, install a newer libstdcxx-ng"};
+inline constexpr Diagnosis kEngineForOtherRelease{
+    Kind::kToolchain, "the TensorRT engine was built by another release of TensorRT, or is damaged",
+    "build the engine again with the TensorRT that runs it"};
 inline constexpr Diagnosis kShadowedLibrary{
     Kind::kToolchain,
     "a CUDA or cuDNN library of another version was loaded in place of the one that the program "
@@ -263,6 +335,15 @@ inline constexpr Diagnosis kMissingLibrary{
 inline constexpr Diagnosis kBuiltWithoutCuda{
     Kind::kToolchain, "this build of the program has no CUDA in it",
     "install its CUDA build; the default package is often for the CPU alone"};
+inline constexpr Diagnosis kFrameworkSeesNoGpu{
+    Kind::kToolchain,
+    "the framework finds no GPU, most often because its build is for the CPU alone or for a newer "
+    "CUDA than the driver's",
+    "if nvidia-smi shows the GPU, install the framework's build for the CUDA that it shows; "
+    "without an NVIDIA GPU, choose the CPU as the device"};
+inline constexpr Diagnosis kNoNccl{
+    Kind::kToolchain, "this build has no NCCL, which exists only for Linux and NVIDIA GPUs",
+    "use the gloo backend, as in init_process_group(\"gloo\"), or run under Linux or WSL"};
 inline constexpr Diagnosis kMiscompiled{
     Kind::kToolchain, "the compiler generated wrong code",
     "try another optimisation level or compiler version, and clear its cache"};
@@ -270,7 +351,8 @@ inline constexpr Diagnosis kMiscompiled{
 inline constexpr Diagnosis kOutOfBounds{
     Kind::kProgramBug,
     "a kernel used an index out of range, or a freed, host or uninitialised pointer",
-    "find the access with compute-sanitizer, in a build with -lineinfo"};
+    "find the access with compute-sanitizer, in a build with -lineinfo; if the kernel is not "
+    "yours, upgrade the program"};
 inline constexpr Diagnosis kAssertion{
     Kind::kProgramBug, "an assertion failed in a kernel, often on an index or label out of range",
     "check the input against the asserted condition; CUDA_LAUNCH_BLOCKING=1 shows the call"};
@@ -298,6 +380,28 @@ inline constexpr Diagnosis kRace{
 inline constexpr Diagnosis kBadArgument{
     Kind::kProgramBug, "a call was given a wrong pointer, size or handle",
     "check the failing call's arguments, and that they belong to the current device"};
+inline constexpr Diagnosis kRefusedTensor{
+    Kind::kProgramBug,
+    "cuDNN refuses this tensor, which may be empty, very large, not contiguous or of a mixed type",
+    "use a smaller batch and a contiguous tensor of one type, or do without cuDNN for that "
+    "operation"};
+inline constexpr Diagnosis kWrongDevice{
+    Kind::kProgramBug, "one operation was given data on different devices",
+    "move the model and all of its inputs to one device with .to(device), and call .cpu() before "
+    ".numpy(); CUDA_VISIBLE_DEVICES=0 keeps a program to one GPU"};
+inline constexpr Diagnosis kRankLost{
+    Kind::kProgramBug,
+    "one process of the job failed, or did not reach the same collective call as the others",
+    "read the first error of every rank, and make all ranks run the same steps; if the very first "
+    "collective hangs, try NCCL_P2P_DISABLE=1 and set NCCL_SOCKET_IFNAME"};
+inline constexpr Diagnosis kNcclMisuse{
+    Kind::kProgramBug, "NCCL was called wrongly, most often by two processes on one GPU",
+    "give each process a GPU of its own with torch.cuda.set_device(local_rank) or cudaSetDevice, "
+    "and start no more processes than there are GPUs"};
+inline constexpr Diagnosis kDeviceSideSync{
+    Kind::kToolchain,
+    "a kernel calls cudaDeviceSynchronize, which compute capability 9.0 and later do not allow",
+    "use a release of the program that was ported to CUDA 12's dynamic parallelism"};
 inline constexpr Diagnosis kNoSuchDevice{Kind::kProgramBug,
                                          "the program asks for a GPU number that it cannot see",
                                          "use numbers from 0, counted within CUDA_VISIBLE_DEVICES, "
@@ -342,10 +446,62 @@ inline constexpr Diagnosis kDriverNotLoaded{
     "NVIDIA's kernel module is not loaded, as after a kernel update or under Secure Boot",
     "install the running kernel's headers, reinstall the driver, sign it or switch off Secure "
     "Boot, and reboot"};
+inline constexpr Diagnosis kWrongKernelModule{
+    Kind::kMachine, "the installed NVIDIA kernel module does not drive this GPU",
+    "install the open kernel modules (nvidia-open) for a Blackwell card, the proprietary ones for "
+    "a card before Turing, and a legacy branch for one before Maxwell"};
+inline constexpr Diagnosis kGpuDoesNotStart{
+    Kind::kMachine, "the driver is loaded, and cannot start the GPU",
+    "blacklist nouveau and vfio-pci, switch on Above 4G Decoding in the firmware, check the card's "
+    "power cables, and reboot; a Blackwell card needs the open kernel modules"};
+inline constexpr Diagnosis kNoPermission{
+    Kind::kMachine, "the process is not allowed to use the GPU's device files",
+    "check the permissions of /dev/nvidia* and the video group; in a container or service, relax "
+    "its sandbox, as with --security-opt=label=disable under SELinux"};
+inline constexpr Diagnosis kNoCounters{
+    Kind::kMachine, "the driver lets only administrators read the GPU's performance counters",
+    "profile as root, or load the nvidia module with NVreg_RestrictProfilingToAdminUsers=0"};
+inline constexpr Diagnosis kMissingFeature{
+    Kind::kMachine,
+    "the call needs a feature that this GPU or system lacks: virtual GPUs and old cards have no "
+    "memory pools or managed memory, and Windows cannot share GPU memory between processes",
+    "switch off the program's asynchronous, virtual or managed allocator, or its sharing between "
+    "processes; on a virtual GPU, have unified memory enabled and check its licence"};
+inline constexpr Diagnosis kNoLicence{
+    Kind::kMachine, "this virtual GPU has no licence",
+    "read the licence's status in `nvidia-smi -q`, and have the administrator set up nvidia-gridd"};
+inline constexpr Diagnosis kMpsFailed{
+    Kind::kMachine,
+    "the Multi-Process Service is not running, is full or cannot serve this program",
+    "restart nvidia-cuda-mps-control as the same user, or stop it and unset "
+    "CUDA_MPS_PIPE_DIRECTORY"};
+inline constexpr Diagnosis kOtherDisplayGpu{
+    Kind::kMachine, "the OpenGL or Direct3D context is not on the NVIDIA GPU",
+    "run with __NV_PRIME_RENDER_OFFLOAD=1 and __GLX_VENDOR_LIBRARY_NAME=nvidia, or choose the "
+    "NVIDIA GPU in Windows' graphics settings"};
+inline constexpr Diagnosis kSmallPagingFile{
+    Kind::kMachine,
+    "Windows has too little virtual memory to load CUDA's libraries into every process",
+    "enlarge the paging file, or use fewer worker processes"};
 inline constexpr Diagnosis kNoContainerToolkit{
     Kind::kMachine, "the container runtime is not set up to pass GPUs in",
     "install nvidia-container-toolkit on the host, run `nvidia-ctk runtime configure "
     "--runtime=docker`, and restart Docker"};
+inline constexpr Diagnosis kContainerSeesNoDriver{
+    Kind::kMachine, "the container toolkit cannot reach the host's NVIDIA driver",
+    "if nvidia-smi fails on the host, reinstall the driver and reboot; otherwise use Docker "
+    "Engine, not its snap or Desktop for Linux, and under WSL update Windows' driver, WSL and "
+    "Docker Desktop"};
+inline constexpr Diagnosis kContainerSetupFailed{
+    Kind::kMachine,
+    "the container toolkit could not put the driver's files or devices into the container",
+    "upgrade nvidia-container-toolkit, and take copies of the driver's libraries out of the image; "
+    "for rootless or nested containers, set no-cgroups = true in "
+    "/etc/nvidia-container-runtime/config.toml"};
+inline constexpr Diagnosis kNoGpuInCluster{
+    Kind::kMachine, "no node of the cluster offers a free GPU",
+    "see with `kubectl describe node` whether other pods hold the GPUs, or NVIDIA's device plugin "
+    "is not running"};
 inline constexpr Diagnosis kContainerLostGpu{
     Kind::kMachine, "the container lost its access to the GPU, as when systemd reloads its cgroups",
     "restart the container; to prevent it, pass the /dev/nvidia* files with --device or CDI, or "
@@ -354,9 +510,18 @@ inline constexpr Diagnosis kNoHostSharedMemory{
     Kind::kMachine,
     "NCCL has too little room in the host's /dev/shm, which is not the GPU's shared memory",
     "start the container with --ipc=host or a larger --shm-size, or set NCCL_SHM_DISABLE=1"};
+inline constexpr Diagnosis kNcclNetwork{
+    Kind::kMachine, "NCCL cannot connect the processes over the network that it chose",
+    "set NCCL_SOCKET_IFNAME to an interface that all nodes share, and open the firewall between "
+    "them; for InfiniBand, run `ulimit -l unlimited` or set NCCL_IB_DISABLE=1"};
+inline constexpr Diagnosis kNcclFailed{
+    Kind::kMachine, "NCCL failed, and prints its reason only when NCCL_DEBUG is set",
+    "start a container with --ipc=host; try NCCL_P2P_DISABLE=1, NCCL_IB_DISABLE=1 and "
+    "NCCL_SOCKET_IFNAME in turn, or a newer NCCL that suits the driver and the GPU"};
 inline constexpr Diagnosis kNoPeerAccess{
     Kind::kMachine, "these GPUs cannot reach each other's memory",
-    "set NCCL_P2P_DISABLE=1 or the program's own switch for peer access, or use one GPU"};
+    "set NCCL_P2P_DISABLE=1 and NCCL_CUMEM_HOST_ENABLE=0, or the program's own switch for peer "
+    "access, or use one GPU"};
 
 }  // namespace diagnosis
 }  // namespace gpuprobe

@@ -5,9 +5,11 @@
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
 #include "core/explain/named_gpu.hpp"
+#include "core/explain/next_steps.hpp"
 #include "core/explain/numbers.hpp"
 #include "core/explain/remedy.hpp"
 #include "core/explain/rule_evidence.hpp"
+#include "core/explain/versions.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -25,16 +27,24 @@ void weigh_own_findings(const Log& log, CauseRanking& ranking) {
   }
 }
 
+int next_weight(int weight) { return weight * 3 / 5; }
+
+// `causes` are the likeliest first, and then nulls.
+void support_in_turn(std::span<const Diagnosis* const> causes, int weight, const Place& place,
+                     CauseRanking& ranking) {
+  for (const Diagnosis* cause : causes) {
+    if (cause == nullptr) break;
+    ranking.support(*cause, weight, place.line);
+    weight = next_weight(weight);
+  }
+}
+
 void weigh_error(const SeenError& seen, CauseRanking& ranking) {
   const CudaError& error = *seen.error;
   const bool warning = seen.place.is_warning();
   int weight = warning ? kSlight : kLikeliest;
   if (error.decides && !warning) weight = seen.guessed ? kStrong : kDecisive;
-  for (const Diagnosis* cause : error.diagnoses) {
-    if (cause == nullptr) break;
-    ranking.support(*cause, weight, seen.place.line);
-    weight = weight * 3 / 5;
-  }
+  support_in_turn(error.diagnoses, weight, seen.place, ranking);
 }
 
 int weight_of(const SeenSymptom& seen) {
@@ -45,7 +55,7 @@ int weight_of(const SeenSymptom& seen) {
     // Just under an error's own first cause.
     return kLikeliest - (seen.strength >= Strength::kDecides ? 5 : 10);
   }
-  if (seen.strength == Strength::kSuggests) return kLikeliest + 5;
+  if (seen.strength <= Strength::kSuggests) return kLikeliest + 5;
   // More particular wording weighs a little more, so that it gives the cause's message.
   const Symptom& symptom = *seen.symptom;
   const bool general =
@@ -67,6 +77,7 @@ void weigh_symptom(const SeenSymptom& seen, CauseRanking& ranking) {
     }
   }
   ranking.support(*seen.symptom->diagnosis, weight, seen.place.line);
+  support_in_turn(seen.symptom->others, next_weight(weight), seen.place, ranking);
 }
 
 // Evidence goes in by its place in the log, since the first failure tends to cause the rest.
@@ -135,28 +146,6 @@ bool accounts_for_all(const Log& log, FindingKind kind) {
   return errors_fit && !rival;
 }
 
-std::vector<std::string> next_steps(const Log& log, std::span<const RankedCause> causes) {
-  const auto leads = [&](FindingKind kind) {
-    const auto likeliest = causes.first(std::min<std::size_t>(2, causes.size()));
-    return std::ranges::count(likeliest, kind, &RankedCause::kind) > 0;
-  };
-  if (!causes.empty() && causes[0].kind == FindingKind::kMachine)
-    return {"nvidia-smi", "sudo dmesg | grep -i -e xid -e nvrm", "gpuprobe doctor"};
-  const auto is_fault = [](const SeenError& seen) { return seen.error->moment == Moment::kFault; };
-  if (std::ranges::any_of(log.errors, is_fault))
-    return {"gpuprobe run -- COMMAND", "compute-sanitizer COMMAND"};
-  std::vector<std::string> steps;
-  if (leads(FindingKind::kNoKernelImage)) steps.emplace_back("gpuprobe check PROGRAM");
-  if (leads(FindingKind::kDriverTooOld) || leads(FindingKind::kToolchain))
-    steps.emplace_back("gpuprobe doctor");
-  // A log with gpuprobe's own findings has been through a plain run already.
-  if (!log.findings.empty() && (leads(FindingKind::kSharedMemory) || leads(FindingKind::kStack)))
-    steps.emplace_back("gpuprobe run --repair -- COMMAND");
-  if (steps.empty() || leads(FindingKind::kProgramBug))
-    steps.emplace_back("gpuprobe run -- COMMAND");
-  return steps;
-}
-
 void add_notes(const Log& log, std::span<const Profile> gpus, ExplainResponse& response) {
   if (response.cuda_error == "cudaErrorMisalignedAddress") {
     const std::optional<Bytes> alignment = gpus.empty() ? std::nullopt : gpus[0].texture_alignment;
@@ -195,6 +184,7 @@ ExplainResponse explain(std::string_view text, std::span<const Profile> gpus,
   CauseRanking ranking;
   weigh_own_findings(log, ranking);
   weigh_words(log, ranking);
+  weigh_versions(log, gpus.size() == 1 ? gpus.data() : nullptr, ranking);
   std::vector<std::string> ruled_out;
   RuleEvidence{log, gpus, kernels}.weigh(ranking, ruled_out);
 

@@ -11,7 +11,8 @@ using namespace diagnosis;
 constexpr std::string_view kAmrex = "amrex";
 constexpr std::string_view kBitsAndBytes = "bitsandbytes";
 constexpr std::string_view kComfyUi = "ComfyUI";
-constexpr std::string_view kCTranslate2 = "ctranslate2|faster_whisper";
+constexpr std::string_view kCTranslate2 =
+    "ctranslate2|faster_whisper|RuntimeError: CUDA failed with error";
 constexpr std::string_view kCudaJl = "CUDA.jl|.julia/packages/CUDA|CuArray";
 constexpr std::string_view kCupy = "cupy";
 constexpr std::string_view kCutlass = "arch conditional MMA|CUTE_ARCH";
@@ -19,6 +20,7 @@ constexpr std::string_view kFlashAttention = "flash_attn";
 constexpr std::string_view kFlashInfer =
     "flashinfer|BatchPrefillWithPagedKVCache|BatchPrefillWithRaggedKVCache";
 constexpr std::string_view kFlexAttention = "flex_attention|flex_decoding";
+constexpr std::string_view kLlamaPython = "llama_cpp_python";
 constexpr std::string_view kGgml = "ggml|llama.cpp";
 constexpr std::string_view kInductor = "inductor|no valid triton configs";
 constexpr std::string_view kJax = "jax|jaxlib|XlaRuntimeError|external/xla";
@@ -29,23 +31,28 @@ constexpr std::string_view kOnnxRuntime = "onnxruntime|CUDAExecutionProvider";
 constexpr std::string_view kOpenMm = "openmm";
 constexpr std::string_view kPaddle = "paddle";
 constexpr std::string_view kPallas = "pallas";
+constexpr std::string_view kPipBuild = "pip-build-env|Getting requirements to build";
 constexpr std::string_view kPyTorch =
     "torch|pytorch|CUDA kernel errors might be asynchronously|RuntimeError: CUDA error|"
-    "RuntimeError: CUDA out of memory";
+    "RuntimeError: CUDA out of memory|RuntimeError: cuDNN error|RuntimeError: cuda runtime error|"
+    "RuntimeError: cublas runtime error|RuntimeError: cuFFT error|THCudaCheck|aten/src|"
+    "to be true, but got false|ComfyUI|stable-diffusion-webui";
 constexpr std::string_view kSgLang = "sglang|mem-fraction-static";
 constexpr std::string_view kSplatting = "diff_gaussian_rasterization|simple_knn";
 constexpr std::string_view kTensorFlow = "tensorflow|keras";
-constexpr std::string_view kTensorRt = "TensorRT";
+constexpr std::string_view kTensorRt = "TensorRT|trtexec|[TRT]";
 constexpr std::string_view kTransformers = "site-packages/transformers|dist-packages/transformers";
 constexpr std::string_view kTriton = "triton|num_stages";
 constexpr std::string_view kTvm = "tvm|tilelang";
 constexpr std::string_view kVllm =
     "vllm|gpu_memory_utilization|desired GPU memory utilization|custom_all_reduce";
 constexpr std::string_view kWarp = "warp-lang|Warp UserWarning|Warp CUDA error";
+constexpr std::string_view kWebUi = "stable-diffusion-webui|COMMANDLINE_ARGS";
+constexpr std::string_view kWsl = "WSL|libdxcore";
 constexpr std::string_view kXformers = "xformers";
 
-// A row that no document was opened for.
-constexpr std::string_view kModelLabelled = "model-labelled";
+constexpr std::string_view kVllmTroubles = "vllm-project/vllm, docs/usage/troubleshooting.md";
+constexpr std::string_view kJaxInstalling = "jax-ml/jax, docs/installation.md";
 constexpr std::string_view kVllmGuide = "docs.vllm.ai/en/v0.9.1/configuration/optimization.html";
 constexpr std::string_view kGgmlGuide = "ggml-org/llama.cpp, docs/build.md";
 constexpr std::string_view kOnnxGuide =
@@ -107,7 +114,8 @@ constexpr FrameworkSetting kFrameworkSettings[] = {
      "if the weights do not fit, use a quantised model or --tensor-parallel-size", kVllmGuide},
     {kSgLang, {&kNoRoomForCache}, "in SGLang, raise --mem-fraction-static or --tp", kModelLabelled},
     {kSgLang, {&kOutOfMemory},
-     "in SGLang, lower --mem-fraction-static, --chunked-prefill-size or --cuda-graph-max-bs", kModelLabelled},
+     "in SGLang, lower --mem-fraction-static, --chunked-prefill-size or --max-running-requests",
+     "SGLang's manual, Troubleshooting"},
     {kOllama, {&kOutOfMemory, &kNoRoomForCache},
      "in Ollama, lower num_ctx or num_gpu, or set OLLAMA_GPU_OVERHEAD", kModelLabelled},
     {kGgml, {&kOutOfMemory, &kNoRoomForCache},
@@ -118,10 +126,10 @@ constexpr FrameworkSetting kFrameworkSettings[] = {
      kModelLabelled},
     {kAmrex, {&kPoolTooLarge, &kOutOfMemory},
      "lower amrex.the_arena_init_size, and run one process on each GPU", kModelLabelled},
-    {kTensorFlow, {&kOutOfMemory, &kLibraryCannotStart},
+    {kTensorFlow, {&kOutOfMemory, &kLibraryCannotStart, &kNoWorkspace},
      "use a smaller batch, and set TF_FORCE_GPU_ALLOW_GROWTH=true so that TensorFlow does not take all "
      "memory as it starts", kModelLabelled},
-    {kJax, {&kOutOfMemory, &kLibraryCannotStart},
+    {kJax, {&kOutOfMemory, &kLibraryCannotStart, &kNoWorkspace},
      "use a smaller batch or input; JAX reserves 75% of the GPU, so raise XLA_CLIENT_MEM_FRACTION "
      "(XLA_PYTHON_CLIENT_MEM_FRACTION in older releases), or set XLA_PYTHON_CLIENT_PREALLOCATE=false if "
      "it shares the GPU", "docs.jax.dev/en/latest/201/gpu-memory.html"},
@@ -131,6 +139,12 @@ constexpr FrameworkSetting kFrameworkSettings[] = {
      "onnxruntime.ai/docs/api/c/struct_ort_c_u_d_a_provider_options.html"},
     {kCupy, {&kOutOfMemory},
      "work in smaller chunks, and call cupy.get_default_memory_pool().free_all_blocks()", kModelLabelled},
+    {kCTranslate2, {&kOutOfMemory},
+     "use a smaller model, compute_type int8, or a smaller batch_size or beam_size", kModelLabelled},
+    {kTensorRt, {&kOutOfMemory, &kNoWorkspace},
+     "lower the largest shape of the optimisation profile, and set the workspace (--memPoolSize) to what "
+     "is free", kModelLabelled},
+    {kWebUi, {&kOutOfMemory}, "add --medvram or --lowvram to COMMANDLINE_ARGS", kModelLabelled},
     {kComfyUi, {&kOutOfMemory}, "start ComfyUI with --lowvram, or use the tiled VAE nodes", kModelLabelled},
     {kSplatting, {&kOutOfMemory, &kNoImage, &kOutOfBounds},
      "if it fails at once, delete the build folders of diff-gaussian-rasterization and simple-knn, and "
@@ -152,23 +166,38 @@ constexpr FrameworkSetting kFrameworkSettings[] = {
     {kFlashAttention, {&kNoImage},
      "FlashAttention needs compute capability 8.0: rebuild it for this GPU, or use "
      "attn_implementation=\"sdpa\"", kModelLabelled},
-    {kOnnxRuntime, {&kNoImage},
+    {kOnnxRuntime, {&kNoImage, &kBuildOlderThanGpu},
      "install a release of onnxruntime-gpu that lists this GPU, or build it with "
      "CMAKE_CUDA_ARCHITECTURES={sm}", kModelLabelled},
-    {kTensorFlow, {&kNoImage},
+    {kTensorFlow, {&kNoImage, &kBuildOlderThanGpu},
      "use a release or NVIDIA container of TensorFlow that lists this GPU, or build it with "
      "TF_CUDA_COMPUTE_CAPABILITIES={cc}", kModelLabelled},
-    {kPaddle, {&kNoImage}, "install the paddlepaddle-gpu wheel of a CUDA version that knows this GPU",
+    {kPaddle, {&kNoImage, &kBuildOlderThanGpu}, "install the paddlepaddle-gpu wheel of a CUDA version that knows this GPU",
      kModelLabelled},
     {kXformers, {&kHopperOnly},
      "upgrade xformers, or keep it from choosing FlashAttention 3 with "
      "xformers.ops.fmha._set_use_fa3(False), or use PyTorch's own attention", kModelLabelled},
-    {kXformers, {&kRefusedGpu, &kNoImage, &kNeedsBfloat16},
+    {kXformers, {&kRefusedGpu, &kNoImage, &kNeedsBfloat16, &kNoAttentionKernel},
      "switch off xformers in favour of PyTorch's own attention, or build it with TORCH_CUDA_ARCH_LIST={cc}",
      kModelLabelled},
     {kPyTorch, {&kNoImage},
      "if torch.cuda.get_arch_list() has nothing for sm_{sm}, {wheel}; otherwise rebuild the extension in "
      "the traceback with TORCH_CUDA_ARCH_LIST={cc}", kTorchReleases},
+    {kPyTorch, {&kBuildOlderThanGpu}, "{wheel}, which may need a newer Python; then rebuild any extension",
+     kTorchReleases},
+    {kJax, {&kNoImage, &kBuildOlderThanGpu},
+     "run pip install -U \"jax[cuda12]\", which covers compute capability 5.2 and later; jax[cuda13] needs 7.5",
+     kJaxInstalling},
+    {kCupy, {&kNoImage},
+     "install the CuPy wheel (cupy-cuda12x, cupy-cuda13x) of a CUDA that knows the GPU, and delete "
+     "~/.cupy/kernel_cache", kModelLabelled},
+    {kCTranslate2, {&kUnsupportedType}, "set compute_type to float16 or float32, or upgrade CTranslate2",
+     kModelLabelled},
+    {kBitsAndBytes, {&kUnsupportedType}, "upgrade bitsandbytes, or load the model in 4 or 16 bits in place of 8",
+     kModelLabelled},
+    {kSgLang, {&kNoImage, &kRefusedGpu, &kNeedsAmpere, &kNoAttentionKernel},
+     "start SGLang with --attention-backend triton --sampling-backend pytorch, and install the sgl-kernel "
+     "for your CUDA", kModelLabelled},
     {kPyTorch, {&kGarbageSize},
      "delete the build folder of the extension in the traceback, and rebuild it with "
      "TORCH_CUDA_ARCH_LIST={cc}", kModelLabelled},
@@ -178,7 +207,7 @@ constexpr FrameworkSetting kFrameworkSettings[] = {
     {kTensorRt, {&kRefusedGpu},
      "Blackwell needs TensorRT 10.8 or later; Pascal needs 8.6, and Volta 10.4 or older", kModelLabelled},
     {kVllm, {&kNeedsBfloat16}, "start vLLM with --dtype half", kModelLabelled},
-    {kVllm, {&kNeedsAmpere, &kRefusedGpu, &kNeedsFp8},
+    {kVllm, {&kNeedsAmpere, &kRefusedGpu, &kNeedsFp8, &kNoAttentionKernel},
      "in vLLM, choose another --attention-backend or --kv-cache-dtype, or a model whose quantisation "
      "this GPU supports, such as GPTQ or none", kModelLabelled},
     {kTransformers, {&kNeedsAmpere},
@@ -190,6 +219,9 @@ constexpr FrameworkSetting kFrameworkSettings[] = {
      kModelLabelled},
     {kNumba, {&kNewPtx},
      "update the driver, or give Numba the toolkit of the CUDA version that nvidia-smi shows", kModelLabelled},
+    {kVllm, {&kNewPtx, &kOldDriver},
+     "update the driver, or install vLLM's wheel for the CUDA that nvidia-smi shows; on a data-centre GPU, "
+     "install cuda-compat and set VLLM_ENABLE_CUDA_COMPATIBILITY=1", kVllmTroubles},
     {kPyTorch, {&kOldDriver}, "update the driver, or {wheel}", kTorchReleases},
     {kTriton, {&kUnknownTarget, &kOldPtxas},
      "upgrade PyTorch and Triton, or set TRITON_PTXAS_PATH to the ptxas of a toolkit that knows the GPU "
@@ -209,6 +241,27 @@ constexpr FrameworkSetting kFrameworkSettings[] = {
     {kPyTorch, {&kUnknownTarget},
      "for an extension, set CUDA_HOME to a toolkit that knows the target, or leave the target out of "
      "TORCH_CUDA_ARCH_LIST; if PyTorch itself is too old, {wheel}", kModelLabelled},
+    {kLlamaPython, {&kBuiltWithoutCuda, &kFrameworkSeesNoGpu},
+     "run CMAKE_ARGS=-DGGML_CUDA=on pip install --force-reinstall --no-cache-dir llama-cpp-python",
+     "abetlen/llama-cpp-python, README.md"},
+    {kOllama, {&kFrameworkSeesNoGpu, &kNoDriver},
+     "update the driver, run `nvidia-modprobe -u` as root, and restart Ollama; start its container with "
+     "--gpus all", "ollama/ollama, docs/troubleshooting.mdx"},
+    {kJax, {&kFrameworkSeesNoGpu, &kMissingLibrary, &kPackagesOutOfStep},
+     "run pip install -U \"jax[cuda12]\", and unset LD_LIBRARY_PATH; if nvidia-smi fails, install the driver",
+     kJaxInstalling},
+    {kBitsAndBytes, {&kMissingLibrary, &kBuiltWithoutCuda, &kPackagesOutOfStep},
+     "upgrade bitsandbytes; if it has no library for torch.version.cuda, set BNB_CUDA_VERSION to one that "
+     "it has, and put that CUDA on LD_LIBRARY_PATH", "bitsandbytes, docs/source/errors.mdx"},
+    {kCupy, {&kMissingLibrary, &kPackagesOutOfStep},
+     "uninstall every CuPy package, and install only the wheel for your CUDA (cupy-cuda12x, cupy-cuda13x)",
+     "cupy/cupy, cupy/_environment.py"},
+    {kNumba, {&kNoToolkit, &kNoLibdevice, &kMixedToolkits},
+     "run pip install \"numba-cuda[cu12]\", or conda install cuda-nvcc cuda-nvrtc",
+     "NVIDIA/numba-cuda, cudadrv/nvvm.py"},
+    {kKokkos, {&kNoTargetChosen}, "configure with -DKokkos_ARCH_{kokkos}=ON", "kokkos/kokkos, cmake/kokkos_arch.cmake"},
+    {kPipBuild, {&kMissingPackage},
+     "pip builds in an empty environment, so install PyTorch first and add --no-build-isolation", kModelLabelled},
     {kGgml, {&kBuiltWithoutCuda}, "rebuild with -DGGML_CUDA=ON", kGgmlGuide},
     {kOnnxRuntime, {&kMissingLibrary},
      "match the major versions of CUDA and cuDNN that onnxruntime-gpu was built with (from 1.19, CUDA 12 "
@@ -221,14 +274,35 @@ constexpr FrameworkSetting kFrameworkSettings[] = {
     {kTensorFlow, {&kMissingLibrary}, "run pip install \"tensorflow[and-cuda]\"", kModelLabelled},
     {kTensorFlow, {&kNoLibdevice},
      "set XLA_FLAGS=--xla_gpu_cuda_data_dir to the toolkit's folder, which holds nvvm/libdevice", kModelLabelled},
-    {kPyTorch, {&kBuiltWithoutCuda}, "{wheel}; without an NVIDIA GPU, choose the CPU as the device",
+    {kTensorFlow, {&kFrameworkSeesNoGpu},
+     "run pip install \"tensorflow[and-cuda]\"; on Windows, releases after 2.10 use a GPU only under WSL",
+     kModelLabelled},
+    {kPyTorch, {&kBuiltWithoutCuda, &kFrameworkSeesNoGpu},
+     "{wheel}; without an NVIDIA GPU, choose the CPU as the device, and load with map_location=\"cpu\"",
      kTorchReleases},
 
     // Faults of the program, and of the machine.
+    {kWsl, {&kNoDriver, &kDriverNotLoaded, &kDriverStuck, &kGpuBusy},
+     "under WSL, update Windows and its NVIDIA driver, and run `wsl --update` and `wsl --shutdown`; remove "
+     "any Linux driver, and put /usr/lib/wsl/lib first on LD_LIBRARY_PATH", kModelLabelled},
     {kVllm, {&kNoPeerAccess}, "start vLLM with --disable-custom-all-reduce, or set NCCL_P2P_DISABLE=1",
      kModelLabelled},
     {kVllm, {&kCapture, &kOutOfBounds},
      "upgrade vLLM, or start it with --enforce-eager or another --attention-backend", kModelLabelled},
+    {kGgml, {&kOutOfBounds},
+     "upgrade or rebuild it; then try without flash attention (-fa off), or with another quantisation or a "
+     "smaller batch (-ub)", kModelLabelled},
+    {kComfyUi, {&kMissingFeature}, "start ComfyUI with --disable-cuda-malloc", kModelLabelled},
+    {kGgml, {&kMissingFeature}, "rebuild with -DGGML_CUDA_NO_VMM=ON", kModelLabelled},
+    {kPyTorch, {&kMissingFeature},
+     "take expandable_segments and cudaMallocAsync out of PYTORCH_CUDA_ALLOC_CONF; on Windows, do not pass "
+     "CUDA tensors between processes (num_workers=0); on a virtual GPU, check its licence", kModelLabelled},
+    {kPyTorch, {&kRefusedTensor},
+     "use a smaller batch and call .contiguous() on the input, or run that operation under "
+     "torch.backends.cudnn.flags(enabled=False)", kModelLabelled},
+    {kVllm, {&kNoSuchDevice},
+     "keep --tensor-parallel-size times --pipeline-parallel-size within the GPUs in CUDA_VISIBLE_DEVICES",
+     kModelLabelled},
     {kGgml, {&kCapture}, "upgrade it, or set GGML_CUDA_DISABLE_GRAPHS=1", kModelLabelled},
     {kPyTorch, {&kOutOfBounds, &kAssertion},
      "check that every label is below the number of classes and every index within its tensor; the same "

@@ -10,6 +10,7 @@
 #include "core/explain/frameworks.hpp"
 #include "core/explain/numbers.hpp"
 #include "core/explain/phrase_finder.hpp"
+#include "core/explain/versions.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -25,7 +26,9 @@ struct Meaning {
   enum Type {
     kErrorNumber,
     kGpuMention,
-    kVersionMention,
+    kDriverMention,
+    kCudaMention,
+    kSignOfAge,
     kOwnFinding,
     kCuda,
     kOtherPlatform,
@@ -46,20 +49,27 @@ const std::vector<Meaning>& meanings() {
     std::vector<Meaning> list{
         {Meaning::kErrorNumber,
          "cuda error|cuda error code|cuda runtime error|cuda driver error|cuda failure|CUresult|"
-         "CUDA initialization failure with error|cudaGetDeviceCount returned|"
+         "cuInit: UNKNOWN ERROR|CUDA initialization failure with error|cudaGetDeviceCount "
+         "returned|cudart init "
+         "failure|cuda driver library init failure|"
          "cudaError_t|cuda call failed|cuda status|cuda API error|cuda failed with error|error "
          "code"},
         {Meaning::kGpuMention,
          "nvidia|geforce|rtx|gtx|tesla|quadro|titan|jetson|a100|h100|h200|b200|v100|gb10|l40|"
          "capability|major|architecture|GPU SM|registers|device name|gpu name|gpu model"},
-        {Meaning::kVersionMention,
-         "driver version|Kernel Module|found version|CUDA used to build PyTorch|condition: cuda"},
+        {Meaning::kDriverMention, "driver version|Kernel Module|found version"},
+        {Meaning::kCudaMention,
+         "CUDA used to build PyTorch|condition: cuda|torch.version.cuda|cudatoolkit|Runtime API "
+         "Version|"
+         "cu92|cu100|cu101|cu102|cu110|cu111|cu113|cu115|cu116|cu117|cu118|cu121|cu124|cu126|cu128|"
+         "cu129|cu130"},
         {Meaning::kOwnFinding,
          "error shared-memory|error registers|error grid|error block|error cluster|error stack|"
          "error cooperative|error no-kernel-image|error driver-too-old|error alignment|"
          "error global-memory|error parameter-size|error watchdog"},
         {Meaning::kCuda,
-         "cuda|gpu|nvidia|triton|ptxas|nvcc|cublas|cudnn|cufft|cusolver|cusparse|cupy"},
+         "cuda|gpu|nvidia|triton|ptxas|nvcc|cublas|cudnn|cufft|cusolver|cusparse|cupy|nccl|nvrm|"
+         "nvml|tensorrt"},
         {Meaning::kOtherPlatform,
          "AMD Instinct|Radeon RX|gfx90a|gfx942|gfx1030|gfx1100|hipError|HIP error|HIP out of "
          "memory|"
@@ -70,6 +80,7 @@ const std::vector<Meaning>& meanings() {
         list.push_back({type, std::invoke(phrases_of, table[row]), row});
     };
     add(Meaning::kFramework, frameworks(), std::identity{});
+    add(Meaning::kSignOfAge, signs_of_age(), &SignOfAge::phrases);
     add(Meaning::kFalseAlarm, false_alarms(), &FalseAlarm::phrases);
     add(Meaning::kSymptom, symptoms(), &Symptom::phrases);
     add(Meaning::kError, cuda_errors(), &CudaError::phrases);
@@ -214,8 +225,14 @@ class LogReader {
         break;
       case Meaning::kGpuMention:
         return log_.gpu_mentions.push_back(place);
-      case Meaning::kVersionMention:
-        return log_.version_mentions.push_back(place);
+      case Meaning::kDriverMention:
+        return log_.driver_mentions.push_back(place);
+      case Meaning::kCudaMention:
+        return log_.cuda_mentions.push_back(place);
+      case Meaning::kSignOfAge:
+        log_.newest_cuda = std::min(log_.newest_cuda.value_or(kUnbounded),
+                                    signs_of_age()[meaning.row].newest_cuda);
+        break;
       case Meaning::kOwnFinding:
         if (place.phrase.starts_with("error[") && place.after.starts_with('/'))
           log_.findings.push_back(place);
@@ -254,6 +271,7 @@ class LogReader {
       const CudaError* needed = find_cuda_error(seen.symptom->error);
       return needed != nullptr && std::ranges::count(log_.errors, needed, &SeenError::error) == 0;
     });
+    keep_one_last_resort();
     return std::move(log_);
   }
 
@@ -268,9 +286,26 @@ class LogReader {
                                [&](std::string_view message) { return is_in(message, place); });
   }
 
+  void keep_one_last_resort() {
+    const auto is_failure = [](const SeenError& seen) {
+      return !seen.guessed && !seen.place.is_warning();
+    };
+    bool better = std::ranges::any_of(log_.errors, is_failure);
+    std::pair<bool, const Symptom*> first{true, &symptoms().back()};
+    for (const SeenSymptom& seen : log_.symptoms) {
+      const bool warning = seen.place.is_warning();
+      better |= seen.strength > Strength::kLastResort && !warning;
+      if (seen.strength == Strength::kLastResort) first = std::min(first, {warning, seen.symptom});
+    }
+    std::erase_if(log_.symptoms, [&](const SeenSymptom& seen) {
+      return seen.strength == Strength::kLastResort && (better || seen.symptom != first.second);
+    });
+  }
+
   void admit(SeenSymptom seen) {
     const Symptom& symptom = *seen.symptom;
     if (!symptom.near.empty() && !seen.place.mentions(symptom.near)) return;
+    if (symptom.strength == Strength::kLastResort && is_false_alarm(seen.place)) return;
     if (symptom.printed_by == PrintedBy::kAnySoftware) {
       if (is_false_alarm(seen.place)) return;
       if (!seen.place.mentions(kCudaWords)) {
@@ -291,9 +326,22 @@ class LogReader {
     });
   }
 
+  // As "invalid value" is of CUBLAS_STATUS_INVALID_VALUE, which is another error.
+  bool is_part_of_a_longer_phrase(const SeenError& seen) const {
+    const auto in_symptom = [&](const SeenSymptom& other) {
+      return other.strength < Strength::kDecides && is_in(other.place.phrase, seen.place);
+    };
+    const auto in_error = [&](const SeenError& other) {
+      return !other.guessed && other.error != seen.error && is_in(other.place.phrase, seen.place);
+    };
+    return std::ranges::any_of(symptoms_, in_symptom) || std::ranges::any_of(errors_, in_error);
+  }
+
   void admit(SeenError seen) {
     if (!seen.guessed) return add_once(log_.errors, seen, &SeenError::error);
-    if (is_false_alarm(seen.place) || is_part_of_a_symptom(seen)) return;
+    if (is_false_alarm(seen.place) || is_part_of_a_symptom(seen) ||
+        is_part_of_a_longer_phrase(seen))
+      return;
     seen.guessed = !seen.place.mentions(kCudaWords);
     if (seen.guessed && seen.place.mentions("errno|oserror|core dumped|killed process")) return;
     const bool likely = !seen.guessed || seen.place.mentions(kKernelWords);

@@ -51,8 +51,11 @@ struct Log {
   std::vector<std::string_view> frameworks;
   // Where it may name a GPU, a compute capability or a kernel's registers.
   std::vector<Place> gpu_mentions;
-  // Where it may give the version of the driver or of the program's CUDA.
-  std::vector<Place> version_mentions;
+  // Where it may give the version of the driver, and that of the program's CUDA.
+  std::vector<Place> driver_mentions;
+  std::vector<Place> cuda_mentions;
+  // The newest CUDA that the program can have been built with, going by the names of its files.
+  std::optional<Count> newest_cuda;
   // Where it holds a finding of gpuprobe's own.
   std::vector<Place> findings;
   bool shows_cuda = false;

@@ -66,6 +66,10 @@ void CauseRanking::doubt(FindingKind kind) {
   if (has(kind) && entry(kind).best < kDecisive) entry(kind).total = 0;
 }
 
+void CauseRanking::doubt(const Diagnosis& diagnosis) {
+  if (has(diagnosis.kind) && entry(diagnosis.kind).diagnosis == &diagnosis) doubt(diagnosis.kind);
+}
+
 bool CauseRanking::has(FindingKind kind) const {
   return std::ranges::count(entries_, kind, &RankedCause::kind) > 0;
 }

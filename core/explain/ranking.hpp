@@ -32,7 +32,10 @@ class CauseRanking {
   void add_detail(FindingKind kind, std::string_view detail);
   // Moves a kind to the end, unless something decides for it.
   void doubt(FindingKind kind);
+  // The same, if this diagnosis gives its kind's message.
+  void doubt(const Diagnosis& diagnosis);
 
+  bool empty() const { return entries_.empty(); }
   bool has(FindingKind kind) const;
   // The kinds that have decisive evidence.
   std::vector<FindingKind> decided() const;

@@ -131,16 +131,19 @@ std::string remedy(const RankedCause& ranked, const Log& log, std::span<const Pr
   if (from_rules) parts.push_back(ranked.cause.fix);
   int settings = 0;
   bool needs_gpu = false;
+  const auto add_fix = [&](std::string_view fix) {
+    parts.push_back(filled_in(fix, log, gpu));
+    needs_gpu |= gpu == nullptr && mentions(fix, "{sm}|{cc}|{kokkos}");
+  };
   for (const FrameworkSetting& setting : framework_settings()) {
     if (settings == kMostSettings || std::ranges::count(setting.diagnoses, ranked.diagnosis) == 0 ||
         std::ranges::count(log.frameworks, setting.framework) == 0) {
       continue;
     }
-    parts.push_back(filled_in(setting.fix, log, gpu));
-    needs_gpu |= gpu == nullptr && mentions(setting.fix, "{sm}|{cc}|{kokkos}");
+    add_fix(setting.fix);
     ++settings;
   }
-  if (settings == 0 && !from_rules) parts.push_back(filled_in(ranked.diagnosis->fix, log, gpu));
+  if (settings == 0 && !from_rules) add_fix(ranked.diagnosis->fix);
   if (needs_gpu) parts.emplace_back("X.Y is the GPU's compute capability, which --gpu fills in");
   return join(parts, "; ");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 
 #include "core/explain/diagnoses.hpp"
@@ -10,6 +11,9 @@ namespace gpuprobe {
 enum class Strength {
   // Makes a kind likelier, if the log's error can be of that kind.
   kHint,
+  // Wording with many causes. It counts only in a log that has nothing better, and then only the
+  // first such row of the table does.
+  kLastResort,
   // General wording, which anything more particular outweighs.
   kSuggests,
   // Points to a kind, without settling it.
@@ -44,6 +48,8 @@ struct Symptom {
   const Diagnosis* diagnosis;
   Strength strength;
   PrintedBy printed_by;
+  // The programs in whose code or manual some of the phrases were found.
+  std::string_view source;
   // Separated by "|".
   std::string_view phrases;
   // One of these must stand on the same line.
@@ -51,8 +57,17 @@ struct Symptom {
   Figures figures = Figures::kNone;
   // If set, the phrases count only in a log that has the CUDA error of this number.
   int error = 0;
+  // Less likely causes of the same words, followed by nulls.
+  std::array<const Diagnosis*, 3> others{};
 };
 
+// Of a launch, an allocation or a running kernel.
+std::span<const Symptom> kernel_symptoms();
+// Of a card, build, driver and machine that do not suit each other.
+std::span<const Symptom> setup_symptoms();
+// Those of Strength::kLastResort, the most particular first.
+std::span<const Symptom> vague_symptoms();
+// All three tables.
 std::span<const Symptom> symptoms();
 
 // A message that looks like a GPU's failure, and is harmless or about something else.
@@ -63,5 +78,31 @@ struct FalseAlarm {
 };
 
 std::span<const FalseAlarm> false_alarms();
+
+// What the tables are written with.
+namespace symptom_table {
+
+using namespace diagnosis;
+using enum Strength;
+using enum Figures;
+
+constexpr PrintedBy kGpu = PrintedBy::kGpuSoftware;
+constexpr PrintedBy kAny = PrintedBy::kAnySoftware;
+
+// The phrases name the code that raised the error, and so tell which of its causes this is.
+constexpr Symptom raised_by(std::string_view source, std::string_view phrases, int error,
+                            const Diagnosis* diagnosis) {
+  return {diagnosis, kPoints, kGpu, source, phrases, "", kNone, error};
+}
+
+// Words with several causes, likeliest first.
+constexpr Symptom one_of(std::array<const Diagnosis*, 4> causes, Strength strength, PrintedBy by,
+                         std::string_view source, std::string_view phrases,
+                         std::string_view near = "") {
+  return {
+      causes[0], strength, by, source, phrases, near, kNone, 0, {causes[1], causes[2], causes[3]}};
+}
+
+}  // namespace symptom_table
 
 }  // namespace gpuprobe

@@ -12,6 +12,21 @@
 namespace gpuprobe {
 namespace {
 
+// The last wheels of PyTorch and TensorFlow for each Python, and the last releases with each file.
+// These are model-labelled.
+constexpr SignOfAge kSignsOfAge[] = {
+    {"libcudart.so.9|cudart64_90|cudart64_92", 9020},
+    {"libcudart.so.10|cudart64_100|cudart64_101|cudart64_102|libcudnn.so.7|cudnn64_7|THCBlas.cu|"
+     "python2.7/site-packages/torch|python3.5/site-packages/torch",
+     10020},
+    {"THCudaCheck|aten/src/THC|python3.6/site-packages/torch|python3.6/dist-packages/torch|"
+     "tensorflow/stream_executor",
+     11030},
+    {"python3.7/site-packages/torch|python3.7/dist-packages/torch", 11070},
+    {"libcudart.so.11|cudart64_110", 11080},
+    {"python3.8/site-packages/torch|python3.8/dist-packages/torch", 12040},
+};
+
 // The digits and dots that `text` starts with, after any punctuation.
 std::string_view leading_version(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" :=>("), text.size()));
@@ -21,11 +36,26 @@ std::string_view leading_version(std::string_view text) {
 
 // The CUDA that the program was built with, or that its container asks for.
 std::optional<Count> program_cuda_in(const Log& log) {
-  for (const Place& place : log.version_mentions) {
-    if (!mentions(place.phrase, "cuda")) continue;
-    if (const Result<Count> cuda = parse_driver(leading_version(place.after))) return *cuda;
+  for (const Place& place : log.cuda_mentions) {
+    // "2.4.0+cu118" is a wheel's version, and "conv.cu:118" is not.
+    const Result<Count> tag = parse_count(place.phrase.substr(2));
+    std::optional<Count> version = version_after(leading_version(place.after).substr(0, 4), "");
+    if (tag) version = place.before().ends_with('+') ? std::optional(*tag) : std::nullopt;
+    if (version && *version >= 80) return *version / 10 * 1000 + *version % 10 * 10;
   }
   return std::nullopt;
+}
+
+// Machine code runs on the later GPUs of its major version, so that version's first CUDA will do.
+// Turing is the exception: libraries for Volta fail on it.
+bool is_older_than(Count cuda, ComputeCapability gpu) {
+  const ComputeCapability first_of_kind{gpu.major, gpu.major == 7 ? gpu.minor : 0};
+  return cuda < first_toolkit(first_of_kind).value_or(0);
+}
+
+std::optional<Count> newest_program_cuda(const Log& log) {
+  const std::optional<Count> stated = program_cuda_in(log);
+  return stated ? stated : log.newest_cuda;
 }
 
 // Where the log shows the diagnosis, or null.
@@ -53,6 +83,16 @@ std::string toolkits_for(ComputeCapability capability) {
   if (first && last) return cat(start, cuda_version_text(*first), " to ", cuda_version_text(*last));
   return first ? cat(start, cuda_version_text(*first), " or newer")
                : cat(start, cuda_version_text(last.value()), " or older");
+}
+
+// "sm_90 needs CUDA 11.8 or newer, and the program has CUDA 11.3".
+std::string build_advice(const Log& log, ComputeCapability own) {
+  std::string needed = toolkits_for(own);
+  const std::optional<Count> cuda = newest_program_cuda(log);
+  const bool stated = program_cuda_in(log).has_value();
+  if (needed.empty() || !cuda || (!stated && !is_older_than(*cuda, own))) return needed;
+  return cat(needed, ", and the program has CUDA ", cuda_version_text(*cuda),
+             stated ? "" : " at most");
 }
 
 std::string unknown_target_advice(const Place* place, std::optional<ComputeCapability> own) {
@@ -120,9 +160,38 @@ std::string library_advice(const Place& place) {
 
 }  // namespace
 
+std::span<const SignOfAge> signs_of_age() { return kSignsOfAge; }
+
+void weigh_versions(const Log& log, const Profile* gpu, CauseRanking& ranking) {
+  if (ranking.empty()) return;
+  const std::optional<Count> stated = program_cuda_in(log);
+  const std::optional<Count> driver = driver_cuda_in(log, gpu);
+  if (stated && driver && *stated / 1000 > *driver / 1000)
+    ranking.support(diagnosis::kOldDriver, kStrong, "");
+  const auto is_of_a_kernel = [](const SeenError& seen) {
+    return seen.error->moment != Moment::kOther &&
+           seen.error->diagnoses[0] != &diagnosis::kOutOfMemory;
+  };
+  if (gpu == nullptr || !gpu->compute_capability ||
+      (!ranking.has(FindingKind::kNoKernelImage) &&
+       std::ranges::none_of(log.errors, is_of_a_kernel))) {
+    return;
+  }
+  const ComputeCapability own = gpu->compute_capability.value();
+  const std::optional<Count> last = last_toolkit(own);
+  if (is_older_than(newest_program_cuda(log).value_or(kUnbounded), own)) {
+    ranking.support(diagnosis::kBuildOlderThanGpu, kStrong, "");
+  } else if (stated && last && *stated > *last) {
+    ranking.support(diagnosis::kNoImage, kStrong, "");
+  } else if (last || stated.value_or(0) >= first_toolkit(own).value_or(kUnbounded)) {
+    // The build knows the GPU, or the GPU is older than any build still in use.
+    ranking.doubt(diagnosis::kBuildOlderThanGpu);
+  }
+}
+
 std::optional<Count> driver_cuda_in(const Log& log, const Profile* gpu) {
-  for (const Place& place : log.version_mentions) {
-    if (!place.mentions("nvidia|nvrm|cuda") || mentions(place.phrase, "cuda")) continue;
+  for (const Place& place : log.driver_mentions) {
+    if (!place.mentions("nvidia|nvrm|cuda")) continue;
     const std::string_view version = leading_version(place.after);
     if (const std::optional<Count> cuda = cuda_of_driver(version); cuda && version.find('.') == 3)
       return cuda;
@@ -145,13 +214,16 @@ std::string version_advice(const Diagnosis& cause, const Log& log, const Profile
   if (place != nullptr && &cause == &diagnosis::kOldPtxas) return ptx_advice(*place, false);
   if (place != nullptr && &cause == &diagnosis::kMissingLibrary) return library_advice(*place);
   if (!own) return "";
-  if (&cause == &diagnosis::kNoImage || &cause == &diagnosis::kTorchLacksGpu)
-    return toolkits_for(*own);
+  if (&cause == &diagnosis::kNoImage || &cause == &diagnosis::kTorchLacksGpu ||
+      &cause == &diagnosis::kBuildOlderThanGpu)
+    return build_advice(log, *own);
   if (cause.needs_sm > 0 && own->sm() >= cause.needs_sm) {
     return cat("this GPU's ", to_text(*own),
                " should be enough, so upgrade to a release that knows it");
   }
   const bool refused = cause.needs_sm > 0 || &cause == &diagnosis::kRefusedGpu ||
+                       &cause == &diagnosis::kNoAttentionKernel ||
+                       &cause == &diagnosis::kUnsupportedType ||
                        &cause == &diagnosis::kHopperOnly || &cause == &diagnosis::kTargetTooOld;
   return refused ? cat("this GPU has compute capability ", to_text(*own)) : "";
 }

@@ -6,6 +6,7 @@
 #include "core/explain/explain.hpp"
 #include "core/explain/frameworks.hpp"
 #include "core/explain/log.hpp"
+#include "core/explain/versions.hpp"
 
 namespace gpuprobe::testing {
 namespace {
@@ -25,6 +26,7 @@ bool shows(const std::string& text, const Symptom& symptom) {
 
 TEST(Phrases, EachSymptomIsSeenBesideEachOfItsWordsAndGivesItsKind) {
   for (const Symptom& symptom : symptoms()) {
+    EXPECT_FALSE(symptom.source.empty()) << symptom.phrases;
     const std::string_view near = symptom.near.substr(0, symptom.near.find('|'));
     for (const std::string_view word : each_of(symptom.near))
       EXPECT_TRUE(shows("CUDA " + log_with(symptom, each_of(symptom.phrases)[0], word), symptom))
@@ -64,6 +66,13 @@ TEST(Phrases, EachMessageOfAnErrorNamesIt) {
       for (const std::string_view phrase : each_of(phrases))
         EXPECT_EQ(explain(cat("step.cu:12: ", phrase)).cuda_error, error.name) << phrase;
     }
+  }
+}
+
+TEST(Phrases, EachSignOfAgeBoundsTheProgramsCuda) {
+  for (const SignOfAge& sign : signs_of_age()) {
+    for (const std::string_view phrase : each_of(sign.phrases))
+      EXPECT_EQ(read_log(cat("in /", phrase, "/")).newest_cuda, sign.newest_cuda) << phrase;
   }
 }
 

@@ -1,8 +1,10 @@
 """The stand-ins answer as the card and its driver would."""
 
+import sys
+
 import pytest
 from dry import CASES, GIB, PROGRAMS, cases_of, dry
-from harness import CUBIN, SOURCE
+from harness import CUBIN, SOURCE, run, tool
 
 H100 = "H100 80GB HBM3"
 both_runtimes = pytest.mark.parametrize("runtime", [12, 13])
@@ -147,3 +149,26 @@ def test_the_client_library_chooses_for_the_pretended_card():
     assert "fails" not in outcome.verdicts()
     assert all(result["launches"] > 0 and not result["findings"] for result in outcome.results)
     assert not any("not modelled" in line for r in outcome.results for line in r["unchecked"])
+
+
+PRINT_LARGEST_BLOCKS = """
+import ctypes, sys
+cuda, (context, module, kernel) = ctypes.CDLL("libcuda.so.1"), (ctypes.c_void_p() for _ in "123")
+assert cuda.cuInit(0) == cuda.cuCtxCreate_v2(ctypes.byref(context), 0, 0) == 0
+assert cuda.cuModuleLoad(ctypes.byref(module), sys.argv[1].encode()) == 0
+threads = ctypes.c_int()
+for i in range(1, 60):
+    if cuda.cuModuleGetFunction(ctypes.byref(kernel), module, b"k%d" % i) == 0:
+        cuda.cuFuncGetAttribute(ctypes.byref(threads), 0, kernel)
+        print(threads.value)
+"""
+
+
+@pytest.mark.parametrize("image", ["many.ptx", "many.cubin"])
+def test_each_of_a_modules_many_kernels_has_its_own_limits(image, tmp_path):
+    bounds = range(1, 50)
+    entries = "".join(f".visible .entry k{i}() .maxntid {i} {{ ret; }}\n" for i in bounds)
+    (tmp_path / "many.ptx").write_text(f".version 8.0\n.target sm_75\n.address_size 64\n{entries}")
+    run(tool("ptxas"), "-arch=sm_90", tmp_path / "many.ptx", "-o", tmp_path / "many.cubin")
+    outcome = dry(H100, sys.executable, "-c", PRINT_LARGEST_BLOCKS, tmp_path / image)
+    assert outcome.printed.split() == [str(threads) for threads in bounds]

@@ -22,31 +22,6 @@ T readable(Result<T> result) {
   return *std::move(result);
 }
 
-std::string_view section_named(std::string_view cubin, const Elf& elf, std::string_view name) {
-  for (const Elf64_Shdr& section : elf.sections()) {
-    if (elf.name_of(section) == name && section.sh_offset <= cubin.size())
-      return cubin.substr(section.sh_offset, section.sh_size);
-  }
-  return "";
-}
-
-// Newer cubins have it in a note, after the note's header, owner and version.
-int virtual_architecture(std::string_view cubin, const Elf& elf) {
-  constexpr Offset kPlaceInNote = 26;
-  for (const char* name : {".note.nv.cuinfo", ".note.nv.cuver"}) {
-    const std::string_view note = section_named(cubin, elf, name);
-    if (!note.empty()) return load<std::uint16_t>(note, kPlaceInNote);
-  }
-  return static_cast<int>(elf.header().e_flags >> 16 & 0xff);
-}
-
-void add_cubin_details(std::string_view cubin, LoadedKernel& loaded) {
-  const Elf elf = readable(Elf::read(MemorySource(cubin)));
-  loaded.ptx_architecture = virtual_architecture(cubin, elf);
-  loaded.parameters =
-      readable(read_parameter_places(section_named(cubin, elf, ".nv.info." + loaded.kernel.name)));
-}
-
 std::vector<const Kernel*> pointers_to(const std::vector<Kernel>& kernels) {
   std::vector<const Kernel*> images;
   for (const Kernel& kernel : kernels) images.push_back(&kernel);
@@ -68,6 +43,33 @@ std::optional<Finding> empty_warning(const Profile& gpu, const std::vector<Kerne
 }
 
 }  // namespace
+
+CubinDetails::CubinDetails(std::string_view cubin) {
+  const Elf elf = readable(Elf::read(MemorySource(cubin)));
+  for (const Elf64_Shdr& section : elf.sections()) {
+    const std::string_view name = elf.name_of(section);
+    const bool needed = name.starts_with(".nv.info.") || name.starts_with(".note.nv.");
+    if (needed && section.sh_offset <= cubin.size())
+      sections_.emplace(name, cubin.substr(section.sh_offset, section.sh_size));
+  }
+  // Newer cubins have it in a note, after the note's header, owner and version.
+  constexpr Offset kPlaceInNote = 26;
+  std::string_view note = section_named(".note.nv.cuinfo");
+  if (note.empty()) note = section_named(".note.nv.cuver");
+  virtual_architecture_ = note.empty() ? static_cast<int>(elf.header().e_flags >> 16 & 0xff)
+                                       : load<std::uint16_t>(note, kPlaceInNote);
+}
+
+std::string_view CubinDetails::section_named(const std::string& name) const {
+  const auto found = sections_.find(name);
+  return found == sections_.end() ? std::string_view{} : found->second;
+}
+
+void CubinDetails::add_to(LoadedKernel& loaded) const {
+  loaded.ptx_architecture = virtual_architecture_;
+  loaded.parameters =
+      readable(read_parameter_places(section_named(".nv.info." + loaded.kernel.name)));
+}
 
 ModuleImage::ModuleImage(std::string_view bytes, const Profile& gpu,
                          std::span<const std::string_view> parts)
@@ -96,10 +98,15 @@ ModuleImage::ModuleImage(std::string_view bytes, const Profile& gpu,
   }
 }
 
-std::vector<Kernel> ModuleImage::read(const ReadOptions& options) const {
-  if (image_.empty()) return {};
-  std::vector<Kernel> kernels =
-      readable(Elf::is_cubin(image_) ? read_cubin(image_, options) : read_ptx(image_, options));
+std::vector<Kernel> ModuleImage::kernels_in_outline() const {
+  return with_entry_facts(readable(read_image(image_, {.pointers = false, .demangle = false})));
+}
+
+std::vector<Kernel> ModuleImage::kernels_named(const std::string& name) const {
+  return with_entry_facts(readable(in_image_.find(image_, name)));
+}
+
+std::vector<Kernel> ModuleImage::with_entry_facts(std::vector<Kernel> kernels) const {
   for (Kernel& kernel : kernels) {
     if (entry_) add_entry_facts(*entry_, kernel);
   }
@@ -111,7 +118,7 @@ CheckResult ModuleImage::verdict() const {
     return {.verdict = Verdict::kFails,
             .cuda_error = "cudaErrorNoKernelImageForDevice",
             .findings = {*missing_}};
-  std::vector<Kernel> kernels = read({.pointers = false, .demangle = false});
+  std::vector<Kernel> kernels = kernels_in_outline();
   if (kernels.empty()) return {.verdict = Verdict::kOk};
   kernels.resize(1);
   return judge_images(gpu_, kernels);
@@ -119,8 +126,7 @@ CheckResult ModuleImage::verdict() const {
 
 std::vector<std::string> ModuleImage::kernel_names() const {
   std::vector<std::string> names;
-  for (Kernel& kernel : read({.pointers = false, .demangle = false}))
-    names.push_back(std::move(kernel.name));
+  for (Kernel& kernel : kernels_in_outline()) names.push_back(std::move(kernel.name));
   return names;
 }
 
@@ -130,7 +136,7 @@ std::vector<Kernel> ModuleImage::every_image_of(const std::string& name) const {
 
 std::optional<LoadedKernel> ModuleImage::load_from_other_images(const std::string& name) const {
   for (const ModuleImage& part : parts_) {
-    if (!part.read({.name = name, .pointers = false}).empty()) return part.load(name);
+    if (!part.kernels_named(name).empty()) return part.load(name);
   }
   const std::vector<Kernel> others = every_image_of(name);
   if (others.empty()) return std::nullopt;
@@ -138,7 +144,7 @@ std::optional<LoadedKernel> ModuleImage::load_from_other_images(const std::strin
 }
 
 std::optional<LoadedKernel> ModuleImage::load(const std::string& name) const {
-  const std::vector<Kernel> kernels = read({.name = name});
+  const std::vector<Kernel> kernels = kernels_named(name);
   if (kernels.empty()) return load_from_other_images(name);
   LoadedKernel loaded{kernels[0], judge_images(gpu_, kernels)};
   if (loaded.kernel.empty && entry_)
@@ -148,8 +154,9 @@ std::optional<LoadedKernel> ModuleImage::load(const std::string& name) const {
   } else if (loaded.kernel.image == ImageKind::kPtx) {
     compile(loaded);
   } else {
-    add_cubin_details(image_, loaded);
-    if (!ptx_.empty()) add_ptx_facts(readable(read_ptx(ptx_, {.name = name})), {&loaded.kernel, 1});
+    if (!details_) details_ = std::make_unique<CubinDetails>(image_);
+    details_->add_to(loaded);
+    add_ptx_facts(readable(in_ptx_.find(ptx_, name)), {&loaded.kernel, 1});
   }
   return loaded;
 }
@@ -169,7 +176,7 @@ void ModuleImage::compile(LoadedKernel& loaded) const {
   loaded.kernel = readable(read_cubin(*cubin, {.name = source.name})).at(0);
   loaded.kernel.toolkit = source.toolkit;
   add_ptx_facts({&source, 1}, {&loaded.kernel, 1});
-  add_cubin_details(*cubin, loaded);
+  CubinDetails(*cubin).add_to(loaded);
 }
 
 std::vector<DeviceVariable> ModuleImage::variables() const {

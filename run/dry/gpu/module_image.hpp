@@ -2,11 +2,13 @@
 
 #include <gpuprobe/types/check.hpp>
 #include <list>
+#include <memory>
+#include <unordered_map>
 
 #include "core/kernel/cubin_info.hpp"
 #include "core/kernel/fatbin.hpp"
-#include "core/kernel/read_options.hpp"
 #include "core/kernel/variables.hpp"
+#include "run/dry/gpu/kernel_finder.hpp"
 
 namespace gpuprobe::dry {
 
@@ -21,6 +23,19 @@ struct LoadedKernel {
   int ptx_architecture = 0;
   // Set if it does nothing on this card, though it has code for another.
   std::optional<Finding> empty_warning;
+};
+
+// What only a dry run needs of a cubin's kernels. The cubin must outlive this.
+class CubinDetails {
+ public:
+  explicit CubinDetails(std::string_view cubin);
+  void add_to(LoadedKernel& loaded) const;
+
+ private:
+  std::string_view section_named(const std::string& name) const;
+
+  std::unordered_map<std::string, std::string_view> sections_;
+  int virtual_architecture_ = 0;
 };
 
 // The one image of a module that a card loads. Not thread-safe.
@@ -40,7 +55,9 @@ class ModuleImage {
   std::vector<DeviceVariable> variables() const;
 
  private:
-  std::vector<Kernel> read(const ReadOptions& options) const;
+  std::vector<Kernel> kernels_in_outline() const;
+  std::vector<Kernel> kernels_named(const std::string& name) const;
+  std::vector<Kernel> with_entry_facts(std::vector<Kernel> kernels) const;
   std::vector<Kernel> every_image_of(const std::string& name) const;
   std::optional<LoadedKernel> load_from_other_images(const std::string& name) const;
   void compile(LoadedKernel& loaded) const;
@@ -56,6 +73,10 @@ class ModuleImage {
   std::string ptx_;
   // Only where the linked module has no image for the card.
   std::list<ModuleImage> parts_;
+  // What earlier loads have read of `image_` and `ptx_`.
+  mutable KernelFinder in_image_;
+  mutable KernelFinder in_ptx_;
+  mutable std::unique_ptr<CubinDetails> details_;
 };
 
 }  // namespace gpuprobe::dry

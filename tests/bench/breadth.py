@@ -1,17 +1,19 @@
 """Times every command on a small and a large input, with and without a daemon.
 
+growth.py times the database, the dry run and environments through every interface.
+
 usage: breadth.py BUILD_FOLDER LARGE_LIBRARY
 """
 
-import json
 import os
-import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from inputs import launches, log, tuner_cache
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD, LIBRARY = (Path(argument).resolve() for argument in sys.argv[1:3])
@@ -29,30 +31,6 @@ def milliseconds(command: list[object], runs: int) -> float:
         times.append((time.perf_counter() - start) * 1000)
         assert done.returncode < 2, (command, done.stderr)
     return statistics.median(times)
-
-
-def launches(path: Path, count: int) -> Path:
-    draw = random.Random(count).randrange
-    lines = (
-        {"kernel": "regs_b", "grid": draw(1, 9999), "block": draw(1, 850)} for _ in range(count)
-    )
-    path.write_text("".join(json.dumps(line) + "\n" for line in lines))
-    return path
-
-
-def tuner_cache(path: Path, count: int) -> Path:
-    draw = random.Random(count).random
-    points = ({"x": i % 100, "y": i // 100, "time": 1 + draw()} for i in range(count))
-    cache = {f"{point['x']},{point['y']}": point for point in points}
-    head = {"device_name": "H100 80GB HBM3", "kernel_name": "k", "tune_params_keys": ["x", "y"]}
-    path.write_text(json.dumps({**head, "cache": cache}))
-    return path
-
-
-def log(path: Path, count: int) -> Path:
-    lines = "".join(f"step {i}: loss 0.{i}, {i % 977} tokens a second\n" for i in range(count))
-    path.write_text(lines + "RuntimeError: CUDA error: invalid argument\n")
-    return path
 
 
 def time_all(folder: Path) -> dict[str, float]:

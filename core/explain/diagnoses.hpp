@@ -95,10 +95,11 @@ inline constexpr Diagnosis kNoAttentionKernel{
 inline constexpr Diagnosis kUnsupportedType{
     Kind::kNoKernelImage, "the library has no kernel for this data type or shape on this GPU",
     "use float16 or float32 in place of bfloat16, int8 or fp8; on a recent GPU, upgrade the "
-    "framework"};
+    "framework; or run that operation on the CPU"};
 inline constexpr Diagnosis kRefusedGpu{
     Kind::kNoKernelImage, "the program has no kernel for this GPU's architecture, and says so",
-    "switch off the feature that the message names, or install a release that lists this GPU"};
+    "choose a plainer attention backend (sdpa), quantisation or data type, or switch off the "
+    "feature that the message names; or install a release that lists this GPU"};
 inline constexpr Diagnosis kNeedsAmpere{
     Kind::kNoKernelImage, "FlashAttention has kernels only for compute capability 8.0 and later",
     "use PyTorch's scaled_dot_product_attention or plain attention in its place, and uninstall "
@@ -246,7 +247,8 @@ inline constexpr Diagnosis kOldPtxas{
     "put the ptxas of a newer toolkit first on PATH, or in CUDA_HOME"};
 inline constexpr Diagnosis kHostCompiler{
     Kind::kToolchain, "this nvcc does not accept the version of the host compiler",
-    "install an older host compiler and name it with -ccbin, NVCC_CCBIN or "
+    "install a host compiler that it accepts, usually an older one, and name it with -ccbin, "
+    "NVCC_CCBIN or "
     "CMAKE_CUDA_HOST_COMPILER, or use a newer toolkit; -allow-unsupported-compiler skips the "
     "check"};
 inline constexpr Diagnosis kHostHeaders{
@@ -267,10 +269,21 @@ inline constexpr Diagnosis kRemovedApi{
     "use a newer release or fork of the source, or build it with the CUDA and PyTorch that it was "
     "written for"};
 inline constexpr Diagnosis kNoTargetChosen{Kind::kToolchain,
-                                           "the build looks for a GPU to choose its target, and "
-                                           "sees none, as in `docker build` or on a login node",
+                                           "the build was given no target and could not find one, "
+                                           "as in `docker build` or on a login node with no GPU",
                                            "name the target: TORCH_CUDA_ARCH_LIST={cc} for an "
                                            "extension, or -DCMAKE_CUDA_ARCHITECTURES={sm}"};
+inline constexpr Diagnosis kOldCMake{
+    Kind::kToolchain, "this CMake is too old for the CUDA toolkit or the C++ standard",
+    "install a current CMake, as with pip install cmake, and configure in an empty folder"};
+inline constexpr Diagnosis kCMakeTestFailed{
+    Kind::kToolchain, "CMake could not compile its test program with the nvcc that it found",
+    "name the right nvcc with -DCMAKE_CUDA_COMPILER and a host compiler that it accepts with "
+    "-DCMAKE_CUDA_HOST_COMPILER, and configure in an empty folder with a current CMake"};
+inline constexpr Diagnosis kNotLinked{
+    Kind::kToolchain, "the link lacks one of CUDA's libraries, or the step that links device code",
+    "link with nvcc, or add the library (-lcudart, -lcuda, -lcublas) after the objects; separately "
+    "compiled device code needs -rdc=true and -dlink"};
 inline constexpr Diagnosis kCompilerKilled{
     Kind::kToolchain, "the compiler was killed, most often because the host ran out of memory",
     "run fewer compilers at once (MAX_JOBS=2, or -j2), and build only for your own GPU"};
@@ -313,7 +326,8 @@ inline constexpr Diagnosis kShadowedLibrary{
     "version that the message names"};
 inline constexpr Diagnosis kNoToolkit{
     Kind::kToolchain, "the program compiles kernels, and cannot find the CUDA toolkit",
-    "install the toolkit, set CUDA_HOME to it and put its bin on PATH; in a container, start from "
+    "install the toolkit, set CUDA_HOME to it and put its bin on PATH, or give CMake its nvcc as "
+    "CMAKE_CUDA_COMPILER; in a container, start from "
     "a devel image"};
 inline constexpr Diagnosis kNoLibdevice{Kind::kToolchain,
                                         "the compiler cannot find libdevice, which comes with nvcc",
@@ -352,7 +366,7 @@ inline constexpr Diagnosis kOutOfBounds{
     Kind::kProgramBug,
     "a kernel used an index out of range, or a freed, host or uninitialised pointer",
     "find the access with compute-sanitizer, in a build with -lineinfo; if the kernel is not "
-    "yours, upgrade the program"};
+    "yours, upgrade the program or try a smaller batch"};
 inline constexpr Diagnosis kAssertion{
     Kind::kProgramBug, "an assertion failed in a kernel, often on an index or label out of range",
     "check the input against the asserted condition; CUDA_LAUNCH_BLOCKING=1 shows the call"};

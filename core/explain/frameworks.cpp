@@ -41,6 +41,7 @@ constexpr std::string_view kSgLang = "sglang|mem-fraction-static";
 constexpr std::string_view kSplatting = "diff_gaussian_rasterization|simple_knn";
 constexpr std::string_view kTensorFlow = "tensorflow|keras";
 constexpr std::string_view kTensorRt = "TensorRT|trtexec|[TRT]";
+constexpr std::string_view kTorchCheck = "to be true, but got false";
 constexpr std::string_view kTransformers = "site-packages/transformers|dist-packages/transformers";
 constexpr std::string_view kTriton = "triton|num_stages";
 constexpr std::string_view kTvm = "tvm|tilelang";
@@ -205,11 +206,15 @@ constexpr FrameworkSetting kFrameworkSettings[] = {
      "rebuild with -gencode arch=compute_{sm}a,code=sm_{sm}a, or -DCUTLASS_NVCC_ARCHS={sm}a; a kernel "
      "that was written for another architecture cannot run here at all", kModelLabelled},
     {kTensorRt, {&kRefusedGpu},
-     "Blackwell needs TensorRT 10.8 or later; Pascal needs 8.6, and Volta 10.4 or older", kModelLabelled},
+     "install a TensorRT that lists this GPU: "
+     "Blackwell needs 10.8 or later; Pascal needs 8.6, and Volta 10.4 or older", kModelLabelled},
     {kVllm, {&kNeedsBfloat16}, "start vLLM with --dtype half", kModelLabelled},
     {kVllm, {&kNeedsAmpere, &kRefusedGpu, &kNeedsFp8, &kNoAttentionKernel},
      "in vLLM, choose another --attention-backend or --kv-cache-dtype, or a model whose quantisation "
      "this GPU supports, such as GPTQ or none", kModelLabelled},
+    {kTorchCheck, {&kNeedsAmpere},
+     "do without flash-attn; if the traceback is in PyTorch's own attention, use float16 or call "
+     "torch.backends.cuda.enable_flash_sdp(False)", kModelLabelled},
     {kTransformers, {&kNeedsAmpere},
      "load the model with attn_implementation=\"sdpa\" or \"eager\", and in float16", kModelLabelled},
 

@@ -212,6 +212,8 @@ constexpr Symptom kKernelSymptoms[] = {
      "than the number of available GPUs|than max local gpu count|device error: unknown device|"
      "duplicate GPU detected|device >= 0 && device < num_gpus"},
     {&kWrongDevice, kPoints, kGpu, "NCCL, PyTorch, Triton",
+     "must be a CUDA tensor|expected object of backend CUDA|expected object of device type cuda|"
+     "but got backend CUDA|but got device type cuda|torch.cuda.FloatTensor but found type torch.FloatTensor|"
      "expected all tensors to be on the same device|device type tensor to numpy|"
      "cannot be accessed from Triton (cpu tensor|(torch.FloatTensor) and weight type (torch.cuda|"
      "(torch.cuda.FloatTensor) and weight type (torch.FloatTensor)|"

@@ -71,7 +71,8 @@ const std::vector<Meaning>& meanings() {
          "cuda|gpu|nvidia|triton|ptxas|nvcc|cublas|cudnn|cufft|cusolver|cusparse|cupy|nccl|nvrm|"
          "nvml|tensorrt"},
         {Meaning::kOtherPlatform,
-         "AMD Instinct|Radeon RX|gfx90a|gfx942|gfx1030|gfx1100|hipError|HIP error|HIP out of "
+         "AMD Instinct|AMD RX|Radeon RX|gfx90a|gfx942|gfx1030|gfx1100|hipError|HIP error|HIP out "
+         "of "
          "memory|"
          "ROCm error|Triton Error [HIP]|VK_ERROR|ggml_vulkan|ggml_metal|MPS backend out of memory|"
          "XPU out of memory|XLA:TPU"}};

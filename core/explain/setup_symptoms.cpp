@@ -69,7 +69,7 @@ constexpr Symptom kSetupSymptoms[] = {
      "only supports Turing GPUs or newer"},
     {&kRefusedGpu, kPoints, kGpu, "PyTorch, Ollama",
      "is less than the minimum supported by NVRTC|ignoring visible gpu device|"
-     "compute capability not in compiled architectures|CUDA GPU is too old|"
+     "compute capability not in compiled architectures|"
      "cuSPARSELt not supported on your machine|requires device with capability|"
      "no compiled cutlass_scaled_mm|unsupported CUDA architecture|not implemented for SM|"
      "unsupported SM|no implemented fp8_blockwise_scaled_mm|"
@@ -120,10 +120,12 @@ constexpr Symptom kSetupSymptoms[] = {
      ".cu.o: No such file"},
     {&kUnknownTarget, kDecides, kGpu, "CUDA, Ollama",
      "is not defined for option 'gpu-name'|is not defined for option 'gpu-architecture'|"
-     "unsupported gpu architecture|invalid value for --gpu-architecture|unknown CUDA arch|"
+     "invalid value for --gpu-architecture|unknown CUDA arch|"
      "does not support .target|unsupported .target"},
     {&kUnknownTarget, kDecides, kGpu, kModelLabelled,
      "is not a recognized processor for this target", "'sm_"},
+    // Programs use these words too, for a GPU that they have no kernel for.
+    {&kUnknownTarget, kDecides, kGpu, "CUDA", "unsupported gpu architecture", "nvcc|'compute_|'sm_"},
     {&kUnknownTarget, kDecides, kAny, "CUDA", "is an unsupported option"},
     {&kTargetTooOld, kPoints, kGpu, "CUDA",
      "CUDA atomics are only supported for sm|"
@@ -157,6 +159,19 @@ constexpr Symptom kSetupSymptoms[] = {
      "texture is not a template|struct cudaDeviceProp' has no member|"
      "class cudaDeviceProp has no member|torch.utils.ffi is deprecated|"
      "without '.sync' is not supported|DeprecatedTypeProperties' to 'c10::ScalarType"},
+    {&kOldCMake, kPoints, kGpu, kModelLabelled,
+     "requires the language dialect CUDA|CMAKE_CUDA17_EXTENSION_COMPILE_OPTION|"
+     "CMAKE_CUDA20_EXTENSION_COMPILE_OPTION|CUDA_cublas_device_LIBRARY|CUDA_nppi_LIBRARY"},
+    {&kCMakeTestFailed, kSuggests, kGpu, kModelLabelled,
+     "CMakeCUDACompilerId.cu failed|failed to detect a default CUDA architecture|"
+     "nvcc is not able to compile a simple test|CUDA compiler identification is unknown"},
+    {&kNoToolkit, kPoints, kGpu, kModelLabelled, "nvcc is not a full path to an existing compiler"},
+    {&kNotLinked, kSuggests, kGpu, kModelLabelled, "undefined reference to|unresolved external symbol",
+     "`cu|'cu|__cuda|symbol cu|`nvrtc|`nccl"},
+    {&kNotLinked, kPoints, kGpu, "CUDA",
+     "unresolved extern function|undefined symbol: __cudaRegisterLinkedBinary"},
+    {&kOldPtxas, kPoints, kGpu, kModelLabelled,
+     "is known to miscompile XLA code|ptxas too old|ptxas does not support CC"},
     {&kNoTargetChosen, kPoints, kGpu, "Kokkos",
      "arch_list[-1] += '+PTX'|CUDA_ARCHITECTURES is set to native, but no|"
      "CUDA_ARCHITECTURES is empty for target|CMAKE_CUDA_ARCHITECTURES must be non-empty|"
@@ -211,7 +226,7 @@ constexpr Symptom kSetupSymptoms[] = {
     {&kNoLibdevice, kPoints, kGpu, kModelLabelled, "can't find libdevice|missing libdevice"},
     {&kNoToolkit, kPoints, kGpu, "PyTorch, CuPy",
      "CUDA was not found on the system|CUDA path could not be detected|"
-     "failed to detect a default CUDA architecture|could NOT find CUDA (missing|"
+     "could NOT find CUDA (missing|"
      "could not find CUDAToolkit|specify CUDA_TOOLKIT_ROOT_DIR|nvcc: No such file|"
      "nvcc is not recognized as|no PTX compilation provider is available|couldn't invoke ptxas|"
      "cannot open source file cuda_fp16.h|cuda_fp16.h: No such file|cublas_v2.h: No such file|"
@@ -261,6 +276,7 @@ constexpr Symptom kSetupSymptoms[] = {
     {&kBadHardware, kPoints, kGpu, "CUDA",
      "uncorrectable double bit error|row remapper error|over nvlink or a hardware error"},
     {&kDriverNotLoaded, kPoints, kGpu, "NCCL",
+     "NVIDIA driver is not loaded|NVIDIA kernel module is not loaded|"
      "kernel driver does not appear to be running|module nvidia not found in directory|"
      "could not insert 'nvidia|couldn't communicate with the NVIDIA driver|"
      "nvml error: driver not loaded|failed to initialize NVML: driver not loaded"},

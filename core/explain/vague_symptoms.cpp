@@ -41,6 +41,7 @@ constexpr Symptom kVagueSymptoms[] = {
      "STATUS_EXECUTION_FAILED|STATUS_MAPPING_ERROR|CUFFT_EXEC_FAILED|"
      "function failed to launch on the GPU|GPU program failed to execute|"
      "cuBlas call failed status|cuBLAS error|cuBLAS runtime error|cuDNN error|"
+     "cuBLAS failed|cuBLAS failure|cuDNN failure|cuDNN failed|"
      "cuDNN launch failure|cuFFT error|cuSOLVER error|cuSPARSE error"),
 
     // Any program's way of saying that the GPU is too old.
@@ -48,6 +49,10 @@ constexpr Symptom kVagueSymptoms[] = {
      "Ampere|Hopper|Turing|Volta|Blackwell|Ada Lovelace|sm70|sm75|sm80|sm86|sm89|sm90|sm100|sm120",
      "requires|only support|only available|or newer|or higher|or above|or later|not support|"
      "unsupported"},
+    {&kRefusedGpu, kLastResort, kGpu, kModelLabelled,
+     "unsupported GPU|GPU is not supported|GPU not supported|GPU is too old|GPU does not support|"
+     "not supported on this GPU|not supported on your GPU|not supported by your GPU"},
+    {&kUnsupportedType, kLastResort, kGpu, "PyTorch", "with arguments from the", "CUDA' backend"},
     {&kUnsupportedType, kLastResort, kAny, "FlashAttention",
      "not implemented for 'BFloat16'|not implemented for 'Float8|unsupported conversion from"},
 

@@ -49,8 +49,17 @@ TEST(Families, TheCardLacksWhatTheProgramNeeds) {
   });
 }
 
+TEST(Families, OnlyACompilersUnsupportedArchitectureIsCertain) {
+  const ExplainResponse refused = explain("Unsupported GPU architecture 90 for these weights");
+  EXPECT_FALSE(refused.certain);
+  EXPECT_EQ(refused.causes.at(0).kind, "no-kernel-image");
+  EXPECT_TRUE(explain("nvcc fatal : Unsupported gpu architecture 'compute_120'").certain);
+}
+
 TEST(Families, TheBuildFails) {
   expect_first_causes({
+      {"", "Target k requires the language dialect \"CUDA20\"", "toolchain", "current CMake"},
+      {"", "main.cpp:9: undefined reference to `cudaMalloc'", "toolchain", "-lcudart"},
       {"", "sum.cu(9): error: no instance of overloaded function \"atomicAdd\" matches",
        "toolchain", "target that has it"},
       {"", "nvcc fatal : Cannot find compiler 'cl.exe' in PATH", "toolchain", "Native Tools"},

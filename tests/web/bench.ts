@@ -37,6 +37,10 @@ for (let first = 0; first < records.length; first += BATCH) {
 const library = times(1000, (i) => image(nameOf(i), targets[i % 5] ?? "", 16 + (i % 200)));
 await storeBuild(daemon, "train", library);
 
+const cards = (await daemon.call("Devices", { gpus: [{ name: "common" }] })).devices;
+const runs = cards.map(({ name }) => ({ run: { program: "train", gpu: name, dry: true } }));
+await daemon.call("Put", { records: runs });
+
 const browser = await launchBrowser();
 await visit(browser, daemon.url, async (page, go) => {
   const views = ["devices", "device?id=GPU-7", "compare", "kernels", "kernels?q=49999"];
@@ -47,8 +51,8 @@ await visit(browser, daemon.url, async (page, go) => {
     "programs",
     "program?name=train",
   ];
-  for (const view of [...views, ...more, "activity"]) {
-    const runs: number[] = [];
+  for (const view of [...views, ...more, "activity", "choices", "history"]) {
+    const loads: number[] = [];
     for (let run = 0; run < RUNS; ++run) {
       await page.goto("about:blank");
       await go(view);
@@ -56,10 +60,10 @@ await visit(browser, daemon.url, async (page, go) => {
         (settled) => document.querySelector(settled) && performance.now(),
         "main:has(h1):not(:has([aria-busy=true], [role=alert]))",
       );
-      runs.push(Math.round(Number(await ready.jsonValue())));
+      loads.push(Math.round(Number(await ready.jsonValue())));
     }
-    runs.sort((a, b) => a - b);
-    console.log(`${view.padEnd(26)} median ${runs[RUNS >> 1]} ms, worst ${runs.at(-1)} ms`);
+    loads.sort((a, b) => a - b);
+    console.log(`${view.padEnd(26)} median ${loads[RUNS >> 1]} ms, worst ${loads.at(-1)} ms`);
   }
 });
 await browser.close();

@@ -53,14 +53,17 @@ await scenario("a banned trial is marked, and is no longer the fastest", async (
 });
 
 await scenario("a pin shows its exact opt-in, and what a rebuild did to it", async (page, go) => {
-  await storeBuild(daemon, "app", [image("reduce", "sm_80", 32)]);
+  const build = await storeBuild(daemon, "app", [image("reduce", "sm_80", 32)]);
   await go("kernel?name=reduce&gpu=sm_80");
   const launch = region(page, "What to launch").locator("tbody");
   const command = await submit(launch, "Pin", { block: "1024", dynamic_shared: "101041" });
   assert.equal(
     command,
-    "gpuprobe params pin ./app reduce --block 1024 --shared 101041 --gpu sm_80",
+    `gpuprobe params pin --stored reduce --build ${build} --block 1024 --shared 101041 --gpu sm_80`,
   );
+  await page.getByRole("button", { name: "Undo" }).click();
+  await shows(launch, "model");
+  daemon.shell(command);
   await shows(launch.locator("[data-label='Opt in to']"), /101,041\sB/);
   const { kernel } = image("reduce", "sm_80", 128);
   await storeBuild(daemon, "app", [{ kernel: { ...kernel, id: "rebuilt" } }]);

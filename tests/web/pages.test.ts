@@ -34,6 +34,8 @@ await scenario("a card is found by what people call it", async (page, go) => {
     "orin nx 8gb": "Jetson Orin NX 8GB",
     "4090 ": "render-1",
     sm_86: "8.6",
+    sm_89: "render-1",
+    "550.54": "render-1",
   };
   await go("devices");
   for (const [typed, name] of Object.entries(cards)) {
@@ -231,7 +233,7 @@ await scenario("refused and repaired launches appear as they happen", async (pag
   await shows(entries, "Repaired", "saxpy");
   assert.equal(await entries.count(), 2);
   await page.getByLabel("Clean ones too").check();
-  await shows(entries, "Runs", "plain");
+  await shows(entries, "Clean", "plain");
 });
 
 await scenario("long lists come in pages that the history remembers", async (page, go) => {

@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 
-import { BUILD, launchBrowser, shows, startDaemon, submit, visit } from "./harness";
+import { launchBrowser, SETTLED, shows, startDaemon, submit, visit } from "./harness";
 import { image, storeBuild } from "./samples";
 
 const browser = await launchBrowser();
@@ -91,31 +89,28 @@ await scenario("an old build is removed, and brought back", async (page, go) => 
   await row.waitFor();
 });
 
-const scripted = join(BUILD, "stand-in-guard/scripted");
-const skip = !existsSync(scripted) && "the guard's stand-ins need cupti.h";
+await scenario("a build's totals and order agree with check", async (page, go) => {
+  const images = Array.from({ length: 120 }, (_, i) => image(`k${i}`, "sm_75", 16 + i));
+  const build = await storeBuild(daemon, "mixed", images);
+  const gpus = [{ name: "T4" }];
+  const launches = images.map((_, i) => ({ kernel: `k${i}`, block: "1024" }));
+  const { results } = await daemon.call("Check", { build, gpus, launches });
+  const failing = results.filter(({ verdict }) => verdict === "fails").map((it) => it.kernel);
+  assert.equal(failing.length, 71);
+  await go("program?name=mixed&gpu=T4&block=1024");
+  await shows(page.getByRole("status"), "Fails: 71 of 120 kernels");
+  await page.getByRole("link", { name: "Next" }).click();
+  await shows(page.locator(SETTLED), "Kernels 51–100 of 120");
+  const shown = await page.locator(".heat-map a").allInnerTexts();
+  assert.deepEqual(shown.slice(0, 22), [...failing.slice(50), "k0"]);
+});
 
-await test("each run reaches Activity and its program's page", { skip }, () =>
-  visit(browser, daemon.url, async (page, go) => {
-    const load = `load ${join(BUILD, "test-kernels/guard/faults.fatbin")}`;
-    const script = ["init", load, "launch reverse shared=98304 returns=1"];
-    await go("activity");
-    await shows(page.getByRole("main"), "No launch was refused");
-    for (const runs of [1, 2]) {
-      daemon.gpuprobe("run", "--", "env", "-u", "LD_LIBRARY_PATH", scripted, ...script);
-      await shows(page.locator("summary"), "Refused", "reverse", `${runs}×`);
-    }
-    assert.equal(await page.locator("summary").count(), 1);
-    assert.doesNotMatch(await page.locator("summary").innerText(), /_Z/);
-    await page.locator("summary").click();
-    await page.getByRole("link", { name: "Open in the calculator" }).click();
-    await shows(page.getByRole("region", { name: "H100" }), "Fails", "needs-opt-in");
-    await page.goBack();
-    await page.locator("summary").click();
-    await page.getByRole("link", { name: "The program" }).click();
-    const seen = page.getByRole("region", { name: "Launches seen" });
-    await shows(seen.locator("[data-label=Refused]"), /^2$/);
-  }),
-);
+await scenario("a build with deleted kernels gets no total", async (page, go) => {
+  await storeBuild(daemon, "partial", [image("kept", "sm_75", 16), image("lost", "sm_90", 16)]);
+  await daemon.call("Delete", { keys: ["kernel/lost@sm_90"] });
+  await go("program?name=partial&gpu=T4");
+  await shows(page.getByRole("alert"), "store its file again");
+});
 
 await daemon.stop();
 await browser.close();

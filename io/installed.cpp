@@ -29,10 +29,6 @@ bool has_entry(const std::string& folder, Test test) {
   return false;
 }
 
-bool is_run_by_programs(const NvidiaLibrary* library) {
-  return library != nullptr && library->use != LibraryUse::kBuildOrProfile;
-}
-
 bool is_image_root(const std::string& folder) {
   return path_exists(folder + "/etc/os-release") || path_exists(folder + "/usr/lib/os-release");
 }

@@ -4,9 +4,12 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "core/kernel/build.hpp"
+#include "io/in_order.hpp"
 #include "io/record_text.hpp"
+#include "io/threads.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -60,24 +63,41 @@ Result<std::vector<RecordHead>> builds_named(std::span<const RecordHead> builds,
 
 Result<std::vector<Kernel>> images_in(const Call& call, const Binary& build) {
   constexpr std::size_t kIdsAtOnce = 500;
-  std::unordered_map<std::string, Kernel> by_id;
-  for (std::size_t first = 0; first < build.kernels.size(); first += kIdsAtOnce) {
+  // A user's program should start no thread for a build of the usual size.
+  constexpr std::size_t kFewestIdsForThreads = 5'000;
+  struct Shared {
+    std::optional<Kernel> kernel;
+    Count uses = 0;
+  };
+  std::unordered_map<std::string_view, Shared> by_id;
+  for (const std::string& id : build.kernels) ++by_id[id].uses;
+  // In the order of the index, neighbours share its pages.
+  std::vector<std::string_view> ids;
+  ids.reserve(by_id.size());
+  for (const auto& [id, shared] : by_id) ids.push_back(id);
+  std::ranges::sort(ids);
+  const auto read_part = [&](std::size_t part) {
     Query query;
-    for (std::size_t i = first; i < std::min(first + kIdsAtOnce, build.kernels.size()); ++i) {
-      if (!by_id.contains(build.kernels[i])) query.keys.push_back("kernel/" + build.kernels[i]);
-    }
-    if (query.keys.empty()) continue;
-    for (Record& record : GPUPROBE_TRY(call.find(std::move(query)))) {
-      if (!record.kernel) continue;
-      Kernel& kept = by_id[record.kernel->id];
-      kept = *std::move(record.kernel);
-    }
-  }
+    for (std::size_t i = part * kIdsAtOnce; i < std::min((part + 1) * kIdsAtOnce, ids.size()); ++i)
+      query.keys.push_back(cat("kernel/", ids[i]));
+    return call.find(std::move(query));
+  };
+  GPUPROBE_TRY(make_in_order<std::vector<Record>>(
+      divide_up(std::ssize(ids), kIdsAtOnce),
+      ids.size() < kFewestIdsForThreads ? 1 : usable_threads(), [&] { return read_part; },
+      [&](std::size_t, std::vector<Record> records) {
+        for (Record& record : records) {
+          const auto entry = record.kernel ? by_id.find(record.kernel->id) : by_id.end();
+          if (entry != by_id.end()) entry->second.kernel = std::move(record.kernel);
+        }
+      }));
   std::vector<Kernel> images;
   images.reserve(build.kernels.size());
   for_each_kernel(build, [&](const std::string& id, const Kernel* place) {
-    if (const auto kept = by_id.find(id); kept != by_id.end())
-      images.push_back(place == nullptr ? kept->second : placed(kept->second, *place));
+    auto& [kernel, uses] = by_id[id];
+    if (!kernel) return;
+    Kernel image = --uses == 0 ? *std::move(kernel) : *kernel;
+    images.push_back(place == nullptr ? std::move(image) : placed(std::move(image), *place));
   });
   // A total of only some would pass for the whole build's.
   if (images.size() == build.kernels.size()) return images;

@@ -27,4 +27,9 @@ struct NvidiaLibrary {
 // "libcublas_static.a(gemm.o)" counts as its archive.
 const NvidiaLibrary* find_nvidia_library(std::string_view path);
 
+// Such a library chooses its kernels by architecture, so it is judged as a package.
+inline bool is_run_by_programs(const NvidiaLibrary* library) {
+  return library != nullptr && library->use != LibraryUse::kBuildOrProfile;
+}
+
 }  // namespace gpuprobe

@@ -2,7 +2,10 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "core/kernel/nvidia_libraries.hpp"
 #include "core/rules/check.hpp"
+#include "core/rules/package.hpp"
+#include "io/json.hpp"
 #include "io/record_text.hpp"
 #include "service/gpus.hpp"
 #include "service/handler.hpp"
@@ -16,7 +19,8 @@ namespace gpuprobe {
 namespace {
 
 struct GradedKernel {
-  const KernelIndex::Group* images;
+  // Its place among the build's kernels.
+  std::size_t place = 0;
   // Of the GPUs.
   VerdictCounts counts;
 };
@@ -46,54 +50,100 @@ Result<Binary> stored_build(const Call& call, const std::string& name) {
   return not_found(quoted(name), " has just been deleted from the store");
 }
 
+// Judges a build as `check` judges its file: one of NVIDIA's libraries as a package, unless a
+// launch is given, and any other file kernel by kernel.
+class BuildJudge {
+ public:
+  BuildJudge(const Package& build, std::span<const KernelIndex::Group> kernels,
+             std::span<const Gpu> gpus, const Launch& launch)
+      : kernels_(kernels), gpus_(gpus), launch_(launch) {
+    launch_.kernel.clear();
+    if (!is_run_by_programs(find_nvidia_library(build.files.front().path)) ||
+        to_json(launch_) != to_json(Launch{})) {
+      return;
+    }
+    const PackageJudge& judge = package_judge_.emplace(build);
+    for (const Gpu& gpu : gpus) as_package_.push_back(judge.on(*gpu));
+  }
+
+  bool is_passed_over(std::size_t kernel, std::size_t gpu) const {
+    return !as_package_.empty() && as_package_[gpu].kernels[kernel].passed_over;
+  }
+  Grade grade(std::size_t kernel, std::size_t gpu) {
+    return as_package_.empty() ? grade_of_result(by_kernel(kernel, gpu, {.describe = false}))
+                               : grade_of_result(as_package_[gpu].kernels[kernel].result);
+  }
+  CheckResult result(std::size_t kernel, std::size_t gpu) {
+    return as_package_.empty() ? by_kernel(kernel, gpu, {})
+                               : as_package_[gpu].kernels[kernel].result;
+  }
+
+ private:
+  CheckResult by_kernel(std::size_t kernel, std::size_t gpu, const CheckOptions& options) {
+    launch_.kernel = kernels_[kernel].front()->name;
+    return check_images(*gpus_[gpu], kernels_[kernel], launch_, options);
+  }
+
+  std::span<const KernelIndex::Group> kernels_;
+  std::span<const Gpu> gpus_;
+  Launch launch_;
+  std::optional<PackageJudge> package_judge_;
+  // One for each GPU, or none.
+  std::vector<PackageVerdict> as_package_;
+};
+
 Result<CheckBuildResponse> check_build(const Call& call, const CheckBuildRequest& request) {
   constexpr Count kDefaultKernels = 100;
   constexpr Count kMostKernels = 1000;
   GPUPROBE_TRY(validate(request.launch));
   const std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, request.gpus));
   const Binary build = GPUPROBE_TRY(stored_build(call, request.build));
-  const std::vector<Kernel> images = GPUPROBE_TRY(images_in(call, build));
+  Package package{.id = {.name = build.name}};
+  package.files.push_back({build.name, GPUPROBE_TRY(images_in(call, build))});
+  const std::vector<Kernel>& images = package.files.front().kernels;
   for (const Kernel& image : images) GPUPROBE_TRY(at(image.name, validate(image)));
   const KernelIndex index(images);
-  const Count results = saturating_multiply(std::ssize(gpus), std::ssize(index.groups()));
+  const std::span<const KernelIndex::Group> kernels = index.groups();
+  const Count results = saturating_multiply(std::ssize(gpus), std::ssize(kernels));
   if (results > kMostResults)
     return too_large("kernels times GPUs is ", results, ", and the limit is ", kMostResults);
   CheckMeter meter(gpus.size());
-  for (const KernelIndex::Group& kernel : index.groups())
+  for (const KernelIndex::Group& kernel : kernels)
     GPUPROBE_TRY(meter.before(request.launch, kernel));
 
+  BuildJudge judge(package, kernels, gpus, request.launch);
   CheckBuildResponse response{.build = build_name(build)};
   response.totals_by_gpu.resize(gpus.size());
   const std::vector<SearchWord> words = words_of_search(request.search);
   std::vector<GradedKernel> found;
   std::unordered_map<std::string_view, Count> overloads;
-  Launch launch = request.launch;
-  for (const KernelIndex::Group& kernel : index.groups()) {
-    launch.kernel = kernel.front()->name;
-    GradedKernel graded{&kernel};
-    Grade worst = Grade::kOk;
-    for (std::size_t i = 0; i < gpus.size(); ++i) {
-      const Grade grade =
-          grade_of_result(check_images(*gpus[i], kernel, launch, {.describe = false}));
+  for (std::size_t place = 0; place < kernels.size(); ++place) {
+    GradedKernel graded{place};
+    std::optional<Grade> worst;
+    for (std::size_t gpu = 0; gpu < gpus.size(); ++gpu) {
+      if (judge.is_passed_over(place, gpu)) continue;
+      const Grade grade = judge.grade(place, gpu);
       count_grade(graded.counts, grade);
-      count_grade(response.totals_by_gpu[i], grade);
-      worst = std::max(worst, grade);
+      count_grade(response.totals_by_gpu[gpu], grade);
+      worst = std::max(worst.value_or(grade), grade);
     }
-    count_grade(response.totals, worst);
-    ++overloads[short_name(*kernel.front())];
-    if (has_every_word(*kernel.front(), words)) found.push_back(graded);
+    if (worst) count_grade(response.totals, *worst);
+    const Kernel& first = *kernels[place].front();
+    ++overloads[short_name(first)];
+    if (has_every_word(first, words)) found.push_back(graded);
   }
   std::ranges::stable_sort(found, is_worse);
   response.total = std::ssize(found);
 
   for (const GradedKernel& graded :
        GPUPROBE_TRY(page_of(found, request, kDefaultKernels, kMostKernels))) {
-    const Kernel& first = *graded.images->front();
+    const Kernel& first = *kernels[graded.place].front();
     KernelVerdicts row{first.name, first.demangled, std::string(short_name(first))};
     if (overloads[short_name(first)] > 1 && !first.demangled.empty()) row.label = first.demangled;
-    launch.kernel = first.name;
-    for (const Gpu& gpu : gpus) {
-      row.results.push_back(check_images(*gpu, *graded.images, launch));
+    for (std::size_t gpu = 0; gpu < gpus.size(); ++gpu) {
+      if (judge.is_passed_over(graded.place, gpu))
+        row.passed_over.push_back(std::ssize(row.results));
+      row.results.push_back(judge.result(graded.place, gpu));
       row.results.back().build = response.build;
       GPUPROBE_TRY(meter.after(row.results.back()));
     }

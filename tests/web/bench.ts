@@ -1,10 +1,11 @@
 // Times each page from a fresh load until nothing on it is loading, with a large database.
-// SCALE multiplies its records.
+// SCALE multiplies its records. KEEP names a folder that keeps the database for the next time.
 
-import { launchBrowser, startDaemon, visit } from "./harness";
+import { launchBrowser, startDaemon, visit, type Daemon } from "./harness";
 import { H100, image, storeBuild, storeSamples } from "./samples";
 
 const SCALE = Number(process.env["SCALE"] ?? 1);
+const KEPT = process.env["KEEP"];
 const DEVICES = Math.ceil(1000 * SCALE);
 const KERNELS = Math.ceil(50_000 * SCALE);
 const LAUNCHES = Math.min(10_000, Math.ceil(10_000 * SCALE));
@@ -14,32 +15,36 @@ const RUNS = 5;
 const times = <T>(length: number, make: (i: number) => T) =>
   Array.from({ length }, (_, i) => make(i));
 
-const daemon = await startDaemon(1);
-await storeSamples(daemon);
-const [h100] = (await daemon.call("Devices", {})).devices;
-const targets = ["sm_75", "sm_80", "sm_86", "sm_90", "compute_90"];
-const nameOf = (i: number) => `_ZN2at6native29vectorized_elementwise_kernelILi${i}EEEviT0_T1_`;
-const records = [
-  ...times(DEVICES, (i) => ({ device: { ...h100, uuid: `GPU-${i}`, node: `node-${i >> 3}` } })),
-  ...times(KERNELS, (i) => image(nameOf(i), targets[i % 5] ?? "", 16 + (i % 200))),
-  ...times(LAUNCHES, (i) => ({
-    launch: {
-      program: "train",
-      gpu: H100,
-      launch: { kernel: nameOf(i), grid: "1", block: "256" },
-      verdict: i % 100 === 0 ? ("fails" as const) : ("ok" as const),
-    },
-  })),
-];
-for (let first = 0; first < records.length; first += BATCH) {
-  await daemon.call("Put", { records: records.slice(first, first + BATCH) });
-}
-const library = times(1000, (i) => image(nameOf(i), targets[i % 5] ?? "", 16 + (i % 200)));
-await storeBuild(daemon, "train", library);
+async function fill(daemon: Daemon): Promise<void> {
+  await storeSamples(daemon);
+  const [h100] = (await daemon.call("Devices", {})).devices;
+  const targets = ["sm_75", "sm_80", "sm_86", "sm_90", "compute_90"];
+  const nameOf = (i: number) => `_ZN2at6native29vectorized_elementwise_kernelILi${i}EEEviT0_T1_`;
+  const records = [
+    ...times(DEVICES, (i) => ({ device: { ...h100, uuid: `GPU-${i}`, node: `node-${i >> 3}` } })),
+    ...times(KERNELS, (i) => image(nameOf(i), targets[i % 5] ?? "", 16 + (i % 200))),
+    ...times(LAUNCHES, (i) => ({
+      launch: {
+        program: "train",
+        gpu: H100,
+        launch: { kernel: nameOf(i), grid: "1", block: "256" },
+        verdict: i % 100 === 0 ? ("fails" as const) : ("ok" as const),
+      },
+    })),
+  ];
+  for (let first = 0; first < records.length; first += BATCH) {
+    await daemon.call("Put", { records: records.slice(first, first + BATCH) });
+  }
+  const library = times(1000, (i) => image(nameOf(i), targets[i % 5] ?? "", 16 + (i % 200)));
+  await storeBuild(daemon, "train", library);
 
-const cards = (await daemon.call("Devices", { gpus: [{ name: "common" }] })).devices;
-const runs = cards.map(({ name }) => ({ run: { program: "train", gpu: name, dry: true } }));
-await daemon.call("Put", { records: runs });
+  const cards = (await daemon.call("Devices", { gpus: [{ name: "common" }] })).devices;
+  const runs = cards.map(({ name }) => ({ run: { program: "train", gpu: name, dry: true } }));
+  await daemon.call("Put", { records: runs });
+}
+
+const daemon = await startDaemon(1, [], KEPT);
+if ((await daemon.call("Programs", {})).total === 0) await fill(daemon);
 
 const browser = await launchBrowser();
 await visit(browser, daemon.url, async (page, go) => {
@@ -67,4 +72,4 @@ await visit(browser, daemon.url, async (page, go) => {
   }
 });
 await browser.close();
-await daemon.stop();
+await (KEPT === undefined ? daemon.stop() : daemon.kill());

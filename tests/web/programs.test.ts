@@ -105,6 +105,17 @@ await scenario("a build's totals and order agree with check", async (page, go) =
   assert.deepEqual(shown.slice(0, 22), [...failing.slice(50), "k0"]);
 });
 
+await scenario("a library of NVIDIA's is not failed for other GPUs' kernels", async (page, go) => {
+  const images = [image("gemm_turing", "sm_75", 32), image("gemm_hopper", "sm_90", 32)];
+  await storeBuild(daemon, "libcublas.so.13", images);
+  await go("program?name=libcublas.so.13&gpu=T4&gpu=sm_90");
+  await shows(page.getByRole("status"), "Runs: 2 of 2 kernels");
+  await page.getByRole("button", { name: "Not used on this GPU: gemm_hopper on Tesla T4" }).click();
+  await shows(page.getByRole("dialog"), "other kernels for this GPU");
+  await go("program?name=libcublas.so.13&gpu=T4&gpu=sm_61");
+  await shows(page.getByRole("status"), "Fails: 2 of 2 kernels", "1 of 2 GPUs (sm_61)");
+});
+
 await scenario("a build with deleted kernels gets no total", async (page, go) => {
   await storeBuild(daemon, "partial", [image("kept", "sm_75", 16), image("lost", "sm_90", 16)]);
   await daemon.call("Delete", { keys: ["kernel/lost@sm_90"] });

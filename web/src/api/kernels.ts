@@ -8,7 +8,7 @@ export function distinctKernels(images: Kernel[]): Kernel[] {
 }
 
 export const readableName = (kernel: Pick<Kernel, "name" | "demangled">): string =>
-  kernel.demangled.replace(/^void /, "") || kernel.name;
+  kernel.demangled.replace(/^void |\(anonymous namespace\)::/g, "") || kernel.name;
 
 /** The program of a build that is named as in "app@1a2b3c4d5e6f". */
 export const programOf = (build: string): string => build.replace(/@[^@]*$/, "");

@@ -31,6 +31,10 @@ function reasonOf(run: ProgramRun): string {
   return gradeOfRun(run) === UNKNOWN ? sentence(run.doubts[0] ?? "") : (found ?? "");
 }
 
+/** A run that stopped early never reached its peak. */
+const peakMemoryOf = ({ verdict, peak_memory }: ProgramRun): string =>
+  `${verdict === "ok" || peak_memory === 0 ? "" : "at least "}${roundedSize(peak_memory)}`;
+
 const GradeBadge = ({ run }: { run: ProgramRun }): VNode => (
   <Badge tone={gradeOfRun(run).tone}>{gradeOfRun(run).text}</Badge>
 );
@@ -43,7 +47,7 @@ const COLUMNS: Array<Column<ProgramRun>> = [
   { title: "Verdict", cell: (run) => <GradeBadge run={run} /> },
   { title: "Why", kind: "sentence", cell: reasonOf },
   { title: "Launches", kind: "number", cell: (run) => count(run.launches) },
-  { title: "Peak memory", kind: "number", cell: (run) => roundedSize(run.peak_memory) },
+  { title: "Peak memory", kind: "number", cell: peakMemoryOf },
   { title: "From", cell: (run) => (run.dry ? "a dry run" : "a run on a GPU") },
 ];
 
@@ -55,14 +59,14 @@ function RunDialog({ run }: { run: ProgramRun }): VNode {
       onClose={() => setParams({ run: null })}
     >
       <Terms terms={{ Build: run.build, Ended: moment(run.ended_at) }} />
-      {run.doubts.map((doubt) => (
-        <p>{sentence(doubt)}.</p>
-      ))}
       {run.findings.map(({ finding, subject, place }) => (
         <>
           <p class="code">{place === "" ? subject : `${subject}, from ${place}`}</p>
           <Findings findings={[finding]} />
         </>
+      ))}
+      {run.doubts.map((doubt) => (
+        <p class={run.verdict === "fails" ? "muted small" : undefined}>{sentence(doubt)}.</p>
       ))}
       {run.findings.length + run.doubts.length === 0 && <p>Nothing was found.</p>}
       <Findings findings={[]} unchecked={run.unchecked} />

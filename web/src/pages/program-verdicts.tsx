@@ -10,7 +10,7 @@ import { Field, Search, typed } from "../parts/controls";
 import { Findings, Terms, Verdict } from "../parts/findings";
 import { ForGpus } from "../parts/gpu-picker";
 import { gradeOf, GRADES, RUNS, totalOf, worstIn } from "../parts/grades";
-import { Await, Card, Dialog, Empty, Notice } from "../parts/layout";
+import { Await, Badge, Card, Dialog, Empty, Notice } from "../parts/layout";
 import { JudgedBuild, NameLink } from "../parts/names";
 import { nextOffset, PAGE_SIZE, pageCursor, Pager } from "../parts/table";
 import { link, param, params, setParams } from "../route";
@@ -20,7 +20,11 @@ interface Cell {
   kernel: KernelVerdicts;
   gpu: Gpu;
   result: CheckResult;
+  /** The library has other kernels for this GPU. */
+  passedOver: boolean;
 }
+
+const PASSED_OVER = { tone: "plain", sign: "–", text: "Not used on this GPU" };
 
 interface Question {
   build: string;
@@ -40,7 +44,7 @@ async function judge({ gpus, ...question }: Question, signal: AbortSignal): Prom
 const cellsOf = (kernel: KernelVerdicts, gpus: Gpu[]): Cell[] =>
   gpus.flatMap((gpu, column) => {
     const result = kernel.results[column];
-    return result ? [{ kernel, gpu, result }] : [];
+    return result ? [{ kernel, gpu, result, passedOver: kernel.passed_over.includes(column) }] : [];
   });
 
 const runOn = ({ profile }: Gpu, runs: ProgramRun[]): ProgramRun | undefined =>
@@ -59,14 +63,14 @@ function moveFocus(event: KeyboardEvent, columns: number): void {
 }
 
 function CellButton({ cell, first }: { cell: Cell; first: boolean }): VNode {
-  const { kernel, gpu, result } = cell;
-  const grade = gradeOf(result.verdict, result.findings);
+  const { kernel, gpu, result, passedOver } = cell;
+  const grade = passedOver ? PASSED_OVER : gradeOf(result.verdict, result.findings);
   return (
     <button
       class={`cell ${grade.tone}`}
       tabIndex={first ? 0 : -1}
       aria-label={`${grade.text}: ${readableName(kernel)} on ${gpu.label}`}
-      title={result.findings[0]?.message ?? grade.text}
+      title={(!passedOver && result.findings[0]?.message) || grade.text}
       onClick={() => setParams({ cell: kernel.name, on: gpu.id })}
     >
       {(grade === RUNS && result.blocks_per_sm) || grade.sign}
@@ -79,7 +83,7 @@ const kernelLink = ({ name }: KernelVerdicts, build: string): string =>
 
 /** Why the kernel fails on the first GPU where it does. */
 function reasonOf(cells: Cell[]): string | undefined {
-  const cell = cells.find(({ result }) => result.verdict === "fails");
+  const cell = cells.find(({ result, passedOver }) => result.verdict === "fails" && !passedOver);
   const error = cell?.result.findings.find(({ severity }) => severity === "error");
   return error && `${cell?.gpu.label}: ${error.message}`;
 }
@@ -164,7 +168,7 @@ function HeatMap({ judged, runs }: MatrixProps): VNode {
 }
 
 function CellDialog({
-  cell: { kernel, gpu, result },
+  cell: { kernel, gpu, result, passedOver },
   build,
 }: {
   cell: Cell;
@@ -177,11 +181,14 @@ function CellDialog({
   return (
     <Dialog
       title={gpu.label}
-      aside={<Verdict verdict={result.verdict} />}
+      aside={passedOver ? <Badge>{PASSED_OVER.text}</Badge> : <Verdict verdict={result.verdict} />}
       onClose={() => setParams({ cell: null, on: null })}
     >
       <NameLink name={readableName(kernel)} href={kernelLink(kernel, build)} />
       <JudgedBuild build={result.build} />
+      {passedOver && (
+        <p>The library has other kernels for this GPU, so what follows does no harm.</p>
+      )}
       <Terms
         terms={{
           Image: result.arch,
@@ -228,10 +235,11 @@ function Summary({ judged, runs }: MatrixProps): VNode {
   );
 }
 
-function Legend(): VNode {
+function Legend({ kernels }: { kernels: KernelVerdicts[] }): VNode {
+  const unused = kernels.some(({ passed_over }) => passed_over.length > 0) ? [PASSED_OVER] : [];
   return (
     <div class="legend">
-      {GRADES.map(({ tone, sign, text }) => (
+      {[...GRADES, ...unused].map(({ tone, sign, text }) => (
         <span>
           <i class={`cell ${tone}`}>{sign}</i> {text}
         </span>
@@ -254,7 +262,7 @@ function Matrix({ judged, runs }: MatrixProps): VNode {
   return (
     <>
       <Summary judged={judged} runs={runs} />
-      <Legend />
+      <Legend kernels={kernels} />
       <HeatMap judged={judged} runs={runs} />
       {total === 0 && <Empty title="No kernel of this build matches" />}
       <Pager pageSize={PAGE_SIZE} total={total} next={nextOffset(total)} noun="Kernels" />
@@ -294,9 +302,10 @@ function VerdictsOn({ build, runs, gpus }: VerdictsProps & { gpus: Gpu[] }): VNo
 
 /** Each kernel of one build on each GPU, with the failures first. */
 export function Verdicts(props: VerdictsProps): VNode {
+  const failed = props.runs.filter(({ verdict }) => verdict === "fails").map(({ gpu }) => gpu);
   return (
     <Card title="Each kernel">
-      <ForGpus typical={8} most={24}>
+      <ForGpus typical={8} most={24} preferred={failed.slice(0, 3)}>
         {(gpus) => <VerdictsOn {...props} gpus={gpus} />}
       </ForGpus>
     </Card>

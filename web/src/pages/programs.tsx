@@ -41,7 +41,7 @@ const COLUMNS: Array<Column<Program>> = [
     cell: ({ builds: [build] }) => build && count(build.kernel_images),
   },
   { title: "Builds", kind: "number", cell: (it) => count(it.total_builds) },
-  { title: "Last stored or run", cell: (it) => moment(it.written_at) },
+  { title: "Updated", cell: (it) => moment(it.written_at) },
 ];
 
 export function ProgramsPage(): VNode {
@@ -52,7 +52,7 @@ export function ProgramsPage(): VNode {
     page_size: PAGE_SIZE,
   });
   return (
-    <Page title="Programs" lead="Open a program or a script to see which GPUs it runs on.">
+    <Page title="Programs" lead="Open one to see which GPUs it runs on.">
       <Card>
         <div class="toolbar">
           <Search label="Search by name" />

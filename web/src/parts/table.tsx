@@ -41,7 +41,7 @@ export function Table<Row>({ rows, columns }: { rows: Row[]; columns: Array<Colu
 
 /** Mutes what is unknown or absent. */
 export function known(content: ComponentChildren): ComponentChildren {
-  if (content == null || content === "") return <span class="muted">–</span>;
+  if (content == null || content === "") return <span class="muted absent">–</span>;
   return content === UNKNOWN ? <span class="muted">{UNKNOWN}</span> : content;
 }
 

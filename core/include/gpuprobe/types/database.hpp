@@ -198,8 +198,11 @@ struct KernelVerdicts {
   std::string label;
   // One for each GPU.
   std::vector<CheckResult> results;
+  // The places in `results` of the GPUs for which one of NVIDIA's libraries chooses other kernels.
+  // No total counts those results.
+  std::vector<Count> passed_over;
 };
-GPUPROBE_FIELDS(KernelVerdicts, name, demangled, label, results)
+GPUPROBE_FIELDS(KernelVerdicts, name, demangled, label, results, passed_over)
 
 struct CheckBuildResponse {
   // As "app@1a2b3c4d5e6f".

@@ -2,15 +2,6 @@
 
 include(CMakePackageConfigHelpers)
 
-# The tarball and the wheel keep their copies of other projects' libraries in lib/gpuprobe, where no
-# other program finds them by accident. Unlike the newer RUNPATH, an RPATH also serves the libraries
-# that those copies need in turn.
-function(gpuprobe_find_private_libraries target installed_in)
-  file(RELATIVE_PATH route ${installed_in} ${CMAKE_INSTALL_FULL_LIBDIR}/gpuprobe)
-  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${route})
-  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
-endfunction()
-
 function(gpuprobe_install_pkg_config name)
   set(folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
   file(RELATIVE_PATH route_to_headers ${folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
@@ -22,8 +13,6 @@ install(TARGETS gpuprobe_offline gpuprobe_embedded EXPORT gpuprobe
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 gpuprobe_install_pkg_config(gpuprobe_offline)
 if(NOT GPUPROBE_OFFLINE_ONLY)
-  gpuprobe_find_private_libraries(gpuprobe ${CMAKE_INSTALL_FULL_LIBDIR})
-  gpuprobe_find_private_libraries(gpuprobe_tcp ${CMAKE_INSTALL_FULL_LIBDIR})
   install(TARGETS gpuprobe_tcp DESTINATION ${CMAKE_INSTALL_LIBDIR})
   install(TARGETS gpuprobe EXPORT gpuprobe INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   gpuprobe_install_pkg_config(gpuprobe)
@@ -37,17 +26,14 @@ install(FILES cmake/gpuprobeConfig.cmake cmake/GpuprobeCheck.cmake cmake/Gpuprob
               ${PROJECT_BINARY_DIR}/gpuprobeConfigVersion.cmake DESTINATION ${package_folder})
 
 if(GPUPROBE_PROGRAMS)
-  foreach(program gpuprobe_cli gpuprobed)
-    gpuprobe_find_private_libraries(${program} ${CMAKE_INSTALL_FULL_BINDIR})
-    install(TARGETS ${program})
-  endforeach()
+  install(TARGETS gpuprobe_cli gpuprobed)
   install(DIRECTORY ${GPUPROBE_REFERENCE}/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR})
   install(DIRECTORY proto DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuprobe
           FILES_MATCHING PATTERN *.proto)
   install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuprobe
           PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
   install(DIRECTORY docs TYPE DOC)
-  install(FILES README.md LICENSE TYPE DOC OPTIONAL)
+  install(FILES README.md CHANGELOG.md LICENSE TYPE DOC OPTIONAL)
   install(FILES deploy/systemd/gpuprobed.service DESTINATION lib/systemd/system)
   install(FILES deploy/systemd/gpuprobe.sysusers DESTINATION lib/sysusers.d RENAME gpuprobe.conf)
 endif()

@@ -20,7 +20,7 @@ target_compile_definitions(gpuprobe_settings INTERFACE GPUPROBE_BUILD)
 target_compile_options(gpuprobe_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 target_link_options(gpuprobe_settings INTERFACE LINKER:--gc-sections LINKER:--as-needed)
-target_link_libraries(gpuprobe_settings INTERFACE gpuprobe_headers Threads::Threads)
+target_link_libraries(gpuprobe_settings INTERFACE gpuprobe_headers Threads::Threads ${CMAKE_DL_LIBS})
 if(GPUPROBE_SANITIZE)
   target_compile_options(gpuprobe_settings INTERFACE
     -fsanitize=${GPUPROBE_SANITIZE} -fno-sanitize-recover=all -g1)

@@ -14,6 +14,9 @@ gpuprobe_library(launcher SOURCES launcher/*.cpp LINK gpuprobe_run_report gpupro
 function(gpuprobe_injected_library target exports)
   target_link_options(${target} PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${exports} LINKER:-z,nodelete LINKER:-z,now)
+  if(NOT GPUPROBE_SANITIZE)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
   gpuprobe_link_own_cpp_library(${target})
   install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()

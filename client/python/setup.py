@@ -1,4 +1,4 @@
-"""Tags the wheel for this platform and every Python from 3.10, since CMake built the module."""
+"""Tags the wheel for this platform and every Python from 3.9, since CMake built the module."""
 
 from setuptools import Distribution, setup
 
@@ -8,4 +8,4 @@ class Compiled(Distribution):
         return True
 
 
-setup(distclass=Compiled, options={"bdist_wheel": {"py_limited_api": "cp310"}})
+setup(distclass=Compiled, options={"bdist_wheel": {"py_limited_api": "cp39"}})

@@ -7,7 +7,7 @@ set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
 set(CMAKE_CROSSCOMPILING_EMULATOR env)
 set(ENV{PKG_CONFIG_LIBDIR} /usr/lib/aarch64-linux-gnu/pkgconfig:/usr/share/pkgconfig)
 
-# A cross compiler finds mold only in this folder.
-add_link_options(-B/usr/libexec/mold)
+# A cross compiler does not find mold, which scripts/build asks for.
+add_link_options(-fuse-ld=bfd)
 # libpq's development package installs for one architecture at a time. Its headers serve both.
 set(PostgreSQL_LIBRARY /usr/lib/aarch64-linux-gnu/libpq.so.5 CACHE FILEPATH "")

@@ -59,9 +59,10 @@ def test_run_finds_the_installed_guard(prefix: Path) -> None:
     assert Path(seen.strip()).is_relative_to(prefix)
 
 
-def test_nothing_refers_to_the_build_folder(prefix: Path) -> None:
-    for binary in [*prefix.glob("bin/*"), *prefix.glob("lib*/**/libgpuprobe*.so")]:
-        assert str(BUILD) not in run("readelf", "-d", binary).stdout
+def test_libraries_are_searched_for_only_inside_the_package(prefix: Path) -> None:
+    for binary in [*prefix.glob("bin/*"), *prefix.glob("lib*/**/*.so*")]:
+        for path in re.findall(r"Library r\w+: \[(.*)\]", run("readelf", "-d", binary).stdout):
+            assert all(folder.startswith("$ORIGIN/") for folder in path.split(":")), binary
 
 
 def test_pkg_config_links_either_library(prefix: Path, home: Path) -> None:
@@ -121,9 +122,9 @@ def test_the_manuals_cmake_lines_link_and_check_a_program(from_tarball: Path, ho
 
 
 def test_the_tarball_needs_little_from_the_machine(from_tarball: Path) -> None:
-    allowed = {"libc", "libm", "libdl", "librt", "libpthread", "libresolv", "libgcc_s"}
+    allowed = {"libc", "libm", "libdl", "librt", "libpthread", "libresolv", "libgcc_s", "libz"}
     if PORTABLE_BUILD == BUILD:
-        allowed |= {"libstdc++", "libssl", "libcrypto", "libz"}
+        allowed |= {"libstdc++", "libssl", "libcrypto"}
     for binary in [*from_tarball.glob("bin/*"), *from_tarball.glob("lib*/**/libgpuprobe*.so")]:
         lines = [line.split() for line in run("ldd", binary).stdout.splitlines() if "=>" in line]
         outside = {name.split(".so")[0] for name, _, at, *_ in lines if str(from_tarball) not in at}

@@ -13,7 +13,7 @@ from harness import BUILD, PORTABLE_BUILD, package, run
 
 def test_the_installed_wheel_passes_its_suites(home: Path) -> None:
     wheel = package("wheel", home)
-    assert f"-cp310-abi3-{'linux' if PORTABLE_BUILD == BUILD else 'manylinux_2_28'}_" in wheel.name
+    assert f"-cp39-abi3-{'linux' if PORTABLE_BUILD == BUILD else 'manylinux_2_28'}_" in wheel.name
     site = home / "site"
     run(sys.executable, "-m", "pip", "install", "--no-index", "--target", site, wheel)
     assert run(site / "bin/gpuprobe", "--version", PYTHONPATH=site).stdout.startswith("gpuprobe ")

@@ -1,5 +1,7 @@
 """Finds the driver's handle and the cubin behind each framework's kernel, and imports none."""
 
+from __future__ import annotations
+
 import ctypes
 import sys
 import threading

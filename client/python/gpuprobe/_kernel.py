@@ -1,5 +1,7 @@
 """bind, check and configure."""
 
+from __future__ import annotations
+
 import operator
 import os
 from collections.abc import Sequence
@@ -12,7 +14,7 @@ from ._results import Config, Extent, Verdict, verdict_of
 from ._service import Question
 
 _MOST_REMEMBERED = 1024
-_remembered: dict[tuple[int, int, bool], "Kernel"] = {}
+_remembered: dict[tuple[int, int, bool], Kernel] = {}
 
 
 class Kernel:
@@ -112,7 +114,7 @@ def bind(
     if image is None:
         return Kernel(loaded, loaded.image())
     return Kernel(
-        loaded, Path(image).read_bytes() if isinstance(image, str | os.PathLike) else image
+        loaded, Path(image).read_bytes() if isinstance(image, (str, os.PathLike)) else image
     )
 
 

@@ -1,5 +1,7 @@
 """A stored spec's values for this GPU."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,7 +15,7 @@ from ._service import Question
 class SafeValues(Mapping[str, int]):
     """A spec's parameters, with values that are known to launch, and the launch that they make."""
 
-    def __init__(self, native: "_native._Values", response: Any) -> None:
+    def __init__(self, native: _native._Values, response: Any) -> None:
         result = response["results"][0]
         launch = result["launch"]
         self._native = native

@@ -1,12 +1,14 @@
 """What check and configure answer."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, SupportsIndex
+from typing import Any, Literal, NamedTuple, SupportsIndex, Union
 
 Triple = tuple[int, int, int]
-Extent = SupportsIndex | Sequence[SupportsIndex]
+Extent = Union[SupportsIndex, Sequence[SupportsIndex]]
 Basis = Literal["pinned", "measured", "transferred", "model"]
 
 

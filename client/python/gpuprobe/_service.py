@@ -3,6 +3,8 @@
 It keeps gRPC, Protobuf and SQLite out of this process, and reads only the records that it needs.
 """
 
+from __future__ import annotations
+
 import json
 import subprocess
 import warnings

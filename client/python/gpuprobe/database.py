@@ -4,6 +4,8 @@ Each function returns the method's response as JSON gives it, and raises `gpupro
 service refuses. A write's "notes" say what is stored but does not apply.
 """
 
+from __future__ import annotations
+
 import getpass
 from collections.abc import Iterable, Mapping
 from typing import Any

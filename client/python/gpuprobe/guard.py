@@ -1,5 +1,7 @@
 """Checks every launch of this process, whichever library makes it, as `gpuprobe run` does."""
 
+from __future__ import annotations
+
 import atexit
 import ctypes
 import functools

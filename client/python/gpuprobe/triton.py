@@ -1,5 +1,7 @@
 """Keeps Triton's autotuner from trying configurations that cannot launch."""
 
+from __future__ import annotations
+
 import functools
 import inspect
 import sys

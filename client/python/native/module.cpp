@@ -87,7 +87,7 @@ PyObject* triple(const Integer (&axes)[3]) {
   return Py_BuildValue("LLL", axis(0), axis(1), axis(2));
 }
 
-PyObject* none_if(bool done) { return done ? Py_NewRef(Py_None) : nullptr; }
+PyObject* none_if(bool done) { return done ? Py_BuildValue("") : nullptr; }
 
 PyObject* bind(Arguments arguments) {
   gpuprobe_function function{};
@@ -164,7 +164,9 @@ PyObject* counted_call(PyObject*, Arguments arguments, Py_ssize_t count) {
 template <PyObject* (*kFunction)(Arguments), Py_ssize_t kCount>
 PyMethodDef entry(const char* name) {
   const auto untyped = reinterpret_cast<void (*)()>(counted_call<kFunction, kCount>);
-  return {name, reinterpret_cast<PyCFunction>(untyped), METH_FASTCALL};
+  // METH_FASTCALL, which Python 3.9 has, but whose name joined the limited API in 3.10.
+  constexpr int kFastCall = 0x80;
+  return {name, reinterpret_cast<PyCFunction>(untyped), kFastCall};
 }
 
 }  // namespace
@@ -180,6 +182,6 @@ PyMODINIT_FUNC PyInit__native() {
   Object module(PyModule_Create(&definition));
   error_type = PyErr_NewExceptionWithDoc("gpuprobe.Error", "Why gpuprobe could not answer.",
                                          PyExc_RuntimeError, nullptr);
-  if (!module || PyModule_AddObjectRef(module.get(), "Error", error_type) != 0) return nullptr;
+  if (!module || PyObject_SetAttrString(module.get(), "Error", error_type) != 0) return nullptr;
   return module.release();
 }

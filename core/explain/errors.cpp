@@ -40,9 +40,10 @@ constexpr CudaError kErrors[] = {
      {&kStubDriver, &kNoDriver}},
     {35, 0, "cudaErrorInsufficientDriver", "ErrorInsufficientDriver|CUDA driver version is insufficient",
      kOther, kOneKind, {&kOldDriver}, "driver version is insufficient"},
+    // A driver that is newer than the program can refuse to find a function in the same way.
     {36, 0, "cudaErrorCallRequiresNewerDriver",
-     "CallRequiresNewerDriver|not supported in the installed CUDA driver", kOther, kOneKind,
-     {&kOldDriver}},
+     "CallRequiresNewerDriver|not supported in the installed CUDA driver", kOther, kSeveralKinds,
+     {&kOldDriver, &kPackagesOutOfStep}},
     {46, 0, "cudaErrorDevicesUnavailable", "DevicesUnavailable|CUDA_ERROR_DEVICE_UNAVAILABLE",
      kOther, kSeveralKinds, {&kGpuBusy, &kOutOfMemory}, "busy or unavailable"},
     {98, 8, "cudaErrorInvalidDeviceFunction", "invalid device function", kLaunch, kSeveralKinds,

@@ -90,6 +90,8 @@ constexpr Symptom kVagueSymptoms[] = {
      "CUDA driver initialization failed|CUDA driver library cannot be found|error at driver init|"
      "failed call to cuInit|failed to initialize CUDA|failed to initialize NVML|"
      "NVML shared library not found|nvidia-smi: command not found|nvidia-smi: not found"),
+    {&kBuiltWithoutCuda, kLastResort, kGpu, kModelLabelled,
+     "built without CUDA|compiled without CUDA|without CUDA support|without CUDA or|without GPU support"},
     {&kGpuDoesNotStart, kLastResort, kAny, kModelLabelled, "no devices were found"},
     {&kBuildFailed, kLastResort, kGpu, "PyTorch",
      "error compiling objects for extension|error building extension"},

@@ -145,6 +145,7 @@ TEST(BareErrors, TheReportsVersionsRankTheCauses) {
 TEST(BareErrors, AreNeverCertainAndGetTheOneCommandThatDecides) {
   const std::pair<const char*, const char*> cases[] = {
       {"torch 1.7.1+cu102\nCUDA error: invalid argument", "gpuprobe check ENVIRONMENT"},
+      {"CUDA error 36", "gpuprobe doctor"},
       {"ncclSystemError", "NCCL_DEBUG=INFO COMMAND"},
       {"CUDA error: invalid device ordinal", "nvidia-smi -L"},
       {"CUBLAS_STATUS_NOT_INITIALIZED", "nvidia-smi"},

@@ -21,7 +21,7 @@
 
 namespace gpuprobe {
 
-GPUPROBE_LAYOUT(Error, kind, message)
+GPUPROBE_LAYOUT(Error, kind, message, field_begin, field_end)
 
 namespace detail {
 

@@ -11,9 +11,8 @@
 namespace gpuprobe {
 
 Result<std::string> export_of_tuner_results(std::string_view text, const TunerImport& options) {
-  std::vector<Record> records = GPUPROBE_TRY(read_tuner_records(text));
-  if (records.empty()) return write_records({});
-  const Choice first = records[0].choice.value();
+  std::vector<Choice> choices = GPUPROBE_TRY(read_tuner_choices(text));
+  const Choice first = choices.front();
   const std::string spec = options.spec.value_or(first.spec);
   if (spec.empty()) return invalid("it names no kernel; give --spec NAME");
   if (first.gpu.empty() && !options.gpu) return invalid("it names no GPU; give --gpu MODEL");
@@ -21,19 +20,24 @@ Result<std::string> export_of_tuner_results(std::string_view text, const TunerIm
   const Profile gpu = options.gpu.value_or(known.empty() ? Profile{.name = first.gpu} : known[0]);
   const Count now =
       std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
-  for (Record& record : records) {
-    Choice& choice = record.choice.value();
+  for (Choice& choice : choices) {
     choice.spec = spec;
     choice.gpu = reported_name(gpu);
     choice.compute_capability = gpu.compute_capability;
     choice.multiprocessors = gpu.multiprocessors;
     choice.how = How::kImported;
-    record.written_at = now;
   }
-  if (!GPUPROBE_TRY(options.has_spec(spec))) {
-    if (auto implied = implied_spec(records)) records.push_back({.spec = *std::move(implied)});
+  std::optional<Spec> implied;
+  if (!GPUPROBE_TRY(options.has_spec(spec))) implied = implied_spec(choices);
+  RecordsWriter writer;
+  // A record is several times the size of a choice, so one serves for them all.
+  Record record{.written_at = now};
+  for (Choice& choice : choices) {
+    record.choice = std::move(choice);
+    writer.add(record);
   }
-  return write_records(records);
+  if (implied) writer.add({.spec = std::move(implied)});
+  return std::move(writer).finish();
 }
 
 }  // namespace gpuprobe

@@ -222,14 +222,15 @@ Result<TunerResults> read_tuner_results(std::string_view text) {
   return read_results(text, SearchSpace::kMaxCandidates);
 }
 
-Result<std::vector<Record>> read_tuner_records(std::string_view text) {
+Result<std::vector<Choice>> read_tuner_choices(std::string_view text) {
   const TunerResults results = GPUPROBE_TRY(read_results(text, kMostImported));
   const std::vector<Axis>& axes = results.space.axes();
   std::vector<bool> whole;
   for (const Axis& axis : axes) whole.push_back(std::ranges::all_of(axis.levels, is_whole));
 
-  std::vector<Record> records(results.outcomes.size());
-  for (std::size_t i = 0; i < records.size(); ++i) {
+  std::vector<Choice> choices;
+  choices.reserve(results.outcomes.size());
+  for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
     const Outcome& outcome = results.outcomes[i];
     Choice choice{.spec = results.kernel,
                   .gpu = results.gpu,
@@ -246,17 +247,17 @@ Result<std::vector<Record>> read_tuner_records(std::string_view text) {
       if (!whole[axis]) notes.push_back(cat(axes[axis].name, " is ", level.text));
     }
     choice.note = join(notes, "; ");
-    records[i].choice = std::move(choice);
+    choices.push_back(std::move(choice));
   }
-  return records;
+  return choices;
 }
 
-std::optional<Spec> implied_spec(std::span<const Record> choices) {
+std::optional<Spec> implied_spec(std::span<const Choice> choices) {
   std::map<std::string, std::set<std::int64_t>> seen;
-  for (const Record& record : choices) {
-    for (const auto& [name, value] : record.choice.value().values) seen[name].insert(value);
+  for (const Choice& choice : choices) {
+    for (const auto& [name, value] : choice.values) seen[name].insert(value);
   }
-  Spec spec{.name = choices.front().choice.value().spec};
+  Spec spec{.name = choices.front().spec};
   for (const auto& [name, values] : seen)
     spec.parameters.push_back({name, {values.begin(), values.end()}});
   if (seen.contains("block_size_x")) {

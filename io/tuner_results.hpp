@@ -35,10 +35,10 @@ Result<TunerResults> read_tuner_results(std::string_view text);
 // A measured or bad choice for each configuration, under the kernel's name as the spec. The caller
 // fills in `spec` and `gpu` where the file leaves them empty. A choice holds integers only, so any
 // other value becomes its position among the parameter's values, and is spelled out in the note.
-Result<std::vector<Record>> read_tuner_records(std::string_view text);
+Result<std::vector<Choice>> read_tuner_choices(std::string_view text);
 
-// A spec that allows the values of those records, so that they can be served where the user has
+// A spec that allows the values of those choices, so that they can be served where the user has
 // stored none. Absent if their names or their number are beyond a spec.
-std::optional<Spec> implied_spec(std::span<const Record> choices);
+std::optional<Spec> implied_spec(std::span<const Choice> choices);
 
 }  // namespace gpuprobe

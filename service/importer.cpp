@@ -1,5 +1,7 @@
 #include "service/importer.hpp"
 
+#include <utility>
+
 #include "core/base/try.hpp"
 #include "core/device/merge.hpp"
 #include "io/record_text.hpp"
@@ -80,23 +82,25 @@ Result<> Importer::add_exported_device(const Record& record, const StoredVersion
   return is_outdated && !replace_ ? Result<>{} : store_.put({&record, 1});
 }
 
-Result<> Importer::add_exported(std::vector<Record> records) {
+Result<> Importer::add_exported(std::span<Record> records) {
   response_.records += std::ssize(records);
-  auto stored = GPUPROBE_TRY(stored_versions(store_, stamp_.owner, records));
-  std::vector<Record> taken;
-  taken.reserve(records.size());
+  const auto stored = GPUPROBE_TRY(stored_versions(store_, stamp_.owner, records));
+  const StoredVersions none;
+  // Those that are taken move up to the front, and are stored together.
+  std::size_t taken = 0;
   for (Record& record : records) {
     if (record.author.empty()) record.author = stamp_.author;
+    const auto found = stored.find(record.key);
+    const StoredVersions& versions = found == stored.end() ? none : found->second;
     if (record.device) {
       // Records are stored in the file's order, so that exporting them again gives the same file.
-      GPUPROBE_TRY(store_.put(taken));
-      taken.clear();
-      GPUPROBE_TRY(add_exported_device(record, stored[record.key]));
-    } else if (takes(record, stored[record.key])) {
-      taken.push_back(std::move(record));
+      GPUPROBE_TRY(store_.put(records.first(std::exchange(taken, 0))));
+      GPUPROBE_TRY(add_exported_device(record, versions));
+    } else if (takes(record, versions)) {
+      if (Record& place = records[taken++]; &place != &record) place = std::move(record);
     }
   }
-  return store_.put(taken);
+  return store_.put(records.first(taken));
 }
 
 Result<> Importer::add_listed(Record record) {

@@ -16,8 +16,8 @@ class Importer {
   Importer(Transaction& store, const Stamp& stamp, bool replace)
       : store_(store), stamp_(stamp), replace_(replace) {}
 
-  // At most kRecordsAtOnce, which have passed admit_alone.
-  Result<> add_exported(std::vector<Record> records);
+  // At most kRecordsAtOnce, which have passed admit_alone. It may change them.
+  Result<> add_exported(std::span<Record> records);
   // A card of a pasted listing. It is merged with what is stored under its UUID.
   Result<> add_listed(Record record);
 

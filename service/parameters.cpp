@@ -1,6 +1,7 @@
 #include "service/parameters.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "core/base/try.hpp"
@@ -29,8 +30,12 @@ class ChoiceCollector {
   }
 
   std::vector<Choice> for_code(const std::optional<std::string>& code) && {
-    std::vector<Choice> choices = std::move(published_.choices);
-    std::ranges::move(own_.choices, std::back_inserter(choices));
+    std::vector<Choice> choices;
+    choices.reserve(published_.choices.size() + own_.choices.size());
+    for (List* list : {&published_, &own_}) {
+      for (; !list->choices.empty(); list->choices.pop_front())
+        choices.push_back(std::move(list->choices.front()));
+    }
     std::ranges::copy(own_.written_at, std::back_inserter(published_.written_at));
     const std::vector<bool> served = mark_earlier_builds(choices, published_.written_at, code);
     std::erase_if(choices, [&](const Choice& choice) { return !served[&choice - choices.data()]; });
@@ -39,7 +44,8 @@ class ChoiceCollector {
 
  private:
   struct List {
-    std::vector<Choice> choices;
+    // A vector would move all of them each time that it grows.
+    std::deque<Choice> choices;
     std::vector<Count> written_at;
   };
 

@@ -105,7 +105,7 @@ Result<> check_in_batches(Session& session, CheckInput& input, std::span<const P
   return make_in_order<CheckedBatch>(
       batches, stored ? 1 : usable_threads(),
       [&] { return BatchChecker(session, input, gpus, build); },
-      [&](std::size_t, CheckedBatch checked) {
+      [&](std::size_t, CheckedBatch&& checked) {
         for (std::size_t i = 0; i < checked.batch.items.size(); ++i)
           sink(checked.batch.items[i], checked.results_of(i));
       });

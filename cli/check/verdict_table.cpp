@@ -19,7 +19,8 @@ std::string cell_of(const GpuResult& one, bool launched) {
   // With no launch, all that is known is that the kernel loads.
   const char* word = ok && !launched ? "loads" : name_of(result.verdict);
   // Registers may limit the block, and those of PTX are not known.
-  std::string cell = cat(word, ok && ptx && !launched ? " <=?" : "");
+  std::string cell = word;
+  if (ok && ptx && !launched) cell += " <=?";
   for (const auto* findings : {&result.findings, &one.accepted}) {
     for (const Finding& finding : *findings) {
       const bool error = finding.severity == Severity::kError;
@@ -29,8 +30,10 @@ std::string cell_of(const GpuResult& one, bool launched) {
       if (ok && is_largest_block(finding)) cell = cat(word, " <=", finding.limit.value());
     }
   }
-  if (ok && result.blocks_per_sm) cell += cat(", ", *result.blocks_per_sm, "/SM");
-  return ptx ? cell + " (PTX)" : cell;
+  if (ok && result.blocks_per_sm)
+    cell.append(", ").append(Piece(*result.blocks_per_sm).text()).append("/SM");
+  if (ptx) cell += " (PTX)";
+  return cell;
 }
 
 // Many columns of model names would be too wide, so those get a number and a compute capability.

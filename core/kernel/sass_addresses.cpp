@@ -1,6 +1,7 @@
 #include "core/kernel/sass_addresses.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace gpuprobe::sass {
@@ -31,32 +32,32 @@ Dim3 strides_of(std::array<float, 3> steps) {
   return strides;
 }
 
+template <class Vector>
+Vector at_most_largest_step(Vector steps) {
+  constexpr Vector kLargest{kLargestStep, kLargestStep, kLargestStep, kLargestStep};
+  return kLargest < steps ? kLargest : steps;
+}
+
+// For an exponent from -126 to 127. It is exact, and much quicker than std::ldexp.
+float two_to_the(int exponent) { return std::bit_cast<float>(unsigned(exponent + 127) << 23); }
+
 }  // namespace
 
 Addresses::Value Addresses::Value::times(float factor) const {
-  Value result;
-  for (int axis = 0; axis < 3; ++axis)
-    result.steps[axis] = std::min(steps[axis] * factor, kLargestStep);
-  return result;
+  return {at_most_largest_step(steps * factor)};
 }
 
 // Signs are not followed, since steps along one axis seldom cancel.
 Addresses::Value Addresses::Value::plus(const Value& other) const {
-  Value result;
-  for (int axis = 0; axis < 3; ++axis)
-    result.steps[axis] = std::min(steps[axis] + other.steps[axis], kLargestStep);
-  return result;
+  return {at_most_largest_step(steps + other.steps)};
 }
 
 Addresses::Value Addresses::Value::either(const Value& other) const {
-  Value result;
-  for (int axis = 0; axis < 3; ++axis)
-    result.steps[axis] = std::max(steps[axis], other.steps[axis]);
-  return result;
+  return {steps < other.steps ? other.steps : steps};
 }
 
 Addresses::Value Addresses::operand(Operand operand) const {
-  if (operand.immediate) return {.constant = operand.immediate};
+  if (operand.immediate) return {.constant = *operand.immediate};
   if (operand.number == kZero) return {.constant = 0};
   return operand.number ? values_[*operand.number] : Value{};
 }
@@ -66,7 +67,8 @@ Addresses::Value Addresses::product(const Instruction& instruction) const {
   const Value b = operand(instruction.second());
   if (a.constant == 0 || b.constant == 0) return operand(instruction.third());
   const auto size = [](const Value& factor) {
-    return factor.constant ? std::abs(static_cast<float>(*factor.constant)) : kUnknownFactor;
+    return factor.constant == Value::kNotConstant ? kUnknownFactor
+                                                  : static_cast<float>(std::abs(factor.constant));
   };
   Value result = a.times(size(b)).plus(b.times(size(a)));
   if (instruction.index_op() == IndexOp::kMultiplyHigh) result = result.times(0x1p-32f);
@@ -79,10 +81,10 @@ Addresses::Value Addresses::shifted(const Instruction& instruction) const {
   const Value b = operand(instruction.second());
   const bool high = instruction.takes_high_half();
   if (instruction.index_op() == IndexOp::kShiftAdd)
-    return a.times(std::ldexp(1.0f, instruction.shift_before_add() - (high ? 32 : 0))).plus(b);
-  const int bits = b.constant.value_or(0) & 63;
+    return a.times(two_to_the(instruction.shift_before_add() - (high ? 32 : 0))).plus(b);
+  const int bits = static_cast<int>(b.constant & 63);
   return (high ? operand(instruction.third()) : a)
-      .times(std::ldexp(1.0f, instruction.shifts_right() ? -bits : bits));
+      .times(two_to_the(instruction.shifts_right() ? -bits : bits));
 }
 
 std::optional<Addresses::Value> Addresses::result_of(const Instruction& instruction) const {
@@ -119,50 +121,51 @@ std::optional<Addresses::Value> Addresses::result_of(const Instruction& instruct
     case Op::kSlowUnary:
       return b.times(1);
     case Op::kReadSpecial: {
-      Value value;
       const unsigned axis = instruction.special_register() - kThreadIndexRegister;
-      if (axis < 3) value.steps[axis] = 1;
-      return value;
+      return Value{Steps{float(axis == 0), float(axis == 1), float(axis == 2)}};
     }
     case Op::kLoadConstant:
       return Value{};
     // What neighbouring threads load from different places may be anything.
     case Op::kLoad:
-    case Op::kLoadShared: {
-      Value value;
-      for (int axis = 0; axis < 3; ++axis)
-        value.steps[axis] = a.steps[axis] > 0 ? kUnknownFactor : 0;
-      return value;
-    }
+    case Op::kLoadShared:
+      return Value{a.steps > Steps{} ? Steps{} + kUnknownFactor : Steps{}};
     default:
       return std::nullopt;
   }
 }
 
-void Addresses::read(const Instruction& instruction, Count place) {
+// With all of its parts inlined, the values stay in registers.
+[[gnu::flatten]] void Addresses::read(const Instruction& instruction, Count place) {
   if (instruction.accesses_global_memory()) note_access(instruction, place);
-  std::optional<Value> result = result_of(instruction);
+  const std::optional<Value> result = result_of(instruction);
   const unsigned first = instruction.destination();
   if (!result || first == kZero) return;
-  result->written_at = place;
   const bool loads = instruction.op() == Op::kLoad || instruction.op() == Op::kLoadConstant;
   const unsigned words = loads ? std::max(instruction.access_bytes() / 4, 1) : 1;
-  for (unsigned number = first; number < std::min(first + words, kRegisters); ++number)
+  for (unsigned number = first; number < std::min(first + words, kRegisters); ++number) {
     values_[number] = *result;
-  if (instruction.is_wide() && first + 1 < kZero) values_[first + 1] = result->times(0x1p-32f);
+    written_at_[number] = place + 1;
+  }
+  if (instruction.is_wide() && first + 1 < kZero) {
+    values_[first + 1] = result->times(0x1p-32f);
+    written_at_[first + 1] = 0;
+  }
 }
 
 void Addresses::note_access(const Instruction& instruction, Count place) {
   if (accesses_.size() == kMostFollowed) return;
-  const Value address = operand({instruction.a()});
+  const Steps steps = operand({instruction.a()}).steps;
+  const Count base = instruction.a() == kZero ? 0 : written_at_[instruction.a()];
   const std::int32_t offset = instruction.address_offset();
   const bool store = instruction.op() != Op::kLoad;
-  const bool is_near_another = std::ranges::any_of(accesses_, [&](const Access& earlier) {
-    return earlier.base == address.written_at && earlier.pattern.store == store &&
-           earlier.pattern.first_touches > 0 && std::abs(earlier.offset - offset) < kSector;
-  });
-  accesses_.push_back({place, address.written_at, offset,
-                       MemoryAccess{.strides = strides_of(address.steps),
+  const bool is_near_another =
+      std::any_of(accesses_.rbegin(), accesses_.rend(), [&](const Access& earlier) {
+        return earlier.base == base && earlier.pattern.store == store &&
+               earlier.pattern.first_touches > 0 && std::abs(earlier.offset - offset) < kSector;
+      });
+  accesses_.push_back({place, base, offset,
+                       MemoryAccess{.strides = strides_of({steps[0], steps[1], steps[2]}),
                                     .bytes = instruction.access_bytes(),
                                     .store = store,
                                     .count = 1,

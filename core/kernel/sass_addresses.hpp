@@ -18,12 +18,15 @@ class Addresses {
   std::vector<MemoryAccess> patterns() const;
 
  private:
+  // How far a value moves for one step of threadIdx.x, y and z. The direction does not matter. A
+  // library has tens of millions of instructions, so the three are worked on as one vector.
+  using Steps = float __attribute__((vector_size(16)));
   struct Value {
-    // How far it moves for one step of threadIdx.x, y and z. The direction does not matter.
-    std::array<float, 3> steps{};
-    std::optional<std::int32_t> constant;
-    // The instruction that wrote it.
-    Count written_at = -1;
+    // No 32-bit number is this.
+    static constexpr Count kNotConstant = Count{1} << 32;
+
+    Steps steps{};
+    Count constant = kNotConstant;
 
     Value times(float factor) const;
     Value plus(const Value& other) const;
@@ -45,6 +48,8 @@ class Addresses {
   void note_access(const Instruction& instruction, Count place);
 
   std::array<Value, kRegisters> values_{};
+  // The instruction that wrote each register, counted from 1.
+  std::array<Count, kRegisters> written_at_{};
   std::vector<Access> accesses_;
 };
 

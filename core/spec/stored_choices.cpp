@@ -1,7 +1,10 @@
 #include "core/spec/stored_choices.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <queue>
 #include <set>
+#include <tuple>
 #include <unordered_map>
 
 #include "core/base/try.hpp"
@@ -30,46 +33,96 @@ struct SharedCandidate {
   bool is_in_every_group = false;
 };
 
-// Values that were measured in more of the groups come first, and then those whose worst time is
-// nearest to its group's best.
-std::vector<SharedCandidate> best_in_every_group(std::span<const StoredChoices::Member> members) {
+// The measured values of several GPUs. Those that were measured in more of the groups come first,
+// and then those whose worst time is nearest to its group's best.
+//
+// The groups are read together from their fastest times on, so a value is complete when its worst
+// time comes up. The first candidate is thus found long before a tuner's lists end.
+class SharedCandidates {
+ public:
+  explicit SharedCandidates(std::span<const StoredChoices::Member> members) {
+    std::set<const void*> seen;
+    for (const StoredChoices::Member& member : members) {
+      if (!member.served || !seen.insert(member.served->group.choices.data()).second) continue;
+      groups_.push_back(member.served->group.choices);
+      queue_up(groups_.size() - 1, 0);
+    }
+  }
+
+  // Absent after the last.
+  std::optional<SharedCandidate> next() {
+    while (ready_.empty() && !unread_.empty()) read_equally_slow();
+    if (ready_.empty()) return std::nullopt;
+    const Score best = ready_.back();
+    ready_.pop_back();
+    return SharedCandidate{best.choice, best.groups_without == 0};
+  }
+
+ private:
   struct Score {
     Count groups_without;
     double worst_slowdown = 0;
     double total_slowdown = 0;
+    // Of equals, the one that comes first in the first group wins.
+    std::pair<std::size_t, std::size_t> place;
     const Choice* choice;
 
     auto operator<=>(const Score&) const = default;
   };
-  std::vector<const ServedChoice*> groups;
-  std::set<const void*> seen;
-  for (const StoredChoices::Member& member : members) {
-    if (member.served && seen.insert(member.served->group.choices.data()).second)
-      groups.push_back(&*member.served);
+  struct Open {
+    Score score;
+    std::vector<bool> is_in_group;
+  };
+  // The slowdown, group and position of a group's next choice.
+  using Unread = std::tuple<double, std::size_t, std::size_t>;
+
+  void queue_up(std::size_t group, std::size_t position) {
+    if (position == groups_[group].size()) return;
+    const double best = groups_[group].front()->time_ms.value_or(0);
+    const std::optional<double>& time = groups_[group][position]->time_ms;
+    unread_.emplace(best > 0 ? time.value_or(HUGE_VAL) / best : 1, group, position);
   }
-  std::vector<SharedCandidate> ordered;
-  if (groups.size() == 1) {
-    for (const Choice* choice : groups[0]->group.choices) ordered.push_back({choice, true});
-    return ordered;
-  }
-  std::vector<Score> scores;
-  std::unordered_map<const Values*, std::size_t, ValuesHash, ValuesEqual> places;
-  for (const ServedChoice* served : groups) {
-    const double best = served->group.choices.front()->time_ms.value_or(0);
-    for (const Choice* choice : served->group.choices) {
-      const auto [place, is_new] = places.try_emplace(&choice->values, scores.size());
-      if (is_new) scores.push_back({.groups_without = std::ssize(groups), .choice = choice});
-      Score& score = scores[place->second];
-      const double slowdown = best > 0 && choice->time_ms ? *choice->time_ms / best : 1;
-      --score.groups_without;
-      score.worst_slowdown = std::max(score.worst_slowdown, slowdown);
-      score.total_slowdown += slowdown;
+
+  void read_equally_slow() {
+    const double slowdown = std::get<0>(unread_.top());
+    do {
+      const auto [ignored, group, position] = unread_.top();
+      unread_.pop();
+      queue_up(group, position + 1);
+      read(slowdown, group, position);
+    } while (!unread_.empty() && std::get<0>(unread_.top()) == slowdown);
+    if (unread_.empty()) {
+      for (const auto& [values, open] : open_) ready_.push_back(open.score);
     }
+    std::sort(ready_.begin(), ready_.end(), std::greater{});
   }
-  std::sort(scores.begin(), scores.end());
-  for (const Score& score : scores) ordered.push_back({score.choice, score.groups_without == 0});
-  return ordered;
-}
+
+  void read(double slowdown, std::size_t group, std::size_t position) {
+    const Choice* choice = groups_[group][position];
+    const auto [entry, is_new] = open_.try_emplace(&choice->values);
+    auto& [score, is_in_group] = entry->second;
+    if (is_new) {
+      score = {.groups_without = std::ssize(groups_), .place{group, position}, .choice = choice};
+      is_in_group.resize(groups_.size());
+    }
+    // A group can have the same values twice: published, and as the caller's own.
+    if (is_in_group[group]) return;
+    is_in_group[group] = true;
+    score.worst_slowdown = slowdown;
+    score.total_slowdown += slowdown;
+    score.place = std::min(score.place, {group, position});
+    if (--score.groups_without > 0) return;
+    ready_.push_back(score);
+    open_.erase(entry);
+  }
+
+  std::vector<std::span<const Choice* const>> groups_;
+  std::priority_queue<Unread, std::vector<Unread>, std::greater<>> unread_;
+  // The values that some group has not shown yet.
+  std::unordered_map<const Values*, Open, ValuesHash, ValuesEqual> open_;
+  // The best is last.
+  std::vector<Score> ready_;
+};
 
 }  // namespace
 
@@ -135,10 +188,13 @@ std::vector<const Choice*> StoredChoices::least_demanding_pins(std::span<const M
 }
 
 Result<std::optional<Point>> StoredChoices::serve_all(std::vector<Member> members) {
-  std::vector<SharedCandidate> candidates;
-  for (const Choice* pin : least_demanding_pins(members)) candidates.push_back({pin});
-  if (candidates.empty()) candidates = best_in_every_group(members);
-  for (const auto& [candidate, is_in_every_group] : candidates) {
+  const std::vector<const Choice*> pins = least_demanding_pins(members);
+  SharedCandidates measured(members);
+  for (std::size_t tried = 0; pins.empty() || tried < pins.size(); ++tried) {
+    const std::optional<SharedCandidate> next =
+        pins.empty() ? measured.next() : SharedCandidate{pins[tried]};
+    if (!next) break;
+    const auto [candidate, is_in_every_group] = *next;
     auto member = members.begin();
     for (; member != members.end(); ++member) {
       const bool has_run =

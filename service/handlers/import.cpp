@@ -1,9 +1,11 @@
 #include <deque>
 #include <set>
 
+#include "io/in_order.hpp"
 #include "io/pasted.hpp"
 #include "io/record_text.hpp"
 #include "io/records_file.hpp"
+#include "io/threads.hpp"
 #include "io/tuner_export.hpp"
 #include "io/tuner_results.hpp"
 #include "service/admit.hpp"
@@ -30,13 +32,8 @@ class ImportedFiles {
   Result<> store(Importer& importer) const {
     for (const File& file : files_) {
       for (const Record& device : file.listed) GPUPROBE_TRY(importer.add_listed(device));
-      for (std::size_t i = 0; i < file.exported.size();) {
-        std::vector<Record> some;
-        some.reserve(std::min(kRecordsAtOnce, file.exported.size()));
-        while (i < file.exported.size() && some.size() < kRecordsAtOnce)
-          some.push_back(GPUPROBE_TRY(admitted(file.exported, i++)));
-        GPUPROBE_TRY(importer.add_exported(std::move(some)));
-      }
+      GPUPROBE_TRY(read_in_parts(
+          file.exported, [&](std::span<Record> some) { return importer.add_exported(some); }));
     }
     return {};
   }
@@ -52,11 +49,25 @@ class ImportedFiles {
     std::vector<Record> listed;
   };
 
-  static Result<Record> admitted(const RecordsReader& reader, std::size_t index) {
-    Record record = GPUPROBE_TRY(reader.read(index));
-    if (const Result<> sound = admit_alone(record); !sound)
-      return at(cat("record ", index + 1), sound).error();
-    return record;
+  // Gives `take` the admitted records in order. A second thread reads ahead while they are stored;
+  // more would only hold more records in memory.
+  static Result<> read_in_parts(const RecordsReader& reader,
+                                const std::function<Result<>(std::span<Record>)>& take) {
+    const auto read_part = [&](std::size_t part) -> Result<std::vector<Record>> {
+      const std::size_t end = std::min((part + 1) * kRecordsAtOnce, reader.size());
+      std::vector<Record> records;
+      records.reserve(end - part * kRecordsAtOnce);
+      for (std::size_t i = part * kRecordsAtOnce; i < end; ++i) {
+        records.push_back(GPUPROBE_TRY(reader.read(i)));
+        if (const Result<> sound = admit_alone(records.back()); !sound)
+          return at(cat("record ", i + 1), sound).error();
+      }
+      return records;
+    };
+    return make_in_order<std::vector<Record>>(
+        divide_up(std::ssize(reader), kRecordsAtOnce), std::min(usable_threads(), 2U),
+        [&] { return read_part; },
+        [&](std::size_t, std::vector<Record>&& records) { return take(records); });
   }
 
   Result<> open(std::string_view text) {
@@ -75,24 +86,26 @@ class ImportedFiles {
   }
 
   Result<> open_export(std::string_view text) {
+    files_.push_back({GPUPROBE_TRY(RecordsReader::of(text))});
+    return read_in_parts(files_.back().exported, [&](std::span<Record> records) -> Result<> {
+      for (Record& record : records) note(record);
+      return {};
+    });
+  }
+
+  void note(Record& record) {
     constexpr std::size_t kMostNamesJudged = 100;
     constexpr std::size_t kMostFieldsNamed = 10;
-    files_.push_back({GPUPROBE_TRY(RecordsReader::of(text))});
-    const RecordsReader& reader = files_.back().exported;
-    for (std::size_t i = 0; i < reader.size(); ++i) {
-      Record record = GPUPROBE_TRY(admitted(reader, i));
-      if (names_.size() < kMostNamesJudged) {
-        if (record.spec) names_.insert(record.spec->name);
-        if (record.choice && record.choice->how == How::kManual)
-          names_.insert(name_in(*record.choice));
-      }
-      for (const auto& [pointer, value] : record.unknown_fields) {
-        if (unknown_fields_.size() < kMostFieldsNamed)
-          unknown_fields_.insert(pointer.substr(pointer.rfind('/') + 1));
-      }
-      if (record.spec) specs_.push_back(std::move(record));
+    if (names_.size() < kMostNamesJudged) {
+      if (record.spec) names_.insert(record.spec->name);
+      if (record.choice && record.choice->how == How::kManual)
+        names_.insert(name_in(*record.choice));
     }
-    return {};
+    for (const auto& [pointer, value] : record.unknown_fields) {
+      if (unknown_fields_.size() < kMostFieldsNamed)
+        unknown_fields_.insert(pointer.substr(pointer.rfind('/') + 1));
+    }
+    if (record.spec) specs_.push_back(std::move(record));
   }
 
   Result<std::string> convert(std::string_view text) const {

@@ -16,15 +16,14 @@ std::string fixture(const char* name) {
 }
 
 TEST(TunerResults, ACacheBecomesMeasuredAndBadChoices) {
-  const std::vector<Record> records = must(read_tuner_records(fixture("cache.json")));
+  const std::vector<Choice> choices = must(read_tuner_choices(fixture("cache.json")));
   std::vector<std::optional<double>> times;
-  for (const Record& record : records) {
-    times.push_back(record.choice->time_ms);
-    EXPECT_EQ(record.choice->kind,
-              record.choice->time_ms ? ChoiceKind::kMeasured : ChoiceKind::kBad);
+  for (const Choice& choice : choices) {
+    times.push_back(choice.time_ms);
+    EXPECT_EQ(choice.kind, choice.time_ms ? ChoiceKind::kMeasured : ChoiceKind::kBad);
   }
   EXPECT_THAT(times, ::testing::UnorderedElementsAre(0.5, 0.3, 0.2, std::nullopt, std::nullopt));
-  const Choice& best = *records[1].choice;
+  const Choice& best = choices[1];
   EXPECT_EQ(best.spec, "scale");
   EXPECT_EQ(best.gpu, "NVIDIA GeForce RTX 3090");
   EXPECT_EQ(best.size_class, 21);
@@ -52,14 +51,14 @@ TEST(TunerResults, T4TimesAreInTheFilesUnitAndWrongResultsHaveNone) {
 }
 
 TEST(TunerResults, NumbersInQuotesAreNumbers) {
-  const auto records = must(read_tuner_records(
+  const auto choices = must(read_tuner_choices(
       R"({"tune_params_keys": ["x"], "cache": {"8": {"x": "8", "time": "0.5"}}})"));
-  EXPECT_EQ(records.at(0).choice->values, (Values{{"x", 8}}));
-  EXPECT_EQ(records.at(0).choice->time_ms, 0.5);
+  EXPECT_EQ(choices.at(0).values, (Values{{"x", 8}}));
+  EXPECT_EQ(choices.at(0).time_ms, 0.5);
 }
 
 TEST(TunerResults, ImplyASpecThatAllowsTheirValues) {
-  const Spec spec = implied_spec(must(read_tuner_records(fixture("cache.json")))).value();
+  const Spec spec = implied_spec(must(read_tuner_choices(fixture("cache.json")))).value();
   EXPECT_EQ(spec.name, "scale");
   EXPECT_THAT(spec.parameters.at(0).values, ::testing::ElementsAre(64, 128, 256));
   EXPECT_THAT(spec.launch.block, ::testing::ElementsAre("block_size_x", "1", "1"));

@@ -5,12 +5,12 @@ namespace {
 
 TEST_F(Stored, FlagsForSeveralGpusAreAPinThatSuitsThemAllOrARefusal) {
   succeeds({"params", "add", source_path("examples/hvm.toml")});
-  succeeds({"params", "pin", "hvm.evaluator", "L=2048", "G=1M", "--gpu", "t4"});
-  succeeds({"params", "pin", "hvm.evaluator", "L=1280", "G=1M", "--gpu", "a10"});
+  succeeds({"params", "pin", "hvm.evaluator", "L=2048", "G=64M", "--gpu", "t4"});
+  succeeds({"params", "pin", "hvm.evaluator", "L=1280", "G=64M", "--gpu", "a10"});
   const Arguments flags{"params", "get", "hvm.evaluator", "--flags", "--gpu=t4", "--gpu=a10"};
-  EXPECT_EQ(succeeds(flags).out, "-DG=1048576 -DL=1280\n");
+  EXPECT_EQ(succeeds(flags).out, "-DG=67108864 -DL=1280\n");
   succeeds({"params", "ban", "hvm.evaluator", "L=1280", "--gpu", "t4"});
-  EXPECT_EQ(succeeds(flags).out, "-DG=1048576 -DL=2048\n");
+  EXPECT_EQ(succeeds(flags).out, "-DG=67108864 -DL=2048\n");
   succeeds({"params", "ban", "hvm.evaluator", "L=2048", "--gpu", "a10"});
   EXPECT_EQ(home.gpuprobe(flags).status, 1);
 }

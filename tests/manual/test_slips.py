@@ -26,7 +26,7 @@ def test_a_ban_and_its_removal_cover_every_variant_of_a_loose_name() -> None:
 
 def test_a_pin_for_a_loose_name_leaves_other_models_alone() -> None:
     run(GPUPROBE, "params", "add", HVM)
-    run(GPUPROBE, "params", "pin", "hvm.evaluator", "L=2048", "G=2**20", "--gpu", "3060")
+    run(GPUPROBE, "params", "pin", "hvm.evaluator", "L=2048", "G=2**26", "--gpu", "3060")
     cards = ["3060 8gb", "3060 12gb", "3060 ti", "3060 laptop"]
     assert [values_on(gpu)["L"] for gpu in cards] == [2048, 2048, 8192, 8192]
 

@@ -70,7 +70,7 @@ TEST_P(Commands, FitExitsWithOneWhenNothingIsKnownToLaunch) {
   EXPECT_EQ(flags.out, "");
   const Outcome table = home_.gpuprobe({"fit", hvm_, "--gpu", "t4", "--free-memory", "200M"});
   EXPECT_EQ(table.status, 1);
-  EXPECT_THAT(table.out, HasSubstr("even at G=1048576 L=1280, global-memory/too-large"));
+  EXPECT_THAT(table.out, HasSubstr("even at G=67108864 L=1280, global-memory/too-large"));
   EXPECT_THAT(
       refused({"fit", "-", "--gpu", "t4"}, "[parameters]\nN = [0]\n[launch]\ngrid = '1 % N'"),
       HasSubstr("line 4: launch.grid '1 % N' divides by zero at N=0"));
@@ -79,12 +79,12 @@ TEST_P(Commands, FitExitsWithOneWhenNothingIsKnownToLaunch) {
 TEST_P(Commands, APinIsServedUntilItIsBannedOrRemoved) {
   succeeds({"params", "add", hvm_});
   succeeds({"params", "pin", "hvm.evaluator", "L=2K", "G=2**28", "--gpu", "1080 ti"});
-  succeeds(
-      {"params", "pin", "hvm.evaluator", "L=1280", "G=1M", "--gpu", "sm_61", "--elements", "1000"});
+  succeeds({"params", "pin", "hvm.evaluator", "L=1280", "G=64M", "--gpu", "sm_61", "--elements",
+            "1000"});
   EXPECT_EQ(get("1080 ti"), "pinned G=268435456 L=2048");
   EXPECT_EQ(get("1050 ti"), "model G=268435456 L=3968");
-  EXPECT_EQ(get("1050 ti", {"--elements", "600"}), "pinned G=1048576 L=1280");
-  EXPECT_EQ(get("1080 ti", {"--free-memory", "2G"}), "model G=67108864 L=3968");
+  EXPECT_EQ(get("1050 ti", {"--elements", "600"}), "pinned G=67108864 L=1280");
+  EXPECT_EQ(get("1080 ti", {"--free-memory", "2G"}), "model G=67108864 L=2048");
   succeeds({"params", "ban", "hvm.evaluator", "G=2**28", "--gpu", "sm_61", "--note", "hangs"});
   EXPECT_EQ(get("1080 ti"), "model G=536870912 L=3968");
   EXPECT_EQ(get("1050 ti"), "model G=134217728 L=3968");
@@ -100,11 +100,12 @@ TEST_P(Commands, APinThatBreaksTheSpecOrARuleIsRefused) {
   const auto pin = [&](const char* name, const char* l, const char* g) {
     return refused({"params", "pin", name, l, g, "--gpu", "1050 ti"});
   };
-  EXPECT_THAT(pin("hvm.evaluator", "L=4096", "G=1M"), HasSubstr("shared-memory/too-large"));
+  EXPECT_THAT(pin("hvm.evaluator", "L=4096", "G=128M"), HasSubstr("shared-memory/too-large"));
   EXPECT_THAT(pin("hvm.evaluator", "L=1280", "G=512M"), HasSubstr("global-memory/too-large"));
-  EXPECT_THAT(pin("hvm.evaluator", "L=1281", "G=1M"), HasSubstr("1280 to 8192 in steps of 128"));
+  EXPECT_THAT(pin("hvm.evaluator", "L=2048", "G=32M"), HasSubstr("G >= 16384 * (L + 2048)"));
+  EXPECT_THAT(pin("hvm.evaluator", "L=1281", "G=64M"), HasSubstr("1280 to 8192 in steps of 128"));
   EXPECT_THAT(pin("hvm.evaluator", "L=1280", "H=1M"), HasSubstr("no parameter is named 'H'"));
-  EXPECT_THAT(pin("hvm.evaluater", "L=1280", "G=1M"), HasSubstr("did you mean 'hvm.evaluator'"));
+  EXPECT_THAT(pin("hvm.evaluater", "L=1280", "G=64M"), HasSubstr("did you mean 'hvm.evaluator'"));
   EXPECT_THAT(succeeds({"params", "list"}), Not(HasSubstr("pinned")));
 }
 
@@ -146,7 +147,7 @@ TEST_P(Commands, AKernelsPinIsWhatSuggestThenGives) {
 TEST_P(Commands, AnExportCarriesEverythingAndImportsOnlyOnce) {
   const std::string paste = source_path("tests/fixtures/h100/nvidia-smi.txt");
   succeeds({"params", "add", hvm_});
-  succeeds({"params", "pin", "hvm.evaluator", "L=2048", "G=1M", "--gpu", "1080 ti"});
+  succeeds({"params", "pin", "hvm.evaluator", "L=2048", "G=128M", "--gpu", "1080 ti"});
   EXPECT_THAT(succeeds({"import", paste}), HasSubstr("1 new"));
   EXPECT_THAT(succeeds({"import", paste}), HasSubstr("0 new"));
   std::string exported = succeeds({"export"});
@@ -166,11 +167,11 @@ TEST_P(Commands, ATunersBestValuesAreServedOnceItsResultsAreImported) {
   succeeds(
       {"import", "-", "--spec", "hvm.evaluator"},
       R"({"device_name": "Tesla T4", "kernel_name": "evaluator", "tune_params_keys": ["L", "G"],
- "tune_params": {"L": [1280, 2560], "G": [1048576]}, "cache": {
- "1280,1048576": {"L": 1280, "G": 1048576, "time": 2.0},
- "2560,1048576": {"L": 2560, "G": 1048576, "time": 1.0}}})");
-  EXPECT_EQ(get("t4"), "measured G=1048576 L=2560");
-  EXPECT_EQ(get("a10"), "transferred G=1048576 L=2560");
+ "tune_params": {"L": [1280, 2560], "G": [134217728]}, "cache": {
+ "1280,134217728": {"L": 1280, "G": 134217728, "time": 2.0},
+ "2560,134217728": {"L": 2560, "G": 134217728, "time": 1.0}}})");
+  EXPECT_EQ(get("t4"), "measured G=134217728 L=2560");
+  EXPECT_EQ(get("a10"), "transferred G=134217728 L=2560");
 }
 
 TEST_P(Commands, ShowGivesAProfileWithItsSourcesOrComparesTwo) {
@@ -195,11 +196,11 @@ TEST_P(Commands, LookupSolvesForTheCallersFreeMemoryAndApplySetsTheOptIn) {
   succeeds({"params", "add", hvm_});
   EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "85017493504"), "L=8192 G=536870912; opt-in 98304");
   EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "7200000000", {"c"}),
-            "L=8192 G=134217728; opt-in 98304");
+            "L=6144 G=134217728; opt-in 73728");
   EXPECT_THAT(look_up(home_, "lookup_gpuprobe", "1800000000"),
               HasSubstr("global-memory/too-large"));
-  succeeds({"params", "pin", "hvm.evaluator", "L=1280", "G=1M", "--gpu", "sm_90"});
-  EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "85017493504"), "L=1280 G=1048576; opt-in 48112");
+  succeeds({"params", "pin", "hvm.evaluator", "L=1280", "G=64M", "--gpu", "sm_90"});
+  EXPECT_EQ(look_up(home_, "lookup_gpuprobe", "85017493504"), "L=1280 G=67108864; opt-in 48112");
 }
 
 TEST_P(Commands, ApplyRefusesAKernelThatHasOutgrownItsSpec) {

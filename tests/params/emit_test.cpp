@@ -80,8 +80,9 @@ TEST(Emit, TheHeaderServesPinsAndTunedValuesAndNeverABannedOne) {
   std::vector choices{
       stored(ChoiceKind::kPinned, "GeForce GTX 1080 Ti", {{"L", 2048}, {"G", 1 << 28}}),
       stored(ChoiceKind::kPinned, "sm_61", {{"L", 1280}, {"G", 1 << 29}}),
-      stored(ChoiceKind::kPinned, "sm_89", {{"L", 1408}, {"G", 1 << 20}}, 10),
-      stored(ChoiceKind::kPinned, "a \"card\" \\ of */ @PAGE@ ?\?/", {{"L", 1536}, {"G", 1 << 20}}),
+      stored(ChoiceKind::kPinned, "sm_89", {{"L", 1408}, {"G", 1 << 26}}, 10),
+      stored(ChoiceKind::kPinned, "a \"card\" \\ of */ @PAGE@ ?\?/", {{"L", 1536}, {"G", 1 << 26}}),
+      stored(ChoiceKind::kPinned, "sm_75", {{"L", 2048}, {"G", 1 << 20}}),
       stored(ChoiceKind::kPinned, "sm_80", {{"GONE", 1}}),
       stored(ChoiceKind::kMeasured, "NVIDIA H100 80GB HBM3", {{"L", 6400}, {"G", 1 << 29}}),
       stored(ChoiceKind::kBad, "sm_86", {{"L", 6400}}),

@@ -2,6 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <random>
+#include <tuple>
+
 #include "core/base/numbers.hpp"
 #include "core/device/catalog.hpp"
 #include "core/rules/check.hpp"
@@ -134,6 +138,22 @@ TEST(Fit, HvmGetsTheValuesThatItsUsersNeeded) {
   EXPECT_EQ(response.results[1].limited_by.at("G"), "global-memory/too-large");
 }
 
+// HVM's first thread allocates the entries from L up to G / 16384, and spins if there are none.
+TEST(Fit, HvmGetsNoValuesThatHangHoweverLittleMemoryIsFree) {
+  std::vector<Profile> gpus(catalog().begin(), catalog().end());
+  for (const char* name : {"1080 ti", "3060 laptop", "rtx 4090"}) {
+    for (Bytes free = 256 * kMiB; free <= 5 * kGiB; free += 128 * kMiB)
+      gpus.emplace_back(card(name)).free_memory = free;
+  }
+  Count held_back = 0;
+  for (const FitResult& result : must(fit(hvm(), gpus)).results) {
+    if (result.verdict != Verdict::kOk) continue;
+    EXPECT_GT(result.values.at("G"), 16384 * result.values.at("L")) << result.gpu;
+    held_back += result.limited_by.at("L") == "constraint";
+  }
+  EXPECT_GT(held_back, 20);
+}
+
 TEST(Fit, WhatOnlyAnUnknownFactWouldLimitIsLeftOut) {
   const FitResponse response = must(fit(hvm(), std::vector{any_gpu("7.5"), card("1080 ti")}));
   EXPECT_EQ(to_text(response.results[0].values), "L=5248");
@@ -253,19 +273,47 @@ TEST(Resolve, StoredValuesComeInOrderAndOnlyWhereTheyLaunch) {
     const FitResult result = must(resolve(hvm(), {&gpu, 1}, {choices})).results[0];
     return cat(name_of(*result.basis), ' ', to_text(result.values));
   };
-  choices.push_back(choice_of(ChoiceKind::kMeasured, "H100", {{"L", 8192}, {"G", 1 << 20}}));
+  choices.push_back(choice_of(ChoiceKind::kMeasured, "H100", {{"L", 8192}, {"G", 1 << 28}}));
   EXPECT_EQ(answer(), "model G=536870912 L=5248");
-  choices.push_back(choice_of(ChoiceKind::kMeasured, "T4", {{"L", 2048}, {"G", 1 << 20}}));
-  EXPECT_EQ(answer(), "transferred G=1048576 L=2048");
-  choices.push_back(choice_of(ChoiceKind::kMeasured, gpu.name, {{"L", 2560}, {"G", 1 << 20}}));
-  EXPECT_EQ(answer(), "measured G=1048576 L=2560");
+  choices.push_back(choice_of(ChoiceKind::kMeasured, "T4", {{"L", 2048}, {"G", 1 << 27}}));
+  EXPECT_EQ(answer(), "transferred G=134217728 L=2048");
+  choices.push_back(choice_of(ChoiceKind::kMeasured, gpu.name, {{"L", 2560}, {"G", 1 << 27}}));
+  EXPECT_EQ(answer(), "measured G=134217728 L=2560");
   choices.push_back(choice_of(ChoiceKind::kPinned, "sm_75", {{"L", 1280}, {"G", 1 << 29}}));
   EXPECT_EQ(answer(), "pinned G=536870912 L=1280");
-  gpu.free_memory = 3 * kGiB;
-  EXPECT_EQ(answer(), "measured G=1048576 L=2560");
-  choices.push_back(choice_of(ChoiceKind::kBad, "sm_75", {{"G", 1 << 20}}));
+  gpu.free_memory = 5 * kGiB;
+  EXPECT_EQ(answer(), "measured G=134217728 L=2560");
+  choices.push_back(choice_of(ChoiceKind::kBad, "sm_75", {{"G", 1 << 27}}));
   choices.push_back(choice_of(ChoiceKind::kBad, gpu.name, {{"L", 5248}}));
-  EXPECT_EQ(answer(), "model G=134217728 L=5120");
+  EXPECT_EQ(answer(), "model G=268435456 L=5120");
+}
+
+// Each value has a time on some of the GPUs. The times are few, so that many are equal.
+TEST(Resolve, CommonValuesWereMeasuredOnMostGpusAndSlowTheirWorstLeast) {
+  const Spec spec =
+      must(parse_spec("name = 'hvm.evaluator'\n[parameters]\nX = {min = 0, max = 11}"));
+  const std::vector gpus{card("t4"), card("a10"), card("l4")};
+  std::mt19937 random(1);
+  for (int round = 0; round < 200; ++round) {
+    std::vector<Choice> choices;
+    // For each value: the GPUs that lack it, its worst slowdown, and their sum.
+    std::vector<std::tuple<int, double, double>> scores(12, {3, 0, 0});
+    for (const Profile& gpu : gpus) {
+      const Count fastest = random() % 12;
+      for (Count x = 0; x < 12; ++x) {
+        if (x != fastest && int(random() % 4) < round % 4) continue;
+        const double time = x == fastest ? 1 : 2 + random() % 4;
+        choices.push_back(choice_of(ChoiceKind::kMeasured, gpu.name, {{"X", x}}));
+        choices.back().time_ms = time;
+        // As a user's own copy of a published one.
+        if (random() % 4 == 0) choices.push_back(Choice(choices.back()));
+        auto& [without, worst, sum] = scores[x];
+        scores[x] = {without - 1, std::max(worst, time), sum + time};
+      }
+    }
+    const Values common = must(resolve(spec, gpus, {choices})).common;
+    ASSERT_EQ(scores.at(common.at("X")), *std::ranges::min_element(scores)) << round;
+  }
 }
 
 }  // namespace

@@ -135,9 +135,9 @@ TEST(ProgramSpec, TheEmitCommandCarriesWhatIsStored) {
   const std::string spec = source_path("examples/hvm.toml");
   EXPECT_EQ(home.gpuprobe({"fit", spec, "--emit"}).err, "");
   home.gpuprobe({"params", "add", spec});
-  home.gpuprobe({"params", "pin", "hvm.evaluator", "L=2176", "G=1M", "--gpu", "t4"});
+  home.gpuprobe({"params", "pin", "hvm.evaluator", "L=2176", "G=128M", "--gpu", "t4"});
   const Outcome emitted = home.gpuprobe({"fit", spec, "--emit"});
-  EXPECT_THAT(emitted.out, HasSubstr("2176LL, 1048576LL"));
+  EXPECT_THAT(emitted.out, HasSubstr("2176LL, 134217728LL"));
   EXPECT_THAT(emitted.out, HasSubstr("\"tesla t4\""));
   EXPECT_THAT(emitted.err, HasSubstr("carries the pins"));
 }

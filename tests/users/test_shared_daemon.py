@@ -66,7 +66,9 @@ class Machine:
         self.gpuprobe(user, "params", "add", "/run/hvm.toml")
 
     def pin(self, user: int, length: int) -> None:
-        self.gpuprobe(user, "params", "pin", SPEC, f"L={length}", "G=1048576", "--gpu", "rtx 3090")
+        self.gpuprobe(
+            user, "params", "pin", SPEC, f"L={length}", "G=268435456", "--gpu", "rtx 3090"
+        )
 
     def served(self, user: int) -> Any:
         return self.call(user, "Fit", name=SPEC, gpus=[{"name": "rtx 3090"}])["results"][0][

@@ -82,6 +82,7 @@ class RunCommand : public Command {
       return invalid("--as takes one GPU, and names ", cards.size(), "; add --dry to run as each");
     }
     if (!cards.empty()) settings_.as = cards[0];
+    settings_.records = request_.record.has_value();
     const auto on_report = [&](const Report& report) {
       if (!session.json) show(report_text(report));
     };

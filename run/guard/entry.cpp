@@ -7,6 +7,7 @@
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "run/guard/guard.h"
+#include "run/guard/nvml_watch.hpp"
 #include "run/guard/session.hpp"
 #include "run/report/text.hpp"
 
@@ -36,6 +37,7 @@ Result<> start(const char* json, bool missed_calls) {
   GuardSession& session =
       sessions->emplace_back(GPUPROBE_TRY(parse_settings(text)), under_run ? folder : "");
   under_way = true;
+  if (sessions->size() == 1) watch_nvml(under_run ? folder : "");
   Result<> started = session.start(missed_calls);
   under_way = false;
   return started;

@@ -6,6 +6,7 @@
 #include "cuda/driver.hpp"
 #include "run/guard/driver_thread.hpp"
 #include "run/guard/failures.hpp"
+#include "run/guard/nvml_watch.hpp"
 #include "run/guard/other_card.hpp"
 #include "run/ledger/libraries.hpp"
 
@@ -23,7 +24,12 @@ void report_memory_of_card(Guard& guard, const Profile& card, const ProgramMemor
       finding.severity = Severity::kWarning;
       ProgramMemory least = needed;
       least.reclaimable = 0;
-      if (guard.card_memory.value().fits(least) == Verdict::kOk) {
+      if (nvml_told_memory()) {
+        finding.fix =
+            cat("the program may allocate less where NVML shows less; ", dry_run_advice(card));
+        guard.journal.undecided(cat("NVML or nvidia-smi told the program the real GPU's memory; ",
+                                    dry_run_advice(card)));
+      } else if (guard.card_memory.value().fits(least) == Verdict::kOk) {
         finding.fix = cat("a caching allocator or managed memory may get by with less; ",
                           dry_run_advice(card));
       }
@@ -105,9 +111,10 @@ void after_allocation(Guard& guard, const cupti::Call& call, CallState& state,
     const ProgramMemory& held = ledger.held();
     guard.journal.add_event({.allocated_before_asking = held.allocated + held.small_allocations});
   }
-  const bool cached =
-      allocation.kind == AllocationKind::kPlain && caches_allocations(calling_library());
-  const AllocationKind kind = cached ? AllocationKind::kCached : allocation.kind;
+  // NVML tells the real GPU's memory even under --as, and the size may have followed from that.
+  AllocationKind kind = nvml_told_memory() ? AllocationKind::kOptional : allocation.kind;
+  const bool cached = kind == AllocationKind::kPlain && caches_allocations(calling_library());
+  if (cached) kind = AllocationKind::kCached;
   const ProgramMemory needed = ledger.held_with(bytes, kind);
   ledger.allocate(*allocation.key, bytes, kind);
   memory_grew(guard, *context, cached ? needed : ledger.held(), called_name(call, state));

@@ -2,6 +2,7 @@
 
 #include "core/base/text.hpp"
 #include "core/rules/adaptation.hpp"
+#include "run/guard/nvml_watch.hpp"
 #include "run/ledger/libraries.hpp"
 
 namespace gpuprobe {
@@ -16,6 +17,8 @@ SeenOn seen_on(const Guard& guard, const Context& context, const KnownKernel& ke
   if (kernel.compiled_at_run_time) seen.adapted.push_back(Adaptation::kCompiledAtRunTime);
   if (guard.asked.has(kArchitectureTopic)) seen.adapted.push_back(Adaptation::kAskedArchitecture);
   if (asked_limits) seen.adapted.push_back(Adaptation::kAskedLimits);
+  if (guard.asked.has(kNameTopic) || nvml_told_model())
+    seen.adapted.push_back(Adaptation::kAskedModel);
   return seen;
 }
 

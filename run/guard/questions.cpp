@@ -46,7 +46,8 @@ DeviceQuery asks(const cupti::Call&) {
 constexpr std::pair<std::string_view, ReadQuery> kQueries[] = {
     {"cuDeviceGetAttribute", asks_attribute},
     {"cudaDeviceGetAttribute", asks_attribute},
-    {"cudaGetDeviceProperties", asks<kEveryTopic>},
+    {"cudaGetDeviceProperties", asks<kPropertiesTopics>},
+    {"cuDeviceGetName", asks<kNameTopic>},
     {"cuDeviceComputeCapability", asks<kArchitectureTopic>},
     {"cudaFuncGetAttributes", asks<kArchitectureTopic>},
     {"cuFuncGetAttribute", asks<kArchitectureTopic>},
@@ -68,6 +69,7 @@ ReadQuery query_reader(std::string_view name) {
 }
 
 bool RuntimeStart::includes(const DeviceQuery& query) {
+  if (asked_ && query.topics == kNameTopic) return true;
   if (asked_ && query.fact && asked_->insert(*query.fact).second) return true;
   end();
   return false;

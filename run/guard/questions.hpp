@@ -19,7 +19,10 @@ enum Topic : unsigned {
   kLimitsTopic = 2,
   kMultiprocessorsTopic = 4,
   kMemoryTopic = 8,
-  kEveryTopic = 15,
+  // What cudaDeviceProp tells.
+  kPropertiesTopics = 15,
+  // The card's name, asked for by itself.
+  kNameTopic = 16,
 };
 
 // One call that asks about a GPU.
@@ -52,7 +55,7 @@ class AskedTopics {
  public:
   // Returns the topics that are new. What NVIDIA's libraries ask is their own affair.
   unsigned note(unsigned topics);
-  void assume_all() { topics_ = kEveryTopic; }
+  void assume_all() { topics_ = kPropertiesTopics; }
   bool has(Topic topic) const { return (topics_.load(std::memory_order_relaxed) & topic) != 0; }
 
  private:

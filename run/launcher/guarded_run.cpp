@@ -8,6 +8,7 @@
 #include "io/file.hpp"
 #include "io/json.hpp"
 #include "run/launcher/child.hpp"
+#include "run/launcher/smi_watch.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -47,8 +48,10 @@ Result<std::map<std::string, std::string>> inject_guard(Mailbox& mailbox,
   }
   const std::string guard = GPUPROBE_TRY(find_guard());
   GPUPROBE_TRY(mailbox.create(to_json(settings, JsonStyle::kBrief)));
-  return std::map<std::string, std::string>{{kInjectionVariable, guard},
-                                            {kGuardFolderVariable, mailbox.folder()}};
+  std::map<std::string, std::string> variables{{kInjectionVariable, guard},
+                                               {kGuardFolderVariable, mailbox.folder()}};
+  if (settings.as || settings.records) GPUPROBE_TRY(watch_smi(mailbox.folder(), variables));
+  return variables;
 }
 
 Result<GuardedRun> run_guarded(std::span<const std::string> command, const GuardSettings& settings,

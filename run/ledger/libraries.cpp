@@ -53,14 +53,18 @@ std::string calling_library() {
   std::string caller;
   const auto visit = [](_Unwind_Context* frame, void* data) {
     std::string name = library_at(reinterpret_cast<void*>(_Unwind_GetIP(frame)));
-    for (const char* own : {"libgpuprobe_", "libcupti", "libcuda.", "libcudart", "libgcc_s"}) {
-      if (name.empty() || name.starts_with(own)) return _URC_NO_REASON;
-    }
+    if (name.empty() || is_cuda_or_guard(name) || name.starts_with("libgcc_s"))
+      return _URC_NO_REASON;
     *static_cast<std::string*>(data) = std::move(name);
     return _URC_END_OF_STACK;
   };
   _Unwind_Backtrace(visit, &caller);
   return caller;
+}
+
+bool is_cuda_or_guard(std::string_view library) {
+  return starts_with_any(library,
+                         {"libgpuprobe_", "libcupti", "libcuda.", "libcudart", "libnvidia-"});
 }
 
 bool is_nvidia_library(std::string_view library) {

@@ -16,8 +16,11 @@ std::string library_at(const void* address);
 // The file name of the nearest caller on this thread's stack that is not CUDA or gpuprobe.
 std::string calling_library();
 
+// The driver, the runtime, CUPTI and gpuprobe's own libraries. Here and below, `library` is a file
+// name.
+bool is_cuda_or_guard(std::string_view library);
+
 // cuBLAS, cuDNN and NVIDIA's other libraries, which choose their kernels by architecture.
-// Here and below, `library` is a file name.
 bool is_nvidia_library(std::string_view library);
 
 // Whether the library keeps freed memory for later, and gives it back when an allocation fails.

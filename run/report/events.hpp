@@ -16,6 +16,9 @@ constexpr const char* kDryFolderVariable = "GPUPROBE_DRY";
 constexpr const char* kInjectionVariable = "CUDA_INJECTION64_PATH";
 constexpr std::string_view kSettingsFile = "/settings.json";
 constexpr std::string_view kEventsFile = "/events.jsonl";
+// The folder of the script that stands in for nvidia-smi, and the file that it makes when it runs.
+constexpr std::string_view kSmiFolder = "/smi";
+constexpr std::string_view kSmiMark = "/smi/ran";
 
 // A process's counters: these two, then one for each distinct launch and finding, and a few for
 // each peak of its memory.
@@ -32,8 +35,10 @@ struct GuardSettings {
   std::optional<Profile> as;
   // Times every kernel, which makes a launch dearer. The times are sent when the process exits.
   bool time_kernels = false;
+  // The launches go to a file, to be judged for other cards.
+  bool records = false;
 };
-GPUPROBE_FIELDS(GuardSettings, repair, as, time_kernels)
+GPUPROBE_FIELDS(GuardSettings, repair, as, time_kernels, records)
 
 // The time on the GPU of a kernel's launches of one shape.
 struct KernelTime {

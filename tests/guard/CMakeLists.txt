@@ -15,19 +15,23 @@ add_library(guard_driver SHARED stand_in/driver.cpp $<TARGET_OBJECTS:stand_in_dr
 set_target_properties(guard_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 target_link_libraries(guard_driver PRIVATE stand_in_cupti)
 
-# The guard knows PyTorch's caching allocator and Triton by their libraries' names.
-foreach(name c10_cuda triton)
+# The guard knows PyTorch's caching allocator, Triton and NCCL by their libraries' names.
+foreach(name c10_cuda triton nccl)
   add_library(stand_in_${name} MODULE stand_in/framework.cpp)
   set_target_properties(stand_in_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(stand_in_${name} PRIVATE stand_in_cupti)
 endforeach()
 
+add_library(stand_in_nvml SHARED stand_in/nvml.cpp)
+set_target_properties(stand_in_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in-guard/nvml)
+
 add_executable(scripted stand_in/scripted.cpp)
 target_link_libraries(scripted PRIVATE stand_in_cupti guard_driver ${CMAKE_DL_LIBS})
 
-add_dependencies(scripted stand_in_c10_cuda stand_in_triton)
+add_dependencies(scripted stand_in_c10_cuda stand_in_triton stand_in_nccl stand_in_nvml)
 
-foreach(target stand_in_cupti guard_driver scripted stand_in_c10_cuda stand_in_triton)
+foreach(target stand_in_cupti guard_driver scripted stand_in_c10_cuda stand_in_triton stand_in_nccl)
   target_link_libraries(${target} PRIVATE gpuprobe_io gpuprobe_cuda_headers)
   target_include_directories(${target} SYSTEM PRIVATE ${GPUPROBE_CUPTI_INCLUDE})
   target_compile_options(${target} PRIVATE -O0)

@@ -1,4 +1,7 @@
 // What `run --as` and a recording say about a card that the program did not run on.
+#include <sys/stat.h>
+
+#include "io/file.hpp"
 #include "tests/guard/run_fixture.hpp"
 #include "tests/support/launch_lines.hpp"
 
@@ -96,6 +99,63 @@ TEST_F(OtherCard, AProgramThatAskedForItsArchitectureIsUnknown) {
   EXPECT_EQ(check("rtx 4090"), Verdict::kUnknown);
   EXPECT_THAT(checked.out, HasSubstr("run --dry --as"));
   EXPECT_EQ(check("h200"), Verdict::kOk);
+}
+
+TEST_F(OtherCard, AProgramThatAskedWhichCardItHasIsUnknownOnEveryOther) {
+  const Arguments launch{"start-runtime", "opt-in reverse shared=98304",
+                         "launch reverse shared=98304"};
+  for (const char* question : {"nvml nvmlDeviceGetName", "call cuDeviceGetName"}) {
+    Arguments script = launch;
+    script.insert(script.begin(), question);
+    EXPECT_THAT(as("1080 ti", script), ElementsAre("warning shared-memory/too-large"));
+    EXPECT_THAT(summary.undecided, ElementsAre(AllOf(HasSubstr("NVML"), HasSubstr("run --dry"))));
+    record(script);
+    EXPECT_EQ(check("1080 ti"), Verdict::kUnknown);
+    EXPECT_EQ(check("h200"), Verdict::kUnknown);
+    EXPECT_EQ(check("H100 80GB HBM3"), Verdict::kOk);
+  }
+}
+
+TEST_F(OtherCard, WhatIsAllocatedAfterNvmlToldTheRealMemoryIsOnlyPerhapsNeeded) {
+  const Arguments sized = after("nvml nvmlDeviceGetMemoryInfo", kHardCoded);
+  EXPECT_THAT(as("3060 laptop", sized), ElementsAre("warning global-memory/too-large"));
+  EXPECT_EQ(outcome.out, "nvmlDeviceGetMemoryInfo\n");
+  EXPECT_THAT(summary.findings.at(0).finding.fix, HasSubstr("NVML"));
+  EXPECT_THAT(summary.undecided, ElementsAre(HasSubstr("NVML")));
+  EXPECT_THAT(as("1080 ti", sized), ElementsAre("error shared-memory/too-large"));
+  record(sized);
+  EXPECT_EQ(check("3060 laptop"), Verdict::kUnknown);
+  EXPECT_THAT(as("3060 laptop", {"alloc 7G", "nvml nvmlDeviceGetMemoryInfo"}),
+              ElementsAre("error global-memory/too-large"));
+}
+
+TEST_F(OtherCard, CountingGpusAndWhatNvidiasLibrariesAskOfNvmlExcuseNothing) {
+  for (const char* question :
+       {"nvml nvmlDeviceGetCount_v2", "nvml nvmlDeviceGetName from=libnccl.so",
+        "nvml nvmlDeviceGetMemoryInfo from=libnccl.so"}) {
+    EXPECT_THAT(as("1050 ti", after(question, kHardCoded)),
+                ElementsAre("error global-memory/too-large", "error shared-memory/too-large"));
+  }
+}
+
+TEST_F(OtherCard, NvmlBeforeCudaStartsAndNvidiaSmiMayHaveToldAnything) {
+  ASSERT_EQ(chmod(home.write("nvidia-smi", "#!/bin/sh\necho \"real $1\"\n").c_str(), 0700), 0);
+  home.environment["PATH"] = cat(home.path(""), ':', environment("PATH").value_or(""));
+  const auto status = [&](const char* first, const Arguments& options) {
+    Arguments script{first, "init", load()};
+    script.insert(script.end(), kHardCoded.begin(), kHardCoded.end());
+    outcome = steps(options, script);
+    return outcome.status;
+  };
+  const Arguments strict{"--strict", "--as", "1050 ti"};
+  EXPECT_EQ(status("shell true", strict), 1);
+  for (const char* question : {"nvml nvmlDeviceGetName", "shell nvidia-smi\t-L"}) {
+    EXPECT_EQ(status(question, strict), 0) << outcome.err;
+    EXPECT_THAT(outcome.err, HasSubstr("run --dry --as"));
+    status(question, {"--record", recording});
+    EXPECT_EQ(check("1050 ti"), Verdict::kUnknown);
+  }
+  EXPECT_EQ(outcome.out, "real -L\n");
 }
 
 TEST_F(OtherCard, EveryRepeatOfAnUnknownLaunchIsCounted) {

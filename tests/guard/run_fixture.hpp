@@ -25,7 +25,8 @@ class Run : public ::testing::Test {
   }
   // Without the path that leads gpuprobe itself to the shared stand-in driver.
   Outcome steps(const Arguments& options, Arguments script) {
-    script.insert(script.begin(), {"env", "-u", "LD_LIBRARY_PATH", scripted()});
+    script.insert(script.begin(),
+                  {"env", "LD_LIBRARY_PATH=" + build_path("stand-in-guard/nvml"), scripted()});
     return command(options, script);
   }
   Outcome text(Arguments script, const Arguments& options = {}) {

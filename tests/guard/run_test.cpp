@@ -249,7 +249,7 @@ TEST_F(Run, LaunchesAreRecordedAndStoredEvenIfTheProgramIsKilled) {
   EXPECT_EQ(lines[0].count, 2000);
   EXPECT_EQ(lines[0].launch.opt_in, 65536);
   EXPECT_GT(lines[0].resources->registers, 0);
-  EXPECT_THAT(home.gpuprobe({"doctor"}).out, HasSubstr("**database** (ok): 4 records"));
+  EXPECT_THAT(home.gpuprobe({"doctor"}).out, HasSubstr("**database** (ok): 5 records"));
 
   EXPECT_EQ(command({"--record", file}, {"true"}).status, 0);
   EXPECT_EQ(must(read_launch_lines(file)).size(), 2);

@@ -125,6 +125,7 @@ Card::Card(const Profile& profile) : profile(profile), multiprocessor(Multiproce
 }
 
 std::string Card::name() const {
+  witness().adapted(Adaptation::kAskedModel);
   witness().asked_about_card();
   return reported_name(profile);
 }

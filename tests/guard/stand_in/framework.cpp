@@ -6,3 +6,7 @@ extern "C" __attribute__((visibility("default"))) void framework_notify(
     const CUpti_CallbackData& call) {
   stand_in_notify(call);
 }
+
+extern "C" __attribute__((visibility("default"))) int framework_call(int (*function)()) {
+  return function();
+}

@@ -7,9 +7,11 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <thread>
+#include <tuple>
 
 #include "core/base/numbers.hpp"
 #include "core/base/text.hpp"
@@ -38,6 +40,7 @@ CUcontext context;
 CUmodule module;
 std::vector<Kernel> kernels;
 // A step with from=LIBRARY makes its calls from that library.
+std::string calling_from;
 void (*notify)(const CUpti_CallbackData&) = stand_in_notify;
 
 // `act` stands for the driver's work.
@@ -199,6 +202,7 @@ int ask(Count number) {
 // As the CUDA runtime does before the program's first call.
 void start_runtime(const Step&) {
   traced("cuModuleGetLoadingMode", 0, [] { return 0; });
+  traced("cuDeviceGetName", 0, [] { return 0; });
   for (int attribute = 1; attribute <= CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH; ++attribute)
     ask(attribute);
 }
@@ -304,6 +308,12 @@ void profile(const Step& step) {
   std::printf("profiler %d\n", result);
 }
 
+void ask_nvml(const Step& step) {
+  const auto function = from_library<int()>("libnvidia-ml.so.1", step.word.c_str());
+  if (!step.options.contains("from")) return void(function());
+  from_library<int(int (*)())>(calling_from.c_str(), "framework_call")(function);
+}
+
 void start_cuda(const Step&) {
   if (const char* injected = std::getenv("CUDA_INJECTION64_PATH"))
     from_library<int()>(injected, "InitializeInjection")();
@@ -324,6 +334,8 @@ const std::map<std::string_view, void (*)(const Step&)> kSteps{
     {"old-properties", print_what_follows_old_properties},
     {"start-runtime", start_runtime},
     {"ask", [](const Step& step) { ask(*parse_count(step.word)); }},
+    {"nvml", ask_nvml},
+    {"shell", [](const Step& step) { std::ignore = std::system(step.word.c_str()); }},
     {"alloc", allocate},
     {"free",
      [](const Step& step) { traced("cuMemFree_v2", step.number("at", 0x7000), answer(step)); }},
@@ -358,8 +370,9 @@ int main(int argc, char** argv) {
     notify = stand_in_notify;
     if (step.options.contains("from")) {
       const std::string_view self = argv[0];
-      const std::string library = cat(self.substr(0, self.rfind('/') + 1), step.options["from"]);
-      notify = from_library<void(const CUpti_CallbackData&)>(library.c_str(), "framework_notify");
+      calling_from = cat(self.substr(0, self.rfind('/') + 1), step.options["from"]);
+      notify =
+          from_library<void(const CUpti_CallbackData&)>(calling_from.c_str(), "framework_notify");
     }
     kSteps.at(words[0])(step);
   }

@@ -17,7 +17,7 @@ gpuprobe_library(io SOURCES *.cpp LINK gpuprobe_core ${archive_libraries} zstd l
 
 # Only the command line uses these, and the shared libraries must not take them in with the rest.
 set_source_files_properties(archive.cpp folder.cpp gzip.cpp installed.cpp package_records.cpp
-  scan.cpp spec_file.cpp triton.cpp PROPERTIES UNITY_GROUP for_programs)
+  scan.cpp source_hash.cpp spec_file.cpp triton.cpp PROPERTIES UNITY_GROUP for_programs)
 
 # For core/kernel/demangle.cpp. The shared C++ library comes first, so that nothing else is taken.
 target_link_libraries(gpuprobe_io PUBLIC stdc++ supc++)

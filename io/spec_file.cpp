@@ -13,6 +13,7 @@
 #include "core/suggest/choice_index.hpp"
 #include "io/file.hpp"
 #include "io/scan.hpp"
+#include "io/source_hash.hpp"
 #include "io/toml.hpp"
 
 namespace gpuprobe {
@@ -113,6 +114,7 @@ class SpecReader {
     GPUPROBE_TRY(read_launch(*GPUPROBE_TRY(section(root, "launch"))));
     const toml::table& kernel = *GPUPROBE_TRY(section(root, "kernel"));
     GPUPROBE_TRY(read_main_kernel(kernel));
+    hash_source(root);
     GPUPROBE_TRY(read_other_kernels(*GPUPROBE_TRY(section(root, "kernels"))));
     GPUPROBE_TRY(count_rest_of_file(kernel));
     GPUPROBE_TRY(read_memory(*GPUPROBE_TRY(section(root, "memory"))));
@@ -230,6 +232,19 @@ class SpecReader {
     main_file_ = GPUPROBE_TRY(file_in(table, nullptr));
     if (main_file_ == nullptr) return {};
     return read_images(*main_file_, name.empty() ? "*" : name, *table.get("file"), spec_.kernel);
+  }
+
+  // Only `tune` needs the source, so it alone complains of mistakes in these keys.
+  void hash_source(const toml::table& root) {
+    const auto source = root["kernel"]["source"].value<std::string>();
+    if (!source) return;
+    const auto given = root["tune"]["options"];
+    std::vector<std::string> options;
+    if (given.is_string()) options.push_back(given.value_or(std::string()));
+    if (const toml::array* list = given.as_array()) {
+      for (const toml::node& option : *list) options.push_back(option.value_or(std::string()));
+    }
+    spec_.kernel.source_hash = hash_of_source(folder_, *source, options);
   }
 
   Result<> read_other_kernels(const toml::table& tables) {

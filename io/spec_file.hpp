@@ -3,7 +3,7 @@
 #include <gpuprobe/result.hpp>
 #include <gpuprobe/types/spec.hpp>
 
-// Reads a spec from TOML. `[tune]` and `kernel.source` are passed over: io/toml.hpp reaches them.
+// Reads a spec from TOML. `kernel.source` is only hashed, and io/toml.hpp reaches `[tune]`.
 namespace gpuprobe {
 
 constexpr Bytes kLargestSpec = Bytes{256} << 10;
@@ -12,7 +12,7 @@ constexpr Bytes kLargestSpec = Bytes{256} << 10;
 // in a slash. The result has passed CompiledSpec::of.
 Result<Spec> parse_spec(std::string_view text, const std::string& folder = "");
 
-// Sets the spec's `source` if it names a file, so that a later rebuild can be noticed.
+// Sets the spec's `source` if it names a file, so that a later rebuild or edit can be noticed.
 void keep_source(Spec& spec, std::string_view text, const std::string& folder);
 
 // As parse_spec; errors begin with the path.

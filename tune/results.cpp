@@ -7,6 +7,7 @@
 #include "core/base/try.hpp"
 #include "core/kernel/index.hpp"
 #include "core/spec/trial.hpp"
+#include "core/suggest/choice_index.hpp"
 #include "core/suggest/choices.hpp"
 
 namespace gpuprobe {
@@ -73,7 +74,7 @@ TuningTarget kernel_target(const TuneJob& job, const CompiledSpec& spec,
 }  // namespace
 
 TuningTarget target_of(const TuneJob& job, const Profile& gpu) {
-  Choice blank{.spec = job.spec.name, .kernel_name = job.kernel};
+  Choice blank{.spec = job.spec.name, .kernel_name = job.kernel, .code = code_of(job.spec)};
   if (job.elements) blank.size_class = size_class_of(*job.elements);
   return TuningTarget::of(std::move(blank), gpu);
 }

@@ -113,12 +113,14 @@ void add_results(const TuningTarget& target, std::vector<Choice> results,
     if (!target.is_earlier_result(old)) continue;
     const auto again = tried.find(old.values);
     const bool ran_well = again != tried.end() && again->second->time_ms;
-    if (old.time_ms && (earlier_winner == nullptr || old.time_ms < earlier_winner->time_ms))
-      earlier_winner = &old;
-    if (again == tried.end() && time_of(old) <= time_of(*winner)) rivals.push_back(&record);
     // A bad mark is lifted by a success, and a time is void after a failure.
     if (again != tried.end() && ran_well != old.time_ms.has_value())
       request.remove.push_back(record.key);
+    // The times of other code never outrank this run's, and say nothing about its winner's.
+    if (old.code && target.blank.code && old.code != target.blank.code) continue;
+    if (old.time_ms && (earlier_winner == nullptr || old.time_ms < earlier_winner->time_ms))
+      earlier_winner = &old;
+    if (again == tried.end() && time_of(old) <= time_of(*winner)) rivals.push_back(&record);
   }
   if (!rivals.empty() && earlier_winner->values == winner->values) {
     // The run found nothing better and tried less, so the earlier run's order stands.

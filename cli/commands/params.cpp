@@ -9,7 +9,7 @@
 namespace gpuprobe {
 namespace {
 
-// The stored spec as it reads now, if a file that it names has been rebuilt since it was stored.
+// The stored spec as it reads now, if a file that it names has changed since it was stored.
 Result<std::optional<Spec>> rebuilt_spec(Session& session, const std::string& name) {
   std::optional<Spec> stored;
   // The caller's own spec hides a published one.
@@ -18,6 +18,8 @@ Result<std::optional<Spec>> rebuilt_spec(Session& session, const std::string& na
   }
   if (!stored || !stored->source) return std::optional<Spec>();
   Result<Spec> now = parse_spec(stored->source->toml, stored->source->folder);
+  if (now && stored->kernel.source_hash && !now->kernel.source_hash)
+    now = not_found("kernel.source is not in ", stored->source->folder);
   if (!now) {
     session.tell(cat("answering for the build that was stored with ", name,
                      ", since its file cannot be read here: ", now.error().message));
@@ -26,9 +28,12 @@ Result<std::optional<Spec>> rebuilt_spec(Session& session, const std::string& na
   now->lines = stored->lines;
   now->source = stored->source;
   if (to_json(*now) == to_json(*stored)) return std::optional<Spec>();
-  session.tell(cat("the stored ", name,
-                   " is stale: its kernel has been rebuilt. This answer is for the new "
-                   "build; run gpuprobe params add again so that lookup gives it too"));
+  const bool was_edited = now->kernel.source_hash != stored->kernel.source_hash;
+  session.tell(cat("the stored ", name, " is stale: ",
+                   was_edited ? "its source has been edited. Its values were chosen for the "
+                                "earlier source; run gpuprobe tune again"
+                              : "its kernel has been rebuilt. This answer is for the new build; "
+                                "run gpuprobe params add again so that lookup gives it too"));
   return std::optional(*std::move(now));
 }
 

@@ -116,7 +116,7 @@ std::vector<const Choice*> ChoiceIndex::bans(const Profile& gpu,
 }
 
 std::optional<std::string> code_of(const Spec& spec) {
-  std::string ids;
+  std::string ids = spec.kernel.source_hash.value_or("");
   for (const Kernel& image : spec.kernel.images) ids += image.id;
   for (const OtherKernel& other : spec.other_kernels) {
     for (const Kernel& image : other.kernel.images) ids += image.id;

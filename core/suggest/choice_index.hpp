@@ -32,7 +32,7 @@ class ChoiceIndex {
   std::vector<Group> groups_;
 };
 
-// A hash of the kernels that a spec was read from, for Choice::code. Absent if it names no file.
+// A hash of the kernels or the source that a spec names, for Choice::code. Absent if it names none.
 std::optional<std::string> code_of(const Spec& spec);
 
 }  // namespace gpuprobe

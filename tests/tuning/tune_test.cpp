@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -146,6 +147,44 @@ TEST_F(Tune, ASourceWithHostCodeIsCompiledByNvccAndItsWinnerIsServed) {
       tune(kernel_spec("source = 'copy.cu'\nname = 'copy<B>'", "256, 512")).best->values.at("B"),
       512);
   EXPECT_EQ(flags({"copy", "--elements", "5000"}), "-DB=512\n");
+}
+
+TEST_F(Tune, EditingASourceOrAHeaderOfItMakesItsResultsStale) {
+  const std::string spec = edited(
+      command_spec("echo $((9 - $1)) ms", "[kernel]\nsource = 'k.cu'\n"), "max = 8", "max = 4");
+  const auto write_sources = [&](const char* source, const char* header) {
+    home.write("k.cu", cat("#include \"outer.h\"\n", source));
+    home.write("outer.h", "#include \"outer.h\"\r\n  #  include <inner.h>\r\n");
+    home.write("inner.h", header);
+  };
+  Outcome got;
+  const auto basis = [&] {
+    got = home.gpuprobe({"params", "get", "job", "--json"});
+    return got.json<FitResponse>().results.at(0).basis;
+  };
+  write_sources("", "");
+  tune(spec);
+  for (const auto& [source, header] : {std::pair{"int a;", ""}, {"", "int a;"}}) {
+    write_sources(source, header);
+    EXPECT_EQ(basis(), Basis::kTransferred);
+    EXPECT_THAT(got.err, ::testing::AllOf(HasSubstr("stale"), HasSubstr("gpuprobe tune")));
+  }
+  write_sources("", "");
+  EXPECT_EQ(basis(), Basis::kMeasured);
+  EXPECT_EQ(got.err, "");
+
+  // The edited code is slower, and its winner must not take the time of the earlier code.
+  write_sources("int slower;", "");
+  home.write("run.sh", "echo $((90 - $1)) ms");
+  EXPECT_EQ(home.gpuprobe({"tune", spec, "--budget", "1"}).status, 0);
+  EXPECT_EQ(basis(), Basis::kMeasured);
+  EXPECT_EQ(got.err, "");
+  const auto list = home.gpuprobe({"call", "List", R"({"kind": "choice"})"}).json<ListResponse>();
+  EXPECT_EQ(list.records.back().choice.value().time_ms, 86);
+
+  unlink(home.path("k.cu").c_str());
+  EXPECT_EQ(basis(), Basis::kMeasured);
+  EXPECT_THAT(got.err, HasSubstr("cannot be read here"));
 }
 
 TEST_F(Tune, ASourcesOwnDefineOfAParameterIsAnErrorUnlessItIsADefault) {

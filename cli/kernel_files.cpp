@@ -1,17 +1,35 @@
 #include "cli/kernel_files.hpp"
 
+#include <filesystem>
+
 #include "cli/command.hpp"
 #include "cli/render/progress.hpp"
 
 namespace gpuprobe {
+namespace {
+
+// A Python program's kernels are in its packages, and not in the script or the interpreter.
+std::string advice_on_python(const std::filesystem::path& file) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored)) return "";
+  if (file.extension() == ".py")
+    return cat("; to test a script, run: gpuprobe run --dry --as CARD -- python ", file.string());
+  if (!file.filename().string().starts_with("python")) return "";
+  return "; to check the packages of this Python, give the folder of its environment";
+}
+
+}  // namespace
 
 Result<std::vector<std::string>> scan_files(const std::string& path, const ReadOptions& options,
                                             bool show_progress, decltype(ScanSink::take) take) {
   ProgressBar bar("reading");
   ScanSink sink{.take = std::move(take)};
   if (show_progress) sink.progress = [&](double fraction) { bar.show(fraction); };
+  Result<std::vector<Error>> errors = scan_path(path, options, sink);
+  if (!errors && errors.error().kind == ErrorKind::kNotFound)
+    return not_found(errors.error().message, advice_on_python(path));
   std::vector<std::string> messages;
-  for (Error& error : GPUPROBE_TRY(scan_path(path, options, sink))) {
+  for (Error& error : GPUPROBE_TRY(std::move(errors))) {
     messages.push_back(std::move(error.message));
   }
   return messages;

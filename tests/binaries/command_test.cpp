@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "io/json_walk.hpp"
 #include "io/launch_lines.hpp"
 #include "tests/binaries/samples.hpp"
@@ -229,10 +231,14 @@ TEST_F(Commands, FortyThousandKernelsFitOnTwoScreens) {
 TEST_F(Commands, BadInputGetsOneLineAndStatusTwo) {
   home_.write("other.json", "{}");
   home_.write("empty.jsonl", "\n");
+  home_.write("train.py", "import torch\n");
+  std::filesystem::copy_file("/bin/true", home_.path("python3"));
   const std::pair<const char*, const char*> cases[] = {
       {"check --gpu sm_90", "nothing to check"},
       {"check ~missing --gpu sm_90", "No such file"},
       {"check ~other.json --gpu sm_90", "not a CUDA binary"},
+      {"check ~train.py --gpu sm_90", "run --dry --as CARD -- python"},
+      {"check ~python3 --gpu sm_90", "the folder of its environment"},
       {"check @app tilde --gpu sm_90", "did you mean 'tiled'"},
       {"check @app --registers 32 --gpu sm_90", "only one of"},
       {"check @app --launches ~empty.jsonl --gpu sm_75", "holds no launches"},

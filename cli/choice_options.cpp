@@ -18,7 +18,7 @@ std::string names_text(std::span<const Profile> gpus) {
   constexpr std::size_t kMostNamed = 12;
   std::vector<std::string> names;
   for (const Profile& gpu : gpus) {
-    if (std::ranges::count(names, reported_name(gpu)) == 0) names.push_back(reported_name(gpu));
+    add_once(names, reported_name(gpu));
     if (names.size() > kMostNamed) return counted(std::ssize(gpus), "GPU");
   }
   return join(names, ", ");

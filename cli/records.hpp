@@ -22,8 +22,9 @@ struct StoredBuild {
   // How many records were new or different.
   Count changed = 0;
 };
+// `from_run` is as in PutRequest.
 Result<StoredBuild> store_build(Session& session, const std::string& path,
-                                std::span<const Kernel> kernels);
+                                std::span<const Kernel> kernels, bool from_run = false);
 
 // Reads "NAME=VALUE" arguments.
 Result<Values> parse_values(std::span<const std::string> arguments);

@@ -54,14 +54,18 @@ class RemoveCommand : public Command {
         .text("NAME", "NAME", name_,
               "An imported GPU's name or UUID, a program, or one build as PROGRAM@ID")
         .required = true;
+    options.count("--keep", keep_,
+                  "Remove only the program's builds that are older than its newest N");
   }
 
   Result<int> run(Session& session) override {
-    return report_removal(session, GPUPROBE_TRY(session.call(RemoveRequest{name_})));
+    return report_removal(session,
+                          GPUPROBE_TRY(session.call(RemoveRequest{.name = name_, .keep = keep_})));
   }
 
  private:
   std::string name_;
+  std::optional<Count> keep_;
 };
 
 const bool kProgramsRegistered[] = {
@@ -71,6 +75,7 @@ const bool kProgramsRegistered[] = {
     register_command<RemoveCommand>({"remove", 38,
                                      "Remove an imported GPU, or a stored program with its builds",
                                      "gpuprobe remove app\n"
+                                     "gpuprobe remove app --keep 10\n"
                                      "gpuprobe remove \"rtx 3060\""})};
 
 }  // namespace

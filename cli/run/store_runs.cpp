@@ -82,7 +82,7 @@ class RunRecords {
     if (files.empty() || std::filesystem::file_size(files[0], ignored) > kLargestProgram) return {};
     const Result<std::vector<Kernel>> kernels = read_kernels(files[0], {.traits = true});
     if (!kernels || kernels->empty()) return {};
-    build_ = GPUPROBE_TRY(store_build(session, files[0], *kernels)).name;
+    build_ = GPUPROBE_TRY(store_build(session, files[0], *kernels, true)).name;
     for (const Kernel& kernel : *kernels) built_kernels_.insert(kernel.name);
     return {};
   }
@@ -141,7 +141,7 @@ class RunRecords {
   std::optional<std::string> build_;
   std::set<std::string> built_kernels_;
   std::set<const Kernel*> kernels_;
-  PutRequest request_;
+  PutRequest request_{.from_run = true};
 };
 
 // Why a run on a GPU that met no error still does not show that the program runs.

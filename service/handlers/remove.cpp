@@ -65,13 +65,14 @@ Result<DeleteResponse> remove_values(const Call& call, const RemoveValuesRequest
 Result<Keys> keys_of_builds(const Call& call, std::span<const RecordHead> builds) {
   Keys keys;
   for (const RecordHead& build : builds) keys.push_back(build.key);
+  const std::set<std::string> unwanted(keys.begin(), keys.end());
   std::set<std::string> removed;
   std::set<std::string> kept;
   for (const RecordHead& head : GPUPROBE_TRY(stored_builds(call))) {
     if (head.owner != call.caller.owner) continue;
     const std::optional<Record> build = GPUPROBE_TRY(call.find_key(head.key));
     if (!build || !build->binary) continue;
-    (std::ranges::count(keys, head.key) > 0 ? removed : kept)
+    (unwanted.contains(head.key) ? removed : kept)
         .insert(build->binary->kernels.begin(), build->binary->kernels.end());
   }
   for (const std::string& id : removed) {
@@ -119,8 +120,29 @@ Result<Keys> keys_of_gpus(const Call& call, const std::string& typed) {
                  probed->uuid.value_or("UUID"));
 }
 
+// Having nothing to remove is no error, since a job runs this after every build.
+Result<DeleteResponse> remove_older_builds(const Call& call, const RemoveRequest& request,
+                                           Count keep) {
+  if (keep < 0) return invalid("keep is negative");
+  std::vector<RecordHead> builds =
+      GPUPROBE_TRY(builds_named(GPUPROBE_TRY(stored_builds(call)), request.name));
+  if (builds.front().subject != request.name)
+    return invalid("to keep some builds, name their program: ", quoted(builds.front().subject));
+  std::erase_if(builds, [&](const RecordHead& build) { return build.owner != call.caller.owner; });
+  Keys keys = GPUPROBE_TRY(
+      keys_of_builds(call, std::span(builds).subspan(std::min(keep, std::ssize(builds)))));
+  // A stored value finds the later builds of its kernel through the kernel's record.
+  std::set<std::string> with_values;
+  for (const RecordHead& choice : GPUPROBE_TRY(
+           call.store.heads({.kinds = {RecordKind::kChoice}, .viewer = call.caller.owner})))
+    with_values.insert("kernel/" + choice.subject);
+  std::erase_if(keys, [&](const std::string& key) { return with_values.contains(key); });
+  return delete_records(call, keys, request.author);
+}
+
 Result<DeleteResponse> remove_named(const Call& call, const RemoveRequest& request) {
   if (request.name.empty()) return invalid("name a GPU, a program or a build");
+  if (request.keep) return remove_older_builds(call, request, *request.keep);
   const Result<std::vector<RecordHead>> builds =
       builds_named(GPUPROBE_TRY(stored_builds(call)), request.name);
   if (!builds && builds.error().kind != ErrorKind::kNotFound) return builds.error();

@@ -117,6 +117,27 @@ TEST_F(Builds, RemovingAProgramTakesItsBuildsAndLeavesItsBans) {
   EXPECT_EQ(checked().verdict, Verdict::kFails);
 }
 
+TEST_F(Builds, RemoveCanKeepTheNewestBuildsAndWhatTheirPinsNeed) {
+  const auto builds = [&] {
+    return succeeds({"programs", "--json"}).json<ProgramsResponse>().programs.at(0).builds;
+  };
+  build("first");
+  succeeds({"params", "pin", app, "blur", "--block", "512", "--gpu", "a10"});
+  EXPECT_THAT(succeeds({"remove", "app", "--keep", "1"}).out, StartsWith("removed 0 records"));
+  build("second");
+  succeeds({"inspect", app, "--store"});
+  const std::string newest = builds().at(0).name;
+  EXPECT_THAT(refused({"remove", newest, "--keep", "1"}), HasSubstr("name their program"));
+  EXPECT_THAT(refused({"remove", "apq", "--keep", "1"}), HasSubstr("did you mean 'app'"));
+  succeeds({"remove", "app", "--keep", "1"});
+  ASSERT_EQ(builds().size(), 1);
+  EXPECT_EQ(builds()[0].name, newest);
+  EXPECT_EQ(checked().verdict, Verdict::kFails);
+  EXPECT_EQ(values().at(0).state, ValueState::kInapplicable);
+  succeeds({"undo"});
+  EXPECT_EQ(builds().size(), 2);
+}
+
 TEST_F(Builds, ASpecWhoseFileWasRebuiltIsAnsweredForTheNewBuild) {
   build("first");
   const std::string spec =

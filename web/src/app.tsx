@@ -1,5 +1,12 @@
 import type { ComponentType } from "preact";
-import { useEffect, useErrorBoundary, useReducer, useRef, useState } from "preact/hooks";
+import {
+  useEffect,
+  useErrorBoundary,
+  useLayoutEffect,
+  useReducer,
+  useRef,
+  useState,
+} from "preact/hooks";
 
 import { mayRead, SessionContext, useFollowedSession, type Session } from "./api/session";
 import { signOut, takeTokenFromLink } from "./api/token";
@@ -115,13 +122,12 @@ export function App() {
   const session = useFollowedSession();
   useEffect(rememberView);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const onChange = ({ oldURL }: HashChangeEvent) => {
       takeTokenFromLink(oldURL.slice(oldURL.indexOf("#")));
       render(null);
     };
     addEventListener("hashchange", onChange);
-    render(null);
     return () => removeEventListener("hashchange", onChange);
   }, []);
 

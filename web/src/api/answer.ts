@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { call, type Method, type RequestOf, type ResponseOf } from "./client";
 import { roleOf, useSession } from "./session";
@@ -38,10 +38,11 @@ export function useLoad<Question, T>(
   const revision = lasting && !last.error ? null : session.status?.revision;
   const store = [roleOf(session), !session.error, revision].join();
   const [storeSeen, setStoreSeen] = useState(store);
-  const pause = useRef(0);
+  const hasAsked = useRef(false);
   const running = useRef(false);
 
-  useEffect(() => {
+  // An ordinary effect would wait for a frame, and some pages ask several questions in turn.
+  useLayoutEffect(() => {
     if (asked === "null") return undefined;
     const cancel = new AbortController();
     const settle = (outcome: Settled<T>): void => {
@@ -50,13 +51,14 @@ export function useLoad<Question, T>(
       setLast({ asked, attempt, ...outcome });
     };
     running.current = true;
-    const timer = setTimeout(() => {
+    const start = (): void => {
       load(JSON.parse(asked) as Question, cancel.signal).then(
         (value) => settle({ value }),
         (error: Error) => settle({ error }),
       );
-    }, pause.current);
-    pause.current = TYPING_PAUSE_MS;
+    };
+    const timer = hasAsked.current ? setTimeout(start, TYPING_PAUSE_MS) : void start();
+    hasAsked.current = true;
     return () => {
       running.current = false;
       clearTimeout(timer);

@@ -37,12 +37,18 @@ export interface BuiltKernel {
 export async function loadKernel(query: KernelQuery, signal: AbortSignal): Promise<BuiltKernel> {
   const byId = query.id === "" ? [] : await listAll({ keys: [`kernel/${query.id}`] }, signal);
   const name = byId[0]?.kernel?.name ?? query.name;
-  const images = bodies(await listAll({ kind: "kernel", subject: name }, signal), "kernel");
-  if (images.length === 0) return { images, build: null };
   // Any GPU will do, since only the build that the answer names is wanted.
   const request = { gpus: [{ name: "sm_90" }], launches: [{ kernel: name }] };
-  const { results } = await call("Check", { ...request, build: query.build || null }, signal);
-  const build = results[0]?.build ?? null;
+  const [records, checked] = await Promise.all([
+    listAll({ kind: "kernel", subject: name }, signal),
+    call("Check", { ...request, build: query.build || null }, signal).catch(
+      (error: Error) => error,
+    ),
+  ]);
+  const images = bodies(records, "kernel");
+  if (images.length === 0) return { images, build: null };
+  if (checked instanceof Error) throw checked;
+  const build = checked.results[0]?.build ?? null;
   if (build === null) return { images, build };
   const ids = await idsInBuild(build, signal);
   return { images: images.filter(({ id }) => ids.has(id)), build };

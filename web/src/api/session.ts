@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
 
 import { call, isUnauthorized } from "./client";
 import { forgetToken, storedToken } from "./token";
@@ -60,7 +60,7 @@ async function follow(signal: AbortSignal, show: (news: Partial<Session>) => voi
 /** Who the user is and what the store's revision is, kept up to date. It reconnects by itself. */
 export function useFollowedSession(): Session | undefined {
   const [session, setSession] = useState<Session>();
-  useEffect(() => {
+  useLayoutEffect(() => {
     let cancel = new AbortController();
     const restart = (): void => {
       cancel.abort();

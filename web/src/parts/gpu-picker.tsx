@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { useLoad } from "../api/answer";
+import { useLoad, type Answer } from "../api/answer";
 import {
   findGpu,
   searchCatalog,
@@ -10,6 +10,7 @@ import {
   type Gpu,
   type TypicalQuery,
 } from "../api/fleet";
+import { useSession } from "../api/session";
 import { params, setParams } from "../route";
 import { Combobox } from "./controls";
 import { Await, Empty, Notice } from "./layout";
@@ -97,10 +98,15 @@ async function loadChosen(ids: string[], signal: AbortSignal): Promise<Chosen> {
 }
 
 /** Writes the typical GPUs into the URL, so that a link shows the same ones whatever is stored later. */
-function ChooseTypical(query: TypicalQuery): VNode {
+function ChooseTypical(props: { query: TypicalQuery; onFound: (gpus: Gpu[]) => void }): VNode {
+  const { query, onFound } = props;
   const answer = useLoad(typicalGpus, query);
   const gpus = answer.value;
-  useEffect(() => gpus && setParams({ gpu: gpus.map(({ id }) => id) }), [gpus]);
+  useLayoutEffect(() => {
+    if (gpus === undefined) return;
+    onFound(gpus);
+    setParams({ gpu: gpus.map(({ id }) => id) });
+  }, [gpus, onFound]);
   return <Await answer={{ ...answer, value: undefined }}>{() => null}</Await>;
 }
 
@@ -115,8 +121,17 @@ interface ForGpusProps extends PickerProps {
 export function ForGpus({ typical, preferred = [], children, ...picker }: ForGpusProps): VNode {
   const isChosen = params("gpu").length > 0;
   const ids = [...new Set(params("gpu"))].filter(Boolean);
-  const answer = useLoad(loadChosen, isChosen ? ids.slice(0, picker.most) : null);
-  if (!isChosen) return <ChooseTypical count={typical} preferred={preferred} />;
+  // The typical GPUs come with their profiles, so those are not asked for again.
+  const [first, setFirst] = useState<Gpu[]>();
+  const revision = useSession().status?.revision;
+  const [firstRevision] = useState(revision);
+  const isAsFirst = revision === firstRevision && first?.map(({ id }) => id).join() === ids.join();
+  const loaded = useLoad(loadChosen, isChosen && !isAsFirst ? ids.slice(0, picker.most) : null);
+  if (!isChosen) return <ChooseTypical query={{ count: typical, preferred }} onFound={setFirst} />;
+  const atFirst = first && { gpus: first, missing: [] };
+  const answer: Answer<Chosen> = isAsFirst
+    ? { value: atFirst, loading: false, reload: loaded.reload }
+    : { ...loaded, value: loaded.value ?? atFirst };
   return (
     <Await answer={answer}>
       {({ gpus, missing }) => (

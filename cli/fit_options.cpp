@@ -38,10 +38,17 @@ void FitOptions::declare(Options& options) {
 
 Result<int> FitOptions::answer(Session& session, FitRequest request, std::string_view place) const {
   if (flags_ && session.json) return invalid("give --flags or --json, not both");
-  for (Profile& gpu : GPUPROBE_TRY(gpus_.profiles(session))) {
-    if (free_memory_)
-      gpu.free_memory = std::min(*free_memory_, gpu.global_memory.value_or(*free_memory_));
-    request.gpus.push_back({.profile = std::move(gpu)});
+  std::vector<GpuRef> named = GPUPROBE_TRY(gpus_.references());
+  // The service groups the stored GPUs, so a fleet's profiles never travel.
+  const bool has_stored =
+      std::erase_if(named, [](const GpuRef& gpu) { return gpu.name == "stored"; }) > 0;
+  if (has_stored) request.gpus.push_back({.name = "stored", .free_memory = free_memory_});
+  if (!has_stored || !named.empty()) {
+    for (Profile& gpu : GPUPROBE_TRY(resolve_profiles(session, std::move(named)))) {
+      if (free_memory_)
+        gpu.free_memory = std::min(*free_memory_, gpu.global_memory.value_or(*free_memory_));
+      request.gpus.push_back({.profile = std::move(gpu)});
+    }
   }
   const FitResponse response = GPUPROBE_TRY(at(place, session.call(request)));
   if (flags_) return print_flags(session, response);

@@ -8,19 +8,49 @@
 
 namespace gpuprobe {
 
+namespace {
+
+std::string first_few(std::span<const std::string> names) {
+  constexpr std::size_t kMostNamed = 5;
+  return cat(join(names.first(std::min(names.size(), kMostNamed)), ", "),
+             names.size() > kMostNamed ? ", ..." : "");
+}
+
+}  // namespace
+
+NodeLabels::NodeLabels(std::span<const Node> nodes) {
+  for (const Node& node : nodes) ++machines_[node.name];
+}
+
+bool NodeLabels::shares_name(const Node& node) const { return machines_.at(node.name) > 1; }
+
+std::string NodeLabels::of(const Node& node) const {
+  return shares_name(node) && !node.id.empty() ? cat(node.name, " (", node.id, ')') : node.name;
+}
+
 std::vector<std::string> fleet_warnings(std::span<const Node> nodes,
                                         std::span<const Profile> gpus) {
-  constexpr std::size_t kMostNamed = 5;
-  std::vector<std::string> warnings;
+  const NodeLabels labels(nodes);
   std::vector<std::string> stale;
+  std::vector<std::string> broken;
+  std::set<std::string> shared;
   for (const Node& node : nodes) {
-    if (node.stale) stale.push_back(node.name);
+    if (node.stale) stale.push_back(labels.of(node));
+    if (node.probe_error) broken.push_back(labels.of(node));
+    if (labels.shares_name(node)) shared.insert(node.name);
+  }
+  std::vector<std::string> warnings;
+  if (!broken.empty()) {
+    warnings.push_back(cat(counted(std::ssize(broken), "broken node"),
+                           ", where no GPU works now: ", first_few(broken)));
   }
   if (!stale.empty()) {
     warnings.push_back(cat(counted(std::ssize(stale), "stale node"),
-                           ", whose GPUs may have changed: ",
-                           join(std::span(stale).first(std::min(stale.size(), kMostNamed)), ", "),
-                           stale.size() > kMostNamed ? ", ..." : ""));
+                           ", whose GPUs may have changed: ", first_few(stale)));
+  }
+  if (!shared.empty()) {
+    warnings.push_back(cat("several machines share a name, so set GPUPROBE_NODE on each: ",
+                           first_few(std::vector(shared.begin(), shared.end()))));
   }
   std::map<std::string, std::set<std::string>> nodes_by_driver;
   for (const Profile& gpu : gpus) {

@@ -1,6 +1,5 @@
 #include "cli/own_records.hpp"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 
 #include "core/base/try.hpp"
 #include "io/file.hpp"
+#include "io/file_system.hpp"
 #include "io/locations.hpp"
 #include "io/record_body.hpp"
 #include "io/records_file.hpp"
@@ -15,17 +15,14 @@
 namespace gpuprobe {
 namespace {
 
-// Changes whenever the file is written; absent if there is none.
-std::optional<std::string> database_version() {
-  struct stat status {};
-  if (stat(database_path().c_str(), &status) != 0) return std::nullopt;
-  return cat(status.st_ino, ' ', status.st_size, ' ', status.st_mtim.tv_sec, ' ',
-             status.st_mtim.tv_nsec, '\n');
-}
-
 // Holds the version of which the machine's daemon has everything. It spares later commands the
 // comparison, and lets the user delete from the daemon without being told to copy again.
-std::string mark_path() { return state_path("migrated"); }
+std::string mark_path() { return host_state_path("migrated"); }
+
+Result<> write_mark(const std::string& version) {
+  GPUPROBE_TRY(make_folder_for(mark_path(), 0700));
+  return write_file(mark_path(), version);
+}
 
 bool is_machine_daemon(std::string_view store) { return store.ends_with(kSystemSocket); }
 
@@ -85,13 +82,13 @@ Result<> mention(Session& session) {
   if (!session.is_connected() || environment("GPUPROBE_HOME") || access(kSystemSocket, F_OK) != 0) {
     return {};
   }
-  const std::optional<std::string> version = database_version();
+  const std::optional<std::string> version = file_version(database_path());
   if (!version) return {};
   if (const auto mark = read_file(mark_path(), kKiB); mark && *mark == version) return {};
   const StatusResponse status = GPUPROBE_TRY(session.call(StatusRequest{}));
   if (!is_machine_daemon(status.store)) return {};
   if (GPUPROBE_TRY(lacking_records(session, status, 1)).empty()) {
-    return write_file(mark_path(), *version);
+    return write_mark(*version);
   }
   session.tell(cat(database_path(), " holds records that this machine's daemon lacks; to ",
                    status.role == "administrator" ? "publish them for every user" : "copy them",
@@ -102,14 +99,14 @@ Result<> mention(Session& session) {
 }  // namespace
 
 Result<Migration> migrate_own_records(Session& session) {
-  const std::optional<std::string> version = database_version();
+  const std::optional<std::string> version = file_version(database_path());
   const StatusResponse status = GPUPROBE_TRY(session.call(StatusRequest{}));
   Migration migration{.from = database_path(), .store = status.store};
   if (!version) return migration;
   std::vector<Record> records = GPUPROBE_TRY(lacking_records(session, status, kUnbounded));
   std::reverse(records.begin(), records.end());
   GPUPROBE_TRY(copy(session, records, migration));
-  if (is_machine_daemon(status.store)) std::ignore = write_file(mark_path(), *version);
+  if (is_machine_daemon(status.store)) std::ignore = write_mark(*version);
   return migration;
 }
 

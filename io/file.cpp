@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "core/base/try.hpp"
+#include "io/random_word.hpp"
 
 namespace gpuprobe {
 
@@ -111,7 +112,8 @@ Result<> write_file(const std::string& path, std::string_view content) {
   // The draft is hidden, or a program that reads the whole folder would take it for a second file.
   const std::size_t name = real.rfind('/') + 1;
   const std::string target =
-      replace ? cat(real.substr(0, name), '.', real.substr(name), '.', getpid(), ".tmp") : real;
+      replace ? cat(real.substr(0, name), '.', real.substr(name), '.', random_word(), ".tmp")
+              : real;
   const Descriptor file(open(target.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
                              exists ? status.st_mode & 0777 : 0666));
   if (!file) return system_error(path);

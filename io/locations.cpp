@@ -6,6 +6,7 @@
 
 #include "core/base/try.hpp"
 #include "io/file.hpp"
+#include "io/file_system.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -19,6 +20,12 @@ std::string home_folder() {
   return found != nullptr ? found->pw_dir : "/nonexistent";
 }
 
+// `folder` ends with a slash.
+std::string for_this_host(const std::string& folder, const std::string& name) {
+  if (sharing_of(folder) == Sharing::kOneHost) return folder + name;
+  return cat(folder, "hosts/", host_label(), '/', name);
+}
+
 }  // namespace
 
 std::string state_path(const std::string& name) {
@@ -26,6 +33,8 @@ std::string state_path(const std::string& name) {
   const auto state = environment("XDG_STATE_HOME");
   return cat(state ? *state : home_folder() + "/.local/state", "/gpuprobe/", name);
 }
+
+std::string host_state_path(const std::string& name) { return for_this_host(state_path(""), name); }
 
 std::string cache_path(const std::string& name) {
   if (environment("GPUPROBE_HOME")) return state_path(name);
@@ -35,8 +44,8 @@ std::string cache_path(const std::string& name) {
 
 std::string runtime_path(const std::string& name) {
   const auto runtime = environment("XDG_RUNTIME_DIR");
-  if (!runtime || environment("GPUPROBE_HOME")) return state_path(name);
-  return cat(*runtime, "/gpuprobe/", name);
+  if (!runtime || environment("GPUPROBE_HOME")) return host_state_path(name);
+  return for_this_host(cat(*runtime, "/gpuprobe/"), name);
 }
 
 Result<> make_folder_for(const std::string& path, unsigned mode) {

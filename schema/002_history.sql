@@ -29,3 +29,29 @@ CREATE TABLE IF NOT EXISTS history (
   replaced_by BIGINT NOT NULL,
   PRIMARY KEY (change_id, key)
 );
+
+-- The answers to the latest calls of Undo, as JSON, for a client that repeats its call.
+CREATE TABLE IF NOT EXISTS undo_answers (
+  owner      TEXT   NOT NULL,
+  request_id TEXT   NOT NULL,
+  place      BIGINT NOT NULL,
+  body       TEXT   NOT NULL,
+  PRIMARY KEY (owner, request_id)
+);
+
+-- Several machines may have one name. `run` is the random word of the daemon that last reported,
+-- and `gpus` has a UUID on each line. Both are empty for a node of version 0.1.0.
+CREATE TABLE named_nodes AS SELECT name, version, last_seen FROM nodes;
+DROP TABLE nodes;
+CREATE TABLE nodes (
+  name        TEXT   NOT NULL,
+  version     TEXT   NOT NULL,
+  last_seen   BIGINT NOT NULL,
+  run         TEXT   NOT NULL DEFAULT '',
+  id          TEXT   NOT NULL DEFAULT '',
+  gpus        TEXT   NOT NULL DEFAULT '',
+  probe_error TEXT   NOT NULL DEFAULT '',
+  PRIMARY KEY (name, run)
+);
+INSERT INTO nodes (name, version, last_seen) SELECT name, version, last_seen FROM named_nodes;
+DROP TABLE named_nodes;

@@ -7,6 +7,7 @@
 
 #include "core/base/try.hpp"
 #include "io/file.hpp"
+#include "io/file_system.hpp"
 #include "io/locations.hpp"
 #include "server/grpc/socket_server.hpp"
 #include "server/http/serve.hpp"
@@ -75,17 +76,20 @@ Result<> serve_node(const Settings& settings, const Network& network, const sigs
       store, Prober::Plan{std::chrono::seconds(settings.probe_every.value_or(300)),
                           std::chrono::seconds(settings.probe_timeout.value_or(60)),
                           settings.labels_file, !settings.sync_to.empty()});
+  std::optional<Syncer> syncer;
+  SyncReporter sync_status;
+  if (!settings.sync_to.empty()) {
+    const bool is_shared = sharing_of(database_path()) != Sharing::kOneHost;
+    syncer.emplace(*store, is_shared ? host_label() : "", *prober, settings.sync_to,
+                   Endpoint{.token_file = settings.sync_token_file,
+                            .authority_file = settings.sync_authority_file});
+    sync_status = [&] { return syncer.value().status(); };
+  }
   const std::string name = cat("gpuprobed at unix:", path);
-  const auto service = std::make_shared<Service>(name, store, prober);
+  const auto service = std::make_shared<Service>(name, store, prober, sync_status);
   CallThreads threads(kMostLongPolls);
   const auto ports = GPUPROBE_TRY(serve_ports(settings, network, name, service, threads));
   const SocketServer server(std::move(socket), *service, threads, !settings.no_administrators);
-  std::optional<Syncer> syncer;
-  if (!settings.sync_to.empty()) {
-    syncer.emplace(*store, *prober, settings.sync_to,
-                   Endpoint{.token_file = settings.sync_token_file,
-                            .authority_file = settings.sync_authority_file});
-  }
   log_info("gpuprobed ", kVersion, " serves unix:", path, " from ", database_path());
   wait_for_stop(signals, [&] { prober->probe_now(); });
   store->stop_waiting();

@@ -30,6 +30,7 @@ Result<ListeningSocket> ListeningSocket::claim(const std::string& path, bool sha
       Descriptor(open((path + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
   if (!claimed.lock_) return system_error(path + ".lock");
   if (flock(claimed.lock_.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return system_error(cat("cannot lock ", path, ".lock"));
     return unavailable("another gpuprobed is already running on ", path);
   }
   if (struct stat status{}; lstat(path.c_str(), &status) == 0 && !S_ISSOCK(status.st_mode)) {

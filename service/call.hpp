@@ -12,12 +12,16 @@ struct Caller {
   std::string owner;
 };
 
+// Says how a daemon stands with its hub. It is empty where there is no hub.
+using SyncReporter = std::function<Result<SyncStatus>()>;
+
 // What a handler works with.
 struct Call {
   const Caller& caller;
   Store& store;
   LocalGpus& local;
   const std::string& store_name;
+  const SyncReporter& sync_status;
 
   // The records that the caller can see: the published ones first, then its own.
   Result<std::vector<Record>> find(Query query) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <optional>
+#include <unordered_map>
 
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
@@ -12,6 +13,7 @@
 #include "core/device/listing.hpp"
 #include "core/device/uncatalogued.hpp"
 #include "core/kernel/toolkit.hpp"
+#include "io/json.hpp"
 #include "io/pasted.hpp"
 #include "service/limits.hpp"
 #include "service/store/keys.hpp"
@@ -69,6 +71,18 @@ Result<Gpus> by_index(const Call& call, Count index) {
   const Gpus gpus = GPUPROBE_TRY(local_gpus(call));
   if (index < std::ssize(gpus)) return Gpus{gpus[index]};
   return not_found("there is no GPU ", index, ": this machine has ", gpus.size());
+}
+
+Error none_stored() { return not_found("no GPU is stored yet: run gpuprobed, or gpuprobe import"); }
+
+Profile without_place(Profile gpu) {
+  gpu.uuid = gpu.node = std::nullopt;
+  gpu.index.reset();
+  std::erase_if(gpu.attributes, [](const auto& attribute) {
+    const std::string& name = attribute.first;
+    return name.starts_with("pci_") || name.ends_with("numa_id") || name.ends_with("group_id");
+  });
+  return gpu;
 }
 
 // The stored GPUs, read at most once for a request.
@@ -173,7 +187,7 @@ Result<Gpus> by_name(const Call& call, StoredOnce& store, std::string_view typed
   const std::string name = lower(typed);
   if (name == "stored") {
     Gpus stored = GPUPROBE_TRY(store.get(call));
-    if (stored.empty()) return not_found("no GPU is stored yet: run gpuprobed, or gpuprobe import");
+    if (stored.empty()) return none_stored();
     return stored;
   }
   if (name == "all" || name == "common") {
@@ -288,6 +302,28 @@ Result<Gpus> stored_gpus(const Call& call) {
     gpus[place->second] = share(std::move(record.device).value());
   }
   return gpus;
+}
+
+Result<std::vector<EqualGpus>> grouped_stored_gpus(const Call& call) {
+  std::vector<EqualGpus> groups;
+  std::unordered_map<std::string, std::size_t> group_of_facts;
+  std::unordered_map<std::string, std::size_t> group_of_card;
+  GPUPROBE_TRY(call.store.scan(
+      {.kinds = {RecordKind::kDevice}, .viewer = call.caller.owner, .without_history = true},
+      [&](Record&& record) {
+        std::string card = subject_of(record);
+        // The caller's own profile of a card hides the published one.
+        if (record.owner.empty() && group_of_card.contains(card)) return;
+        Profile gpu = without_place(std::move(record.device).value());
+        const auto [group, is_new] =
+            group_of_facts.try_emplace(to_json(gpu, JsonStyle::kBrief), groups.size());
+        if (is_new) groups.push_back({std::move(gpu)});
+        group_of_card[std::move(card)] = group->second;
+      }));
+  for (const auto& [card, group] : group_of_card) ++groups[group].count;
+  std::erase_if(groups, [](const EqualGpus& group) { return group.count == 0; });
+  if (groups.empty()) return none_stored();
+  return groups;
 }
 
 }  // namespace gpuprobe

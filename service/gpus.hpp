@@ -10,4 +10,13 @@ Result<std::vector<Gpu>> resolve_gpus(const Call& call, std::span<const GpuRef> 
 // The newest profile of each stored device.
 Result<std::vector<Gpu>> stored_gpus(const Call& call);
 
+struct EqualGpus {
+  // With nothing that tells the cards apart, such as a UUID or a node.
+  Profile profile;
+  Count count = 0;
+};
+
+// What "stored" stands for, with equal cards taken together. Never empty.
+Result<std::vector<EqualGpus>> grouped_stored_gpus(const Call& call);
+
 }  // namespace gpuprobe

@@ -1,13 +1,12 @@
 #include "service/local_gpus.hpp"
 
-#include <unistd.h>
-
 #include <future>
 #include <thread>
 
 #include "core/base/try.hpp"
 #include "cuda/devices.hpp"
 #include "io/file.hpp"
+#include "io/file_system.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -49,10 +48,6 @@ std::shared_ptr<const ProbeOutcome> ProbeOutcome::of(Result<std::vector<Profile>
 
 std::unique_ptr<LocalGpus> probe_in_process() { return std::make_unique<InProcessGpus>(); }
 
-std::string node_name() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  return environment("GPUPROBE_NODE").value_or(host.data());
-}
+std::string node_name() { return environment("GPUPROBE_NODE").value_or(host_name()); }
 
 }  // namespace gpuprobe

@@ -4,8 +4,12 @@
 
 namespace gpuprobe {
 
-Service::Service(std::string name, std::shared_ptr<Store> store, std::shared_ptr<LocalGpus> local)
-    : name_(std::move(name)), store_(std::move(store)), local_(std::move(local)) {}
+Service::Service(std::string name, std::shared_ptr<Store> store, std::shared_ptr<LocalGpus> local,
+                 SyncReporter sync_status)
+    : name_(std::move(name)),
+      store_(std::move(store)),
+      local_(std::move(local)),
+      sync_status_(std::move(sync_status)) {}
 
 Result<> Service::invoke(const Caller& caller, const Method& method, const void* request,
                          void* response) {
@@ -15,7 +19,7 @@ Result<> Service::invoke(const Caller& caller, const Method& method, const void*
                                    : " writes, and this credential is read-only");
   }
   try {
-    return method.run({caller, *store_, *local_, name_}, request, response);
+    return method.run({caller, *store_, *local_, name_, sync_status_}, request, response);
   } catch (const std::bad_alloc&) {
     return unavailable(method.name, " ran out of memory; ask for less at once");
   } catch (const std::exception& error) {

@@ -8,7 +8,8 @@ namespace gpuprobe {
 class Service {
  public:
   // Every answer carries `name`.
-  Service(std::string name, std::shared_ptr<Store> store, std::shared_ptr<LocalGpus> local);
+  Service(std::string name, std::shared_ptr<Store> store, std::shared_ptr<LocalGpus> local,
+          SyncReporter sync_status = {});
 
   Result<> invoke(const Caller& caller, const Method& method, const void* request, void* response);
 
@@ -19,6 +20,7 @@ class Service {
   std::string name_;
   std::shared_ptr<Store> store_;
   std::shared_ptr<LocalGpus> local_;
+  SyncReporter sync_status_;
 };
 
 // The service as one caller sees it.

@@ -84,7 +84,7 @@ Result<pid_t> spawn_daemon(const std::string& log) {
 Result<DashboardLink> start_daemon(Session& session) {
   constexpr int kPollMicroseconds = 5000;
   constexpr int kPollsPerSecond = 1'000'000 / kPollMicroseconds;
-  const std::string log = state_path("gpuprobed.log");
+  const std::string log = host_state_path("gpuprobed.log");
   const pid_t pid = GPUPROBE_TRY(spawn_daemon(log));
   for (int polls = 30 * kPollsPerSecond; polls > 0; --polls) {
     if (const auto link = link_of_own_daemon()) {

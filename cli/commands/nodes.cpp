@@ -18,46 +18,77 @@ GPUPROBE_FIELDS(NodeList, nodes, warnings, store)
 
 namespace {
 
-std::string node_table(std::span<const Node> nodes, std::span<const Profile> gpus) {
-  std::map<std::string, std::map<std::string, Count>> models;
-  std::map<std::string, std::string> drivers;
-  for (const Profile& gpu : gpus) {
-    if (!gpu.node) continue;
-    ++models[*gpu.node][gpu.name];
-    drivers[*gpu.node] = gpu.driver_version.value_or("?");
+// A node of version 0.1.0 does not list its GPUs, so they are the others that have its name.
+std::vector<std::vector<const Profile*>> gpus_of_each(std::span<const Node> nodes,
+                                                      std::span<const Profile> gpus) {
+  std::map<std::string_view, std::size_t> by_uuid;
+  std::map<std::string_view, std::size_t> by_name;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    for (const std::string& uuid : nodes[i].gpus) by_uuid[uuid] = i;
+    if (nodes[i].gpus.empty() && !nodes[i].probe_error) by_name[nodes[i].name] = i;
   }
+  std::vector<std::vector<const Profile*>> found(nodes.size());
+  for (const Profile& gpu : gpus) {
+    if (const auto listed = by_uuid.find(gpu.uuid.value_or("")); listed != by_uuid.end()) {
+      found[listed->second].push_back(&gpu);
+    } else if (const auto named = by_name.find(gpu.node.value_or("")); named != by_name.end()) {
+      found[named->second].push_back(&gpu);
+    }
+  }
+  return found;
+}
+
+std::string node_table(std::span<const Node> nodes, std::span<const Profile> gpus) {
+  const NodeLabels labels(nodes);
+  const auto gpus_of = gpus_of_each(nodes, gpus);
   const Count now =
       std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
   Table table({"NODE", "GPUS", "DRIVER", "GPUPROBE", "LAST SEEN"});
-  for (const Node& node : nodes) {
+  std::string errors;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = nodes[i];
+    std::map<std::string, Count> models;
+    std::string driver;
+    for (const Profile* gpu : gpus_of[i]) {
+      ++models[gpu->name];
+      driver = gpu->driver_version.value_or("?");
+    }
     std::vector<std::string> cards;
-    for (const auto& [model, count] : models[node.name]) cards.push_back(cat(count, " x ", model));
-    table.add({node.name, join(cards, ", "), drivers[node.name], node.version,
+    for (const auto& [model, count] : models) cards.push_back(cat(count, " x ", model));
+    table.add({labels.of(node), join(cards, ", "), node.probe_error ? "broken" : driver,
+               node.version,
                node.stale ? cat(counted((now - node.last_seen) / 60'000, "minute"), " ago: stale")
                           : "just now"});
+    if (node.probe_error) errors += printable(cat(labels.of(node), ": ", *node.probe_error)) + '\n';
   }
-  return table.text();
+  return cat(table.text(), errors.empty() ? "" : "\n", errors);
 }
 
-// The keys of a node and its profiles, or of one GPU's profiles. Older profiles go too, since the
-// next would take the newest one's place.
+// The keys of the stale nodes with this name or id and of their profiles, or of one GPU's profiles.
+// Older profiles go too, since the next would take the newest one's place.
 Result<std::vector<std::string>> keys_to_retire(const std::string& name,
                                                 std::span<const Node> nodes,
                                                 std::span<const Record> profiles) {
   std::vector<std::string> keys;
   std::vector<std::string_view> names;
+  std::set<std::string> uuids{name};
+  bool is_reporting = false;
   for (const Node& node : nodes) {
     names.push_back(node.name);
-    if (node.name != name) continue;
-    if (!node.stale) {
-      return invalid(
-          quoted(name),
-          " reported less than two minutes ago: stop its daemon, and wait until it is stale");
-    }
-    keys.push_back(cat(kNodeKeyPrefix, name));
+    if (node.name != name && node.id != name) continue;
+    is_reporting |= !node.stale;
+    if (!node.stale) continue;
+    keys.push_back(cat(kNodeKeyPrefix, node.id.empty() ? node.name : node.id));
+    uuids.insert(node.gpus.begin(), node.gpus.end());
+  }
+  if (is_reporting && keys.empty()) {
+    return invalid(
+        quoted(name),
+        " reported less than two minutes ago: stop its daemon, and wait until it is stale");
   }
   for (const Record& record : profiles) {
-    if (record.device.value().node == name || record.device.value().uuid == name)
+    const Profile& gpu = record.device.value();
+    if ((gpu.node == name && !is_reporting) || (gpu.uuid && uuids.contains(*gpu.uuid)))
       keys.push_back(record.key);
   }
   if (!keys.empty()) return keys;
@@ -81,7 +112,8 @@ class NodesCommand : public Command {
  public:
   void declare(Options& options) override {
     options.texts("--retire", "NAME", retired_,
-                  "First forget this stale node and its GPUs, or the GPU with this UUID. Repeats");
+                  "First forget the stale node with this name or id and its GPUs, or the GPU with "
+                  "this UUID. Repeats");
   }
 
   Result<int> run(Session& session) override {
@@ -109,7 +141,7 @@ class NodesCommand : public Command {
 };
 
 const bool kNodesRegistered = register_command<NodesCommand>(
-    {"nodes", 18, "List the nodes of a hub, with stale ones and mixed drivers",
+    {"nodes", 18, "List the nodes of a hub, with broken ones, stale ones and mixed drivers",
      "GPUPROBE_ADDRESS=hub.example:7447 GPUPROBE_TOKEN_FILE=token gpuprobe nodes\n"
      "gpuprobe nodes --retire node-17"});
 

@@ -132,6 +132,16 @@ std::string without_places(std::string_view message) {
                                                                 : "it did not answer";
 }
 
+HealthCheck check_hub(const SyncStatus& sync) {
+  const std::string queue = sync.unsent == 0 ? "nothing waits to be sent"
+                                             : cat(counted(sync.unsent, "record"), " yet to send");
+  if (sync.error) {
+    return {"hub", kProblem, cat("it is away or refuses this node; ", queue),
+            "`gpuprobe call Status` prints the whole error; nothing is lost meanwhile"};
+  }
+  return {"hub", kOk, cat(sync.last_answer ? "it answers; " : "it has not answered yet; ", queue)};
+}
+
 void check_service(Api& api, std::vector<HealthCheck>& checks) {
   const Result<StatusResponse> status = api.call(StatusRequest{});
   const bool named = environment("GPUPROBE_ADDRESS").has_value();
@@ -158,6 +168,7 @@ void check_service(Api& api, std::vector<HealthCheck>& checks) {
   Count records = 0;
   for (const auto& [kind, count] : status->records) records += count;
   checks.push_back({"database", kOk, counted(records, "record")});
+  if (status->sync) checks.push_back(check_hub(status->sync.value()));
 }
 
 }  // namespace

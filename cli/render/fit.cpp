@@ -33,8 +33,9 @@ std::string table_of(const FitResponse& response) {
   if (any_stored) header.insert(header.end() - 1, "BASIS");
   Table table(std::move(header));
   for (const FitResult& result : response.results) {
-    std::vector<std::string> row{result.gpu,
-                                 result.global_memory ? size_text(*result.global_memory) : "?"};
+    std::vector<std::string> row{
+        result.gpu_count ? cat(*result.gpu_count, " x ", result.gpu) : result.gpu,
+        result.global_memory ? size_text(*result.global_memory) : "?"};
     for (const std::string& name : names) {
       const auto value = result.values.find(name);
       row.push_back(value != result.values.end() ? cat(value->second) : result.basis ? "?" : "-");

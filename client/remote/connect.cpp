@@ -27,6 +27,9 @@ class OwnDaemon : public Api {
 
   Result<> invoke(const Method& method, const void* request, void* response) override {
     constexpr std::chrono::seconds kPauseAfterTimeout{30};
+    // The daemon may die after it has applied a write, which is then made here too.
+    const Message copy = repeatable_copy(method, request);
+    if (copy) request = copy.get();
     const bool writes = may_write(method);
     if (writes || Clock::now() >= silent_until_.load()) {
       auto [contact, result] = daemon_.attempt(method, request, response);

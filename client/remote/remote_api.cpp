@@ -1,9 +1,11 @@
 #include "client/remote/remote_api.hpp"
 
 #include <algorithm>
+#include <gpuprobe/types/database.hpp>
 #include <gpuprobe/types/sync.hpp>
 
 #include "core/base/try.hpp"
+#include "io/random_word.hpp"
 #include "proto/status.hpp"
 #include "proto/wire.hpp"
 #include "service/handler.hpp"
@@ -12,6 +14,14 @@ namespace gpuprobe {
 
 bool may_write(const Method& method) {
   return method.least_role >= Role::kWriter || method.name == SyncRequest::kMethod;
+}
+
+Message repeatable_copy(const Method& method, const void* request) {
+  if (method.name != UndoRequest::kMethod) return nullptr;
+  auto copy = std::make_shared<UndoRequest>(*static_cast<const UndoRequest*>(request));
+  if (!copy->request_id.empty()) return nullptr;
+  copy->request_id = random_word();
+  return copy;
 }
 
 RemoteApi::Outcome RemoteApi::attempt(const Method& method, const void* request, void* response) {
@@ -27,7 +37,6 @@ RemoteApi::Outcome RemoteApi::attempt(const Method& method, const void* request,
             too_large("the request is over the limit of ", size_text(kLargestMessage))};
   }
   Reply reply = exchange(path, question, deadline);
-  // Every call can be repeated safely.
   if (reply.status == Reply::kUnreachable && reply.was_connected)
     reply = exchange(path, question, deadline);
 

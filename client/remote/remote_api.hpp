@@ -34,6 +34,10 @@ struct Reply {
 
 bool may_write(const Method& method);
 
+// For an Undo without a request id, a copy with one. Null for any other call, which is safe to
+// repeat as it is.
+Message repeatable_copy(const Method& method, const void* request);
+
 // A daemon, over either transport. It reconnects by itself. Thread-safe.
 class RemoteApi : public Api {
  public:
@@ -54,9 +58,11 @@ class RemoteApi : public Api {
 
   explicit RemoteApi(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
 
+  // The request must be safe to repeat.
   Outcome attempt(const Method& method, const void* request, void* response);
   Result<> invoke(const Method& method, const void* request, void* response) override {
-    return attempt(method, request, response).result;
+    const Message copy = repeatable_copy(method, request);
+    return attempt(method, copy ? copy.get() : request, response).result;
   }
 
  protected:

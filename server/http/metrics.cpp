@@ -88,18 +88,33 @@ void add_gpus(const ProbeOutcome& probe, Exposition& out) {
   }
 }
 
+void add_nodes(std::span<const Node> nodes, Exposition& out) {
+  out.family("nodes", "Nodes that have reported to this hub's database.");
+  const Count stale = std::ranges::count(nodes, true, &Node::stale);
+  out.sample({{"state", "reporting"}}, std::ssize(nodes) - stale);
+  out.sample({{"state", "stale"}}, stale);
+  out.family("node_probe_success", "Whether a reporting node's last probe of its driver worked.");
+  for (const Node& node : nodes) {
+    // A node of version 0.1.0 does not say.
+    if (node.stale || (node.gpus.empty() && !node.probe_error)) continue;
+    out.sample({{"Hostname", node.name}, {"id", node.id}}, node.probe_error ? 0 : 1);
+  }
+}
+
+void add_sync(const SyncStatus& sync, Exposition& out) {
+  out.family("sync_success", "Whether the last exchange with the hub worked.");
+  out.sample({}, sync.error ? 0 : 1);
+  out.family("sync_unsent_records", "Records that the hub has not acknowledged.");
+  out.sample({}, sync.unsent);
+}
+
 Result<> add_records(Api& api, Exposition& out) {
   out.family("records", "Stored records that the caller can see.");
   const StatusResponse status = GPUPROBE_TRY(api.call(StatusRequest{}));
   for (const auto& [kind, count] : status.records) out.sample({{"kind", kind}}, count);
 
-  if (!status.nodes.empty()) {
-    out.family("nodes", "Nodes that have reported to this hub's database.");
-    const Count stale = std::count_if(status.nodes.begin(), status.nodes.end(),
-                                      [](const Node& node) { return node.stale; });
-    out.sample({{"state", "reporting"}}, std::ssize(status.nodes) - stale);
-    out.sample({{"state", "stale"}}, stale);
-  }
+  if (!status.nodes.empty()) add_nodes(status.nodes, out);
+  if (status.sync) add_sync(*status.sync, out);
 
   std::map<std::pair<std::string, std::string>, Count> launches;
   ListRequest request{.kind = RecordKind::kLaunch};

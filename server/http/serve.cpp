@@ -95,7 +95,7 @@ struct Dashboard {
   std::optional<UnixAcceptor> link_acceptor;
 };
 
-std::string last_port_path() { return state_path("dashboard.port"); }
+std::string last_port_path() { return host_state_path("dashboard.port"); }
 
 // For any free port, the one that was used last comes first, so that saved links keep working.
 std::vector<std::string> ports_to_try(const std::string& port) {
@@ -125,8 +125,9 @@ Result<std::shared_ptr<void>> serve(const std::string& address, const Network& n
   if (!dashboard->listener) return unavailable("cannot listen on ", address, ": ", failure);
   const unsigned bound = dashboard->listener->port();
   if (port == "0") {
-    if (const Result<> kept = write_file(last_port_path(), cat(bound, '\n')); !kept)
-      log_warning("the dashboard's port will change at a restart: ", kept.error().message);
+    Result<> kept = make_folder_for(last_port_path(), 0700);
+    if (kept) kept = write_file(last_port_path(), cat(bound, '\n'));
+    if (!kept) log_warning("the dashboard's port will change at a restart: ", kept.error().message);
   }
 
   const bool is_wildcard = host == "0.0.0.0" || host == "[::]";

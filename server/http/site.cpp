@@ -106,12 +106,11 @@ std::optional<Response> Site::refusal_of(const Request& headers, const Caller& c
     return response;
   }
   if (is_public || caller.role != Role::kAnonymous) return std::nullopt;
-  if (!headers[Header::authorization].empty()) {
-    log_refused_token("HTTP");
-    return refusal(Status::unauthorized, "the token is wrong, or from before a restart");
-  }
-  if (gate_.beyond_loopback()) return refusal(Status::unauthorized, "this daemon needs a token");
-  return std::nullopt;
+  const bool has_token = !headers[Header::authorization].empty();
+  if (!has_token && !gate_.beyond_loopback()) return std::nullopt;
+  log_refused_token("HTTP");
+  return refusal(Status::unauthorized, has_token ? "the token is wrong, or from before a restart"
+                                                 : "this daemon needs a token");
 }
 
 void Site::answer(Request& request, const Caller& caller,

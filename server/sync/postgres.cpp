@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <cstring>
+#include <functional>
 
 #include "core/base/try.hpp"
 #include "io/file.hpp"
@@ -11,6 +12,7 @@
 namespace gpuprobe {
 namespace {
 
+// It keeps no state in the server's session, which PgBouncer changes between transactions.
 class PostgresConnection : public Connection {
  public:
   explicit PostgresConnection(std::chrono::milliseconds patience) : patience_(patience) {}
@@ -43,8 +45,7 @@ class PostgresConnection : public Connection {
     // libpq would print them among the log's lines. Whatever matters also fails a statement.
     PQsetNoticeProcessor(
         handle_.get(), [](void*, const char*) {}, nullptr);
-    // The server gives up first, or its process would go on waiting after this one had left.
-    return run_script(cat("SET lock_timeout = ", patience_.count() * 9 / 10));
+    return {};
   }
 
   Result<> run(const std::string& sql, const SqlValues& parameters,
@@ -63,9 +64,10 @@ class PostgresConnection : public Connection {
       values.push_back(text.c_str());
       types.push_back(std::holds_alternative<std::int64_t>(parameter) ? kBigint : kText);
     }
-    const Rows rows = GPUPROBE_TRY(
-        await(PQsendQueryParams(handle_.get(), sql.c_str(), static_cast<int>(values.size()),
-                                types.data(), values.data(), nullptr, nullptr, 0)));
+    const Rows rows = GPUPROBE_TRY(with_lock_timeout([&] {
+      return PQsendQueryParams(handle_.get(), sql.c_str(), static_cast<int>(values.size()),
+                               types.data(), values.data(), nullptr, nullptr, 0);
+    }));
     std::vector<std::string_view> columns(PQnfields(rows.get()));
     for (int row = 0; on_row && row < PQntuples(rows.get()); ++row) {
       for (int i = 0; i < std::ssize(columns); ++i) {
@@ -91,11 +93,11 @@ class PostgresConnection : public Connection {
   // that hangs while it holds the lock loses it. A server may be set to acknowledge commits early.
   Result<> begin() override {
     return run_script(
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = "
-        "'20s';"
-        "SELECT set_config('synchronous_commit', 'local', true) WHERE "
-        "current_setting('synchronous_commit') = 'off';"
-        "SELECT pg_advisory_xact_lock(hashtext('gpuprobe'))");
+        cat("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = ", lock_timeout(),
+            "; SET LOCAL idle_in_transaction_session_timeout = '20s';"
+            "SELECT set_config('synchronous_commit', 'local', true) WHERE "
+            "current_setting('synchronous_commit') = 'off';"
+            "SELECT pg_advisory_xact_lock(hashtext('gpuprobe'))"));
   }
 
   // to_regclass() would answer from a cache that an advisory lock does not refresh.
@@ -119,10 +121,32 @@ class PostgresConnection : public Connection {
   }
 
   const char* byte_order() const override { return "\"C\""; }
-  bool lost() const override { return PQstatus(handle_.get()) != CONNECTION_OK; }
+  bool lost() const override { return was_ended_ || PQstatus(handle_.get()) != CONNECTION_OK; }
 
  private:
   using Rows = std::unique_ptr<PGresult, void (*)(PGresult*)>;
+
+  // The server gives up first, or its process would go on waiting after this one had left.
+  Count lock_timeout() const { return patience_.count() * 9 / 10; }
+
+  // Runs the statement that `send` sends. Outside a transaction it goes in one pipeline with the
+  // setting, which makes the two a transaction of their own in a single round trip.
+  Result<Rows> with_lock_timeout(const std::function<int()>& send) {
+    PGconn* server = handle_.get();
+    if (PQtransactionStatus(server) != PQTRANS_IDLE) return await(send());
+    const std::string setting =
+        cat("SELECT set_config('lock_timeout', '", lock_timeout(), "', true)");
+    const bool sent =
+        PQenterPipelineMode(server) != 0 &&
+        PQsendQueryParams(server, setting.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0) != 0 &&
+        send() != 0 && PQpipelineSync(server) != 0;
+    GPUPROBE_TRY(await(sent));
+    Rows rows = GPUPROBE_TRY(await(sent));
+    // The transaction commits at the end of the pipeline, which can still fail.
+    GPUPROBE_TRY(await(sent));
+    if (PQexitPipelineMode(server) == 0) return failure();
+    return rows;
+  }
 
   // The last result of what was just sent. PQexec() would wait for ever on a server that hangs.
   Result<Rows> await(int sent) {
@@ -135,6 +159,7 @@ class PostgresConnection : public Connection {
         Rows next(PQgetResult(server), PQclear);
         if (!next) break;
         last = std::move(next);
+        if (PQresultStatus(last.get()) == PGRES_PIPELINE_SYNC) return last;
         continue;
       }
       pollfd watched{PQsocket(server), static_cast<short>(POLLIN | (unsent > 0 ? POLLOUT : 0))};
@@ -144,19 +169,25 @@ class PostgresConnection : public Connection {
     }
     const ExecStatusType status = PQresultStatus(last.get());
     if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) return last;
+    const char* code = PQresultErrorField(last.get(), PG_DIAG_SQLSTATE);
+    if (code == nullptr) return failure();
+    const std::string_view state = code;
+    // In a pipeline, libpq gives the server's last words before it notices that it has hung up.
+    was_ended_ = state.starts_with("08") || state.starts_with("57P");
+    std::string_view message = PQresultErrorMessage(last.get());
     // Class 22 is a value that it cannot hold, such as text that is not UTF-8.
-    const char* state = PQresultErrorField(last.get(), PG_DIAG_SQLSTATE);
-    if (state == nullptr || !std::string_view(state).starts_with("22")) return failure();
+    if (!state.starts_with("22")) return unavailable(take_line(message));
     return invalid("PostgreSQL cannot store it: ",
                    PQresultErrorField(last.get(), PG_DIAG_MESSAGE_PRIMARY));
   }
 
   Error failure() const {
     std::string_view message = PQerrorMessage(handle_.get());
-    return unavailable(take_line(message));
+    return unavailable(message.empty() ? "the connection was lost" : take_line(message));
   }
 
   const std::chrono::milliseconds patience_;
+  bool was_ended_ = false;
   std::unique_ptr<PGconn, void (*)(PGconn*)> handle_{nullptr, PQfinish};
 };
 

@@ -4,10 +4,12 @@
 #include <condition_variable>
 #include <deque>
 #include <gpuprobe/types/sync.hpp>
+#include <map>
 #include <set>
 #include <thread>
 
 #include "client/remote/grpc_api.hpp"
+#include "server/sync/reporter.hpp"
 #include "service/local_gpus.hpp"
 #include "service/store/store.hpp"
 
@@ -17,14 +19,18 @@ namespace gpuprobe {
 // the hub has not acknowledged is sent again, however long it was away.
 class Syncer {
  public:
-  // The store's waits must be stopped before this is destroyed.
-  Syncer(Store& store, LocalGpus& local, const std::vector<std::string>& hubs, Endpoint endpoint);
+  // The store's waits must be stopped before this is destroyed. `host` is as in SyncPlace.
+  Syncer(Store& store, std::string host, LocalGpus& local, const std::vector<std::string>& hubs,
+         Endpoint endpoint);
   ~Syncer();
+
+  Result<SyncStatus> status();
 
  private:
   // Runs `step` until the daemon stops, with growing pauses while it fails.
   void repeat(const char* what, Result<> (Syncer::*step)());
   Result<> send();
+  Result<> report_changed_health();
   Result<> deliver(std::size_t turn, std::span<const Record> records);
   Result<> receive();
   Result<std::vector<std::string>> wanted_gpus();
@@ -37,7 +43,11 @@ class Syncer {
 
   Store& store_;
   Replica& replica_;
+  const std::string host_;
   LocalGpus& local_;
+  NodeReporter reporter_;
+  // The probe whose outcome the hub has. Only the sender uses it.
+  std::shared_ptr<const ProbeOutcome> reported_;
   std::deque<GrpcApi> hubs_;
   std::atomic<std::size_t> turn_ = 0;
   // Held while the place is read and written back.
@@ -48,7 +58,11 @@ class Syncer {
   // place_mutex_ guards both.
   std::set<std::string> gpus_of_choices_;
   bool has_read_gpus_ = false;
+  // Guards the members from here to `stopping_`.
   std::mutex mutex_;
+  std::optional<Count> last_answer_;
+  // Why each thread is failing, by what it does.
+  std::map<std::string, std::string> errors_;
   std::condition_variable stopped_;
   bool stopping_ = false;
   std::thread sender_;

@@ -1,5 +1,6 @@
 #include <gpuprobe/types/database.hpp>
 
+#include "io/random_word.hpp"
 #include "service/handler.hpp"
 
 namespace gpuprobe {
@@ -17,7 +18,12 @@ Result<HistoryResponse> list_history(const Call& call, const HistoryRequest& req
 
 Result<PutResponse> undo(const Call& call, const UndoRequest& request) {
   const Stamp stamp = GPUPROBE_TRY(call.stamp(Action::kUndo, request.author));
-  Undone undone = GPUPROBE_TRY(call.store.undo(request.change, stamp));
+  constexpr std::size_t kLongestRequestId = 128;
+  if (request.request_id.size() > kLongestRequestId)
+    return too_large("request_id is over ", kLongestRequestId, " characters");
+  // The store itself repeats a write when it loses its connection to PostgreSQL.
+  const std::string request_id = request.request_id.empty() ? random_word() : request.request_id;
+  Undone undone = GPUPROBE_TRY(call.store.undo(request.change, stamp, request_id));
   PutResponse response{.changed = undone.written.changed,
                        .revision = undone.written.revision,
                        .change = std::move(undone.written.change)};

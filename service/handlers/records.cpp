@@ -88,6 +88,7 @@ Result<StatusResponse> status(const Call& call, const StatusRequest&) {
   if (call.caller.role == Role::kAnonymous) return response;
   response.revision = GPUPROBE_TRY(call.store.revision());
   if (Replica* replica = call.store.replica()) response.nodes = GPUPROBE_TRY(replica->nodes());
+  if (call.sync_status) response.sync = GPUPROBE_TRY(call.sync_status());
   for (std::size_t i = 0; i < words_of(RecordKind{}).size(); ++i) {
     const auto kind = static_cast<RecordKind>(i);
     response.records[name_of(kind)] =

@@ -1,12 +1,11 @@
 #include "service/store/file_store.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <mutex>
 
 #include "core/base/try.hpp"
 #include "io/file.hpp"
+#include "io/file_system.hpp"
 #include "io/records_file.hpp"
 #include "service/store/keys.hpp"
 
@@ -68,7 +67,9 @@ class FileStore : public Store {
   Result<std::vector<Change>> history(const std::string&, Count, Count) override {
     return std::vector<Change>{};
   }
-  Result<Undone> undo(std::optional<Count>, const Stamp&) override { return read_only(); }
+  Result<Undone> undo(std::optional<Count>, const Stamp&, const std::string&) override {
+    return read_only();
+  }
 
  private:
   static Error read_only() { return denied("an exported file is read-only"); }
@@ -77,10 +78,8 @@ class FileStore : public Store {
     if (!unread_.empty()) GPUPROBE_TRY(at("the built-in export", take_built_in()));
     unread_ = {};
     if (path_.empty()) return {};
-    struct stat status {};
-    if (stat(path_.c_str(), &status) != 0) return system_error(path_);
-    const std::string version = cat(status.st_ino, ' ', status.st_size, ' ', status.st_mtim.tv_sec,
-                                    ' ', status.st_mtim.tv_nsec);
+    const std::optional<std::string> version = file_version(path_);
+    if (!version) return system_error(path_);
     if (version == loaded_version_) return {};
     GPUPROBE_TRY(at(path_, take(GPUPROBE_TRY(read_text(path_, kLargestRecordsFile)))));
     loaded_version_ = version;
@@ -103,7 +102,7 @@ class FileStore : public Store {
   const std::string path_;
   std::string_view unread_;
   std::mutex mutex_;
-  std::string loaded_version_;
+  std::optional<std::string> loaded_version_;
   std::vector<Record> records_;
 };
 

@@ -111,6 +111,15 @@ struct SyncPlace {
   // The last revision here that the hub has, and the last there that this node has.
   Count sent = 0;
   Count received = 0;
+  // Hosts that share one database each have a place of their own. Otherwise it is empty.
+  std::string host;
+};
+
+// One run of a node's daemon, from its start to its stop. A node of version 0.1.0 tells of none.
+struct DaemonRun {
+  std::string id;
+  // By the hub's clock.
+  Count started = 0;
 };
 
 // What a store adds to take part in a fleet. Thread-safe.
@@ -122,7 +131,7 @@ class Replica {
   // saved in the same transaction.
   virtual Result<Written> merge(std::span<const Record> records,
                                 const std::optional<SyncPlace>& place) = 0;
-  virtual Result<SyncPlace> place() = 0;
+  virtual Result<SyncPlace> place(const std::string& host) = 0;
   // A random number that changes when the database is replaced, or may have lost commits.
   virtual Result<Count> identity() = 0;
   // As wait_for_change, for the revision of the newest published choice or spec.
@@ -131,7 +140,7 @@ class Replica {
   // The GPUs that the published choices are for, in lower case.
   virtual Result<std::vector<std::string>> gpus_of_choices() = 0;
 
-  virtual Result<> note_node(const Node& node) = 0;
+  virtual Result<> note_node(const Node& node, const DaemonRun& run) = 0;
   virtual Result<std::vector<Node>> nodes() = 0;
 };
 
@@ -166,7 +175,8 @@ class Store {
   virtual Result<std::vector<Change>> history(const std::string& owner, Count before,
                                               Count limit) = 0;
   // As UndoRequest describes.
-  virtual Result<Undone> undo(std::optional<Count> change, const Stamp& stamp) = 0;
+  virtual Result<Undone> undo(std::optional<Count> change, const Stamp& stamp,
+                              const std::string& request_id) = 0;
 
   // Null for a store that cannot be synchronised.
   virtual Replica* replica() { return nullptr; }

@@ -28,24 +28,30 @@ double seconds_since(Clock::time_point start) {
 struct SimulatedNode {
   void live(int number, std::atomic<int>& joined) {
     SyncRequest request{.node = cat("node-", number), .version = "simulated"};
+    NodeReport report{.run = "simulated"};
     for (int i = 0; i < 8; ++i) {
       Record& record = request.records.emplace_back(
           Record{.origin = request.node, .updated_at = 1, .device = h100()});
       record.device->node = request.node;
       record.device->uuid = cat("GPU-", number, '-', i);
       record.key = key_of(record);
+      report.gpus.push_back(record.device->uuid.value());
     }
+    request.report = report;
     while (!hub->call(request)) std::this_thread::sleep_for(std::chrono::milliseconds(500));
     ++joined;
-    request = {
-        .node = request.node, .after_revision = 0, .gpus = {h100().name, "9.0"}, .wait_ms = 25'000};
+    request = {.node = request.node,
+               .after_revision = 0,
+               .gpus = {h100().name, "9.0"},
+               .wait_ms = 25'000,
+               .report = report};
     while (const auto response = hub->call(request)) {
       if (!response->records.empty()) {
         received_at = Clock::now();
         received += std::ssize(response->records);
       }
       if (std::exchange(request.after_revision, response->revision) != response->revision) continue;
-      static_cast<void>(hub->call(SyncRequest{.node = request.node}));
+      static_cast<void>(hub->call(SyncRequest{.node = request.node, .report = report}));
     }
   }
 
@@ -117,6 +123,10 @@ void simulate(int count) {
                                          "--block", "1024", "--gpu", "stored"});
   std::printf("check --gpu stored: status %d in %.2f s\n%s", checked.status, seconds_since(start),
               checked.err.c_str());
+  start = Clock::now();
+  const Outcome fitted =
+      home.gpuprobe({"fit", source_path("examples/hvm.toml"), "--gpu", "stored"});
+  std::printf("fit --gpu stored: status %d in %.2f s\n", fitted.status, seconds_since(start));
   for (SimulatedNode& node : nodes) node.hub->cancel();
 }
 

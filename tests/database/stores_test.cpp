@@ -12,6 +12,7 @@
 #include "service/store/keys.hpp"
 #include "service/store/sql/sql_store.hpp"
 #include "tests/fleet/servers.hpp"
+#include "tests/support/small_disk.hpp"
 
 namespace gpuprobe::testing {
 namespace {
@@ -132,6 +133,32 @@ TEST_P(DatabaseOn, ADeletionMarkIsKeptUntilTheFleetHasHadIt) {
   must(store->merge({}, SyncPlace{.pairing = 1, .sent = 200'000}));
   run_script(cat("UPDATE records SET updated_at = ", stamp_now("").time, " WHERE revision = 9"));
   EXPECT_EQ(marks_after_deleting(1), 100'000 + 1);
+}
+
+TEST(FirstVersion, IsReadOnADiskThatIsReadOnlyOrFullAndMigratedOnceThatEnds) {
+  SmallDisk::in_own_namespace([] {
+    for (const bool is_full : {false, true}) {
+      const Scratch folder;
+      const SmallDisk disk(folder.path());
+      const gpuprobe::Database database = sqlite_database(folder.path("db"));
+      must(must(database.connect(true))
+               ->run_script(
+                   must(read_text(source_path("tests/fixtures/store/schema-1.sql"), kMiB))));
+      const std::string before = must(read_file(folder.path("db"), kGiB));
+      is_full ? disk.fill() : disk.make_read_only();
+      const auto store = std::make_shared<SqlStore>(database);
+      LocalApi api(std::make_shared<Service>("test", store, probe_in_process()), {Role::kWriter});
+      const auto choices = [&] { return must(api.call(BindRequest{"rebuilt", "scale"})).choices; };
+      EXPECT_EQ(choices().at(0).earlier_build, true);
+      EXPECT_FALSE(api.call(PutRequest{{ban(32)}}));
+      const Count records = must(store->count({}));
+      EXPECT_EQ(must(read_file(folder.path("db"), kGiB)), before);
+
+      is_full ? disk.make_room() : disk.make_writable();
+      must(api.call(PutRequest{{ban(32)}}));
+      EXPECT_EQ(must(SqlStore(database).count({})), records + 1);
+    }
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(Both, DatabaseOn, ::testing::Values("SQLite", "PostgreSQL"),

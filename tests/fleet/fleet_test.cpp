@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <filesystem>
 #include <gpuprobe/types/suggest.hpp>
 #include <gpuprobe/types/sync.hpp>
 
@@ -26,6 +27,12 @@ struct FleetNode {
     daemon = home.start_daemon(arguments);
   }
 
+  void restart() {
+    daemon.reset();
+    daemon = home.start_daemon(arguments);
+  }
+  SyncStatus sync() const { return must(api->call(StatusRequest{})).sync.value(); }
+
   std::size_t choices() const { return must(api->call(BindRequest{"k"})).choices.size(); }
   bool reaches(std::size_t count) const {
     return eventually([&] { return choices() == count; });
@@ -50,6 +57,16 @@ class Fleet : public ::testing::Test {
   bool hub_reaches(const char* kind, Count count) const {
     return eventually(
         [&] { return must(operator_api->call(StatusRequest{})).records[kind] == count; });
+  }
+
+  std::vector<Node> nodes() const { return must(operator_api->call(StatusRequest{})).nodes; }
+  // Whether the hub comes to list this many nodes that work, and this many that are broken.
+  bool lists(Count working, Count broken) const {
+    return eventually([&] {
+      Count counts[2] = {};
+      for (const Node& node : nodes()) ++counts[node.probe_error ? 1 : 0];
+      return counts[0] == working && counts[1] == broken;
+    });
   }
 
   Postgres database;
@@ -108,8 +125,7 @@ TEST_F(Fleet, NoAcknowledgedWriteIsLostOrDoubledThroughFailures) {
   // Cut off, and killed with its queue unsent.
   for (const Hub* one : {&hub, &spare}) one->process->signal(SIGSTOP);
   write_some();
-  writer.daemon.reset();
-  writer.daemon = writer.home.start_daemon(writer.arguments);
+  writer.restart();
   write_some();
   for (const Hub* one : {&hub, &spare}) one->process->signal(SIGCONT);
   EXPECT_TRUE(reader.reaches(written));
@@ -125,7 +141,7 @@ TEST_F(Fleet, NodesRefillAHubWhoseDatabaseWasLost) {
   must(operator_api->call(PutRequest{{ban(64)}}));
   ASSERT_TRUE(node.reaches(1));
   hub.process.reset();
-  database.run_sql("DROP TABLE records, counters, nodes, changes, history");
+  database.run_sql("DROP TABLE records, counters, nodes, changes, history, undo_answers");
   hub.start();
   EXPECT_TRUE(
       eventually([&] { return must(operator_api->call(BindRequest{"k"})).choices.size() == 1; }));
@@ -165,6 +181,100 @@ TEST_F(Fleet, ARetiredNodeIsGoneWithItsHistoryUntilItStartsAgain) {
   EXPECT_TRUE(hub_reaches("device", 2));
 }
 
+TEST_F(Fleet, ANodeWhoseDriverBreaksIsShownAsBrokenUntilItIsMended) {
+  FleetNode node("node", "", credentials, {&hub});
+  ASSERT_TRUE(lists(1, 0) && hub_reaches("device", 1));
+  const Node healthy = nodes().at(0);
+  const std::string metric = cat(R"(node_probe_success{Hostname="node",id=")", healthy.id, "\"} ");
+  EXPECT_THAT(hub.metrics(), HasSubstr(metric + '1'));
+  // CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, as after an update without a reboot.
+  node.home.write("driver.txt", "init 803\n");
+  node.daemon->signal(SIGHUP);
+  ASSERT_TRUE(lists(0, 1));
+  const Outcome listed = at_hub({"nodes"});
+  EXPECT_THAT(listed.out, ::testing::ContainsRegex("node +1 x NVIDIA H100 80GB HBM3 +broken"));
+  EXPECT_THAT(listed.out, HasSubstr("node: " + nodes().at(0).probe_error.value()));
+  EXPECT_THAT(at_hub({"nodes", "--json"}).out, ::testing::ContainsRegex("\"probe_error\": ?\""));
+  EXPECT_THAT(hub.metrics(), HasSubstr(metric + '0'));
+  EXPECT_THAT(
+      at_hub({"check", build_path("test-kernels/h100.cubin"), "plain", "--gpu", "stored"}).err,
+      HasSubstr("1 broken node"));
+
+  node.home.write("driver.txt", "init crash\n");
+  const auto first_error = nodes().at(0).probe_error;
+  node.restart();
+  ASSERT_TRUE(eventually([&] { return nodes().at(0).probe_error != first_error; }) && lists(0, 1));
+  EXPECT_EQ(nodes().at(0).gpus, healthy.gpus);
+  node.home.write("driver.txt", "");
+  node.restart();
+  ASSERT_TRUE(lists(1, 0));
+  EXPECT_EQ(nodes().at(0).id, healthy.id);
+}
+
+TEST_F(Fleet, AClonedMachineIsToldApartAndCanBeRetiredAlone) {
+  FleetNode original("worker", "", credentials, {&hub});
+  ASSERT_TRUE(lists(1, 0) && hub_reaches("device", 1));
+  const std::string original_id = nodes().at(0).id;
+  FleetNode clone("worker", kAmpere, credentials, {&hub});
+  ASSERT_TRUE(lists(2, 0));
+  clone.daemon.reset();
+  original.daemon->signal(SIGSTOP);
+  std::filesystem::copy_file(original.home.path("gpuprobe.db"), clone.home.path("gpuprobe.db"),
+                             std::filesystem::copy_options::overwrite_existing);
+  original.daemon->signal(SIGCONT);
+  clone.restart();
+  ASSERT_TRUE(eventually([&] { return clone.sync().last_answer && clone.sync().unsent == 0; }));
+  ASSERT_TRUE(lists(2, 0) && hub_reaches("device", 2));
+  const Outcome listed = at_hub({"nodes"});
+  EXPECT_THAT(listed.out,
+              ::testing::ContainsRegex(original_id + ". +1 x NVIDIA H100 80GB HBM3 +580"));
+  EXPECT_THAT(listed.out, ::testing::ContainsRegex(". +1 x NVIDIA A10 +550"));
+  EXPECT_THAT(listed.err, HasSubstr("several machines share a name"));
+
+  clone.daemon.reset();
+  database.run_sql(
+      cat("UPDATE nodes SET last_seen = last_seen - 600000 WHERE id <> '", original_id, "'"));
+  EXPECT_EQ(at_hub({"nodes", "--retire", "worker"}, "write").status, 0);
+  ASSERT_TRUE(lists(1, 0) && hub_reaches("device", 1));
+  EXPECT_EQ(nodes().at(0).id, original_id);
+}
+
+TEST_F(Fleet, AContainerThatLosesItsFilesOrItsNameIsListedOnce) {
+  std::optional<FleetNode> container;
+  const auto create = [&](const char* name) {
+    container.emplace(name, "", credentials, std::vector<const Hub*>{&hub});
+    return eventually([&] { return container.value().sync().last_answer.has_value(); });
+  };
+  ASSERT_TRUE(create("first"));
+  const std::string id = nodes().at(0).id;
+  ASSERT_TRUE(create("first") && lists(1, 0));
+  EXPECT_EQ(nodes().at(0).id, id);
+  ASSERT_TRUE(create("second"));
+  database.run_sql("UPDATE nodes SET last_seen = last_seen - 600000 WHERE name = 'first'");
+  ASSERT_TRUE(lists(1, 0));
+  EXPECT_EQ(nodes().at(0).name, "second");
+}
+
+TEST_F(Fleet, ANodeSaysWhatItHasYetToSendAndKeepsImportedGpusToItself) {
+  const FleetNode node("node", "", credentials, {&hub});
+  ASSERT_TRUE(hub_reaches("device", 1) && eventually([&] { return node.sync().unsent == 0; }));
+  hub.process.reset();
+  const Outcome imported = node.home.gpuprobe(
+      {"import", "-"}, "name, memory.total [MiB], compute_cap\nTesla T4, 15360 MiB, 7.5\n");
+  ASSERT_EQ(imported.status, 0) << imported.err;
+  must(node.api->call(PutRequest{{ban(32), ban(64)}}));
+  ASSERT_TRUE(eventually([&] { return node.sync().error.has_value(); }));
+  EXPECT_EQ(node.sync().unsent, 2);
+  const std::string report = node.home.gpuprobe({"doctor"}).out;
+  EXPECT_THAT(report, ::testing::ContainsRegex("hub.. .problem.: .*2 records yet to send"));
+  EXPECT_THAT(report, Not(HasSubstr("127.0.0.1")));
+
+  hub.start();
+  ASSERT_TRUE(eventually([&] { return node.sync().unsent == 0 && !node.sync().error; }));
+  EXPECT_TRUE(hub_reaches("choice", 2) && hub_reaches("device", 1));
+  EXPECT_THAT(node.home.gpuprobe({"doctor"}).out, HasSubstr("nothing waits to be sent"));
+}
+
 TEST_F(Fleet, ARecordThatEitherSideRefusesHoldsUpNoOther) {
   must(operator_api->call(PutRequest{{ban(32), ban(64)}}));
   // As a newer gpuprobe might allow.
@@ -185,7 +295,8 @@ TEST_F(Fleet, AHubStartsBeforeItsDatabase) {
   hub.start();
   EXPECT_THAT(error_of(operator_api->call(ListRequest{})), HasSubstr("database PostgreSQL"));
   database.start();
-  must(operator_api->call(PutRequest{{ban(64)}}));
+  // PgBouncer refuses clients until its own next attempt has succeeded.
+  EXPECT_TRUE(eventually([&] { return !!operator_api->call(PutRequest{{ban(64)}}); }));
 }
 
 TEST_F(Fleet, ARotatedTokenIsPickedUpWithoutRestartingTheNodes) {

@@ -50,6 +50,25 @@ TEST_F(OnPostgres, AWriterThatKeepsTheLockFailsOnlyOtherWrites) {
   must(put(store, ban(64)));
 }
 
+TEST_F(OnPostgres, TheServerEndsEveryWaitForALockAndItsSessionKeepsNoSetting) {
+  SqlStore store(database(std::chrono::seconds(2)));
+  must(put(store, ban(32)));
+  const auto holder = must(database().connect(true));
+  must(holder->begin());
+  must(holder->run("LOCK TABLE records"));
+  EXPECT_THAT(error_of(store.count({})), HasSubstr("lock timeout"));
+  EXPECT_THAT(error_of(put(store, ban(64))), HasSubstr("lock timeout"));
+  must(holder->run("COMMIT"));
+  EXPECT_EQ(must(store.count({})), 1);
+  must(holder->number("SELECT 1"));
+  // A script is sent as it is, so it sees the session's own settings. PgBouncer sets two.
+  must(holder->run_script(
+      "DO $$ BEGIN ASSERT NOT EXISTS (SELECT FROM pg_settings WHERE source = 'session' "
+      "AND name NOT IN ('application_name', 'client_encoding'));"
+      "ASSERT NOT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory');"
+      "ASSERT NOT EXISTS (SELECT FROM pg_prepared_statements); END $$"));
+}
+
 TEST_F(OnPostgres, AnAcknowledgedWriteOutlivesACrashOfAServerThatCommitsLazily) {
   server.run_sql("ALTER SYSTEM SET synchronous_commit = off");
   server.run_sql("ALTER SYSTEM SET wal_writer_delay = '10s'");

@@ -5,10 +5,14 @@
 
 #include <csignal>
 
+#include "io/file.hpp"
+
 namespace gpuprobe::testing {
 namespace {
 
 constexpr uid_t kNobody = 65534;
+constexpr int kPostgresPort = 5432;
+constexpr int kPgBouncerPort = 6432;
 
 void succeed(const Arguments& command) {
   const Outcome outcome = run(command);
@@ -23,30 +27,56 @@ std::string postgres_program(const char* name) {
   return newest;
 }
 
+// PostgreSQL and PgBouncer refuse to run as root.
+Arguments without_root(Arguments command) {
+  if (geteuid() == 0)
+    command.insert(command.begin(), {"setpriv", cat("--reuid=", kNobody), cat("--regid=", kNobody),
+                                     "--clear-groups", "--pdeathsig=QUIT"});
+  return command;
+}
+
 }  // namespace
 
 Postgres::Postgres() {
-  // It refuses to run as root.
   if (geteuid() == 0 && chown(folder_.path().c_str(), kNobody, kNobody) != 0)
     throw std::runtime_error("chown");
   succeed(command("initdb", {"--no-sync", "--auth=trust", "--username=gpuprobe", "--encoding=UTF8",
                              "--locale=C"}));
   start();
+  if (environment("THROUGH_PGBOUNCER")) start_pgbouncer();
+}
+
+void Postgres::start_pgbouncer() {
+  const std::string users = folder_.write("users", "\"gpuprobe\" \"hunter2secret\"\n");
+  const std::string settings = folder_.write(
+      "pgbouncer.ini",
+      cat("[databases]\npostgres = host=", folder_.path(),
+          "\n[pgbouncer]\nunix_socket_dir = ", folder_.path(), "\nlisten_port = ", kPgBouncerPort,
+          "\nauth_type = trust\nauth_file = ", users,
+          "\npool_mode = transaction\nserver_reset_query_always = 1\n",
+          "server_round_robin = 1\nserver_login_retry = 0\nquery_wait_timeout = 3\n",
+          "client_login_timeout = 3\n"));
+  succeed({"chmod", "a+r", users, settings});
+  pgbouncer_ = std::make_unique<Process>(without_root({"/usr/sbin/pgbouncer", settings}));
+  if (!eventually([&] { return pgbouncer_->err().find("process up") != std::string::npos; }))
+    throw std::runtime_error(pgbouncer_->err());
 }
 
 Postgres::~Postgres() { stop(); }
 
 Arguments Postgres::command(const char* program, const Arguments& arguments) const {
   Arguments all{"env", "-C", "/", postgres_program(program), "-D", folder_.path("data")};
-  if (geteuid() == 0)
-    all.insert(all.begin(), {"setpriv", cat("--reuid=", kNobody), cat("--regid=", kNobody),
-                             "--clear-groups", "--pdeathsig=QUIT"});
   all.insert(all.end(), arguments.begin(), arguments.end());
-  return all;
+  return without_root(all);
+}
+
+std::string Postgres::settings_for(int port) const {
+  return cat("host=", folder_.path(), " port=", port,
+             " user=gpuprobe dbname=postgres password=hunter2secret");
 }
 
 std::string Postgres::settings() const {
-  return cat("host=", folder_.path(), " user=gpuprobe dbname=postgres password=hunter2secret");
+  return settings_for(pgbouncer_ ? kPgBouncerPort : kPostgresPort);
 }
 
 void Postgres::start() {
@@ -63,7 +93,7 @@ void Postgres::stop(int signal) {
 }
 
 void Postgres::run_client(const char* program, const Arguments& arguments) const {
-  Arguments all{postgres_program(program), "--dbname", settings()};
+  Arguments all{postgres_program(program), "--dbname", settings_for(kPostgresPort)};
   all.insert(all.end(), arguments.begin(), arguments.end());
   succeed(all);
 }

@@ -8,7 +8,8 @@
 
 namespace gpuprobe::testing {
 
-// A PostgreSQL of its own, on a Unix socket.
+// A PostgreSQL of its own, on a Unix socket. If THROUGH_PGBOUNCER is set, settings() leads to a
+// PgBouncer in transaction mode, which discards the session's state after every transaction.
 class Postgres {
  public:
   Postgres();
@@ -24,9 +25,12 @@ class Postgres {
 
  private:
   Arguments command(const char* program, const Arguments& arguments) const;
+  std::string settings_for(int port) const;
+  void start_pgbouncer();
 
   Scratch folder_;
   std::unique_ptr<Process> server_;
+  std::unique_ptr<Process> pgbouncer_;
 };
 
 // A certificate for localhost, and the two tokens.

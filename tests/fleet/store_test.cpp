@@ -3,12 +3,15 @@
 
 #include <filesystem>
 #include <future>
+#include <gpuprobe/types/database.hpp>
+#include <gpuprobe/types/sync.hpp>
 
 #include "server/sync/postgres.hpp"
 #include "service/service.hpp"
 #include "service/store/keys.hpp"
 #include "service/store/sql/sql_store.hpp"
 #include "tests/fleet/servers.hpp"
+#include "tests/support/recorded.hpp"
 
 namespace gpuprobe::testing {
 namespace {
@@ -114,9 +117,92 @@ TEST_P(StoreOn, HistoryAndActivityAreBounded) {
 }
 
 TEST_P(StoreOn, NodesThatLeftLongAgoAreForgotten) {
-  must(store->note_node({.name = "gone", .last_seen = 1'000'000}));
-  must(store->note_node({.name = "here", .last_seen = stamp_now("").time}));
+  must(store->note_node({.name = "gone", .last_seen = 1'000'000}, {}));
+  must(store->note_node({.name = "here", .last_seen = stamp_now("").time}, {}));
   EXPECT_EQ(must(must(database().connect(true))->number("SELECT count(*) FROM nodes")), 1);
+}
+
+TEST_P(StoreOn, ANodeOfTheFirstVersionKeepsItsPlaceWhenItIsUpgraded) {
+  ask(SyncRequest{.node = "n", .version = "0.1.0"});
+  const std::string id = ask(StatusRequest{}).nodes.at(0).id;
+  ask(SyncRequest{.node = "n", .version = "new", .report = NodeReport{"run", 0, {"GPU-1"}}});
+  const std::vector<Node> nodes = ask(StatusRequest{}).nodes;
+  ASSERT_EQ(nodes.size(), 1);
+  EXPECT_EQ(nodes[0].id, id);
+  EXPECT_EQ(nodes[0].version, "new");
+}
+
+TEST_P(StoreOn, BrokenClonesOfAWorkingNodeAreEachListed) {
+  const Count start = stamp_now("").time - 100'000;
+  const auto report = [&](const char* run, Count started, Count now, bool works) {
+    Node node{.name = "n", .last_seen = start + now, .gpus = {"GPU-1"}};
+    if (!works) node.probe_error = "broken";
+    must(store->note_node(node, {run, start + started}));
+  };
+  for (const Count now : {0, 40'000, 80'000}) {
+    report("original", 0, now, true);
+    report("clone", 1000, now + 1000, false);
+    report("another", 2000, now + 2000, false);
+  }
+  const std::vector<Node> nodes = must(store->nodes());
+  ASSERT_EQ(nodes.size(), 3);
+  for (const Node& node : nodes) EXPECT_EQ(node.gpus.size(), node.probe_error ? 0 : 1);
+}
+
+TEST_P(StoreOn, AHubTakesFromANodeOnlyTheGpusThatItProbed) {
+  const auto gpu = [](const char* uuid, Source source, const char* node) {
+    Record record{.origin = "n", .updated_at = 1, .device = h100()};
+    record.device->uuid = uuid;
+    record.device->source = source;
+    record.device->node = node;
+    record.key = key_of(record);
+    return record;
+  };
+  const std::string key = ask(PutRequest{{gpu("GPU-0", Source::kImported, "")}}).keys.at(0);
+  const Record removal{
+      .key = key, .origin = "n", .deleted = true, .updated_at = stamp_now("").time + 1000};
+  ask(SyncRequest{
+      .node = "n",
+      .records = {gpu("GPU-1", Source::kProbed, "n"), gpu("GPU-2", Source::kImported, "n"),
+                  gpu("GPU-3", Source::kProbed, "laptop"), removal}});
+  std::vector<std::string> uuids;
+  for (const Record& record : ask(ListRequest{}).records)
+    uuids.push_back(record.device.value().uuid.value());
+  EXPECT_THAT(uuids, ::testing::ElementsAre("GPU-0", "GPU-1"));
+}
+
+TEST_P(StoreOn, ARepeatedUndoGetsItsFirstAnswerAndTakesBackNoMore) {
+  for (const Count block : {32, 64, 96}) ask(PutRequest{{ban(block)}});
+  const PutResponse first = ask(UndoRequest{.request_id = "a"});
+  EXPECT_EQ(to_json(ask(UndoRequest{.request_id = "a"})), to_json(first));
+  EXPECT_EQ(ask(ListRequest{}).total, 2);
+  ask(UndoRequest{.request_id = "b"});
+  EXPECT_EQ(ask(ListRequest{}).total, 1);
+}
+
+TEST(StoredGpus, FitTakesEqualCardsTogetherHoweverManyThereAre) {
+  const Home home;
+  std::vector<Record> records(10'003, {.device = h100()});
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    Profile& gpu = records[i].device.value();
+    gpu.uuid = cat("GPU-", i);
+    gpu.node = cat("node-", i / 8);
+    gpu.index = i % 8;
+    gpu.attributes = {{"pci_bus_id", i % 8}};
+    if (i < 2) gpu.shared_per_block_optin = 64 * kKiB;
+    records[i].key = cat("device/", i);
+  }
+  must(SqlStore(sqlite_database(home.path("gpuprobe.db"))).put(records, stamp_now("")));
+  const auto fitted = home.gpuprobe({"fit", source_path("examples/hvm.toml"), "--gpu", "stored",
+                                     "--gpu", "t4", "--free-memory", "100GiB", "--json"})
+                          .json<FitResponse>();
+  ASSERT_EQ(fitted.results.size(), 3);
+  EXPECT_EQ(fitted.results[0].gpu_count, 2);
+  EXPECT_EQ(fitted.results[0].values.at("L"), 5248);
+  EXPECT_EQ(fitted.results[1].gpu_count, 10'001);
+  EXPECT_EQ(fitted.results[1].values.at("L"), 8192);
+  EXPECT_EQ(fitted.results[2].gpu_count, std::nullopt);
+  EXPECT_EQ(fitted.common.at("L"), 5248);
 }
 
 TEST(Bounds, AUsersQuotaCountsBytesAndNotCharacters) {

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <filesystem>
 #include <gpuprobe/types/explain.hpp>
 
 #include "client/remote/grpc_api.hpp"
@@ -34,6 +35,25 @@ TEST(Token, AWrongOneIsRefusedBeforeTheBodyIsReadAndIsLogged) {
     EXPECT_THAT(explain(wrong, size), ::testing::HasSubstr("refused the one in"));
   EXPECT_LT(peak_memory(*daemon), before + 32 * kMiB);
   EXPECT_THAT(daemon->err(), ::testing::HasSubstr("over gRPC without a valid token (1 so far)"));
+  EXPECT_THAT(daemon->err(), ::testing::Not(::testing::ContainsRegex("2 so far|0123456789")));
+}
+
+TEST(Token, AWrongOneOverHttpIsRefusedBeforeTheBodyIsReadAndIsLogged) {
+  const Home home;
+  const auto daemon = home.start_daemon();
+  const std::string log = daemon->err();
+  const std::size_t start = log.find("http://");
+  const std::string url = log.substr(start, log.find('\n', start) - start) + "api/Explain";
+  const std::string body = home.write("body", "");
+  std::filesystem::resize_file(body, 60 * kMiB);
+  const Bytes before = peak_memory(*daemon);
+  for (const char* header : {"Expect:", "Expect: 100-continue", "Transfer-Encoding: chunked"}) {
+    const Outcome sent = run({"curl", "-sS", "--noproxy", "*", "-X", "POST", "-T", body, "-H",
+                              header, "-H", "Authorization: Bearer 0123456789-not-the-token", url});
+    EXPECT_THAT(sent.out, ::testing::HasSubstr("the token is wrong")) << sent.err;
+  }
+  EXPECT_LT(peak_memory(*daemon), before + 16 * kMiB);
+  EXPECT_THAT(daemon->err(), ::testing::HasSubstr("over HTTP without a valid token (1 so far)"));
   EXPECT_THAT(daemon->err(), ::testing::Not(::testing::ContainsRegex("2 so far|0123456789")));
 }
 

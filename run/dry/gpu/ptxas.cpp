@@ -9,6 +9,7 @@
 #include "core/kernel/target.hpp"
 #include "io/file.hpp"
 #include "io/locations.hpp"
+#include "io/random_word.hpp"
 #include "run/dry/gpu/gpu.hpp"
 #include "run/dry/gpu/tools.hpp"
 
@@ -45,7 +46,7 @@ Result<std::string> compile_ptx(std::string_view ptx, char suffix, const std::st
             ".cubin");
     if (Result<std::string> kept = read_file(path, kGiB)) return kept;
 
-    const std::string draft = cat(path, '.', getpid());
+    const std::string draft = cat(path, '.', random_word());
     const std::string source = draft + ".ptx";
     GPUPROBE_TRY(make_folder_for(path, 0700));
     GPUPROBE_TRY(write_file(source, ptx));

@@ -1,6 +1,7 @@
 #include "run/dry/launcher/environment.hpp"
 
 #include <dlfcn.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -36,7 +37,11 @@ constexpr const char* kFixedSettings[] = {"TRITON_CACHE_AUTOTUNING=0",
                                           "CUDA_VISIBLE_DEVICES=0"};
 
 std::string cache_of(const Profile& gpu, std::string_view variable) {
-  return cat(cache_path("dry"), '/', hash_of(gpu.name).substr(0, 12), '/', lower(variable));
+  // The caches hold host code too, and hosts with different processors may share a home folder.
+  utsname host{};
+  uname(&host);
+  return cat(cache_path("dry"), '/', hash_of(cat(gpu.name, ' ', host.machine)).substr(0, 12), '/',
+             lower(variable));
 }
 
 std::vector<std::filesystem::path> triton_files(const Profile& gpu, std::string_view ending) {

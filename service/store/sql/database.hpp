@@ -36,6 +36,8 @@ class Connection {
   virtual const char* byte_order() const = 0;
   // The server went away or the file was replaced, so only a new connection can succeed.
   virtual bool lost() const = 0;
+  // It shuts others out for as long as it is open, so it must be closed after each use.
+  virtual bool is_exclusive() const { return false; }
   // Changes when a server may have lost commits, as after a restore or a failover.
   virtual Result<Count> epoch() { return 0; }
 

@@ -7,11 +7,16 @@
 #include "service/store/sql/writer.hpp"
 
 namespace gpuprobe {
+
+GPUPROBE_FIELDS(Written, changed, revision, change)
+GPUPROBE_FIELDS(Undone, written, change, kept, named)
+
 namespace {
 
 // For each owner. The newest change is kept whatever its size.
 constexpr Count kMostChanges = 1000;
 constexpr Bytes kLargestHistory = 128 * kMiB;
+constexpr Count kMostUndoAnswers = 100;
 constexpr Bytes kHistoryRowOverhead = 128;
 constexpr std::size_t kMostNamedRecords = 100;
 
@@ -84,6 +89,17 @@ Result<> restore(Writer& writer, std::span<const EarlierVersion> versions, Undon
   }
   GPUPROBE_TRY(writer.put(restored, true));
   return writer.remove(added);
+}
+
+Result<> keep_answer(Connection& connection, const std::string& owner,
+                     const std::string& request_id, const Undone& undone) {
+  const Count place = 1 + GPUPROBE_TRY(connection.number(
+                              "SELECT max(place) FROM undo_answers WHERE owner = $1", {owner}));
+  GPUPROBE_TRY(connection.run("DELETE FROM undo_answers WHERE owner = $1 AND place <= $2",
+                              {owner, place - kMostUndoAnswers}));
+  return connection.run(
+      "INSERT INTO undo_answers (owner, request_id, place, body) VALUES ($1, $2, $3, $4)",
+      {owner, request_id, place, to_json(undone, JsonStyle::kBrief)});
 }
 
 }  // namespace
@@ -188,8 +204,13 @@ Result<std::vector<Change>> read_history(Connection& connection, const std::stri
   return changes;
 }
 
-Result<Undone> undo_change(Writer& writer, std::optional<Count> id) {
+Result<Undone> undo_change(Writer& writer, std::optional<Count> id, const std::string& request_id) {
   Connection& connection = writer.connection();
+  const std::string& owner = writer.stamp().owner;
+  std::string first_answer;
+  GPUPROBE_TRY(connection.run("SELECT body FROM undo_answers WHERE owner = $1 AND request_id = $2",
+                              {owner, request_id}, [&](Columns row) { first_answer = row[0]; }));
+  if (!first_answer.empty()) return from_json<Undone>(first_answer);
   Undone undone{.change = GPUPROBE_TRY(change_to_undo(connection, writer.stamp(), id))};
   for (std::string last_key;;) {
     const std::vector<EarlierVersion> versions =
@@ -199,6 +220,8 @@ Result<Undone> undo_change(Writer& writer, std::optional<Count> id) {
     GPUPROBE_TRY(restore(writer, versions, undone));
   }
   GPUPROBE_TRY(connection.run("UPDATE changes SET undone = 1 WHERE id = $1", {undone.change.id}));
+  undone.written = GPUPROBE_TRY(writer.finish());
+  GPUPROBE_TRY(keep_answer(connection, owner, request_id, undone));
   return undone;
 }
 

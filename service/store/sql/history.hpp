@@ -34,7 +34,7 @@ class ChangeLog {
 Result<std::vector<Change>> read_history(Connection& connection, const std::string& owner,
                                          Count before, Count limit);
 
-// As Store::undo, but for `written`.
-Result<Undone> undo_change(Writer& writer, std::optional<Count> id);
+// As Store::undo. It finishes the writer.
+Result<Undone> undo_change(Writer& writer, std::optional<Count> id, const std::string& request_id);
 
 }  // namespace gpuprobe

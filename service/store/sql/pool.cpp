@@ -90,7 +90,7 @@ Result<> Pool::run_in_turn(const Work& work, bool create) {
     result = Error{ErrorKind::kInternal, error.what()};
   }
   // A connection that failed is closed, which rolls back any transaction that is still open.
-  if (!result || !connection) return result;
+  if (!result || !connection || connection->is_exclusive()) return result;
   lock.lock();
   idle_.push_back(std::move(connection));
   return result;

@@ -79,19 +79,29 @@ void SqlStore::stop_waiting() {
   parameter_change_.stop();
 }
 
-Result<Written> SqlStore::change(const Stamp& stamp,
-                                 const std::function<Result<>(Writer&)>& changes) {
-  Written written;
+Result<> SqlStore::with_writer(const Stamp& stamp, const std::function<Result<>(Writer&)>& work) {
+  Count revision = 0;
   Count parameters = 0;
   GPUPROBE_TRY(pool_.write([&](Connection& connection) -> Result<> {
     Writer writer(connection, stamp, GPUPROBE_TRY(read_counter(connection, "revision")));
-    GPUPROBE_TRY(changes(writer));
-    written = GPUPROBE_TRY(writer.finish());
+    GPUPROBE_TRY(work(writer));
+    revision = writer.revision();
     parameters = writer.parameters_revision();
     return {};
   }));
-  any_change_.announce(written.revision);
+  any_change_.announce(revision);
   parameter_change_.announce(parameters);
+  return {};
+}
+
+Result<Written> SqlStore::change(const Stamp& stamp,
+                                 const std::function<Result<>(Writer&)>& changes) {
+  Written written;
+  GPUPROBE_TRY(with_writer(stamp, [&](Writer& writer) -> Result<> {
+    GPUPROBE_TRY(changes(writer));
+    written = GPUPROBE_TRY(writer.finish());
+    return {};
+  }));
   return written;
 }
 
@@ -109,13 +119,13 @@ Result<std::vector<Change>> SqlStore::history(const std::string& owner, Count be
   return changes;
 }
 
-Result<Undone> SqlStore::undo(std::optional<Count> id, const Stamp& stamp) {
+Result<Undone> SqlStore::undo(std::optional<Count> id, const Stamp& stamp,
+                              const std::string& request_id) {
   Undone undone;
-  Written written = GPUPROBE_TRY(change(stamp, [&](Writer& writer) -> Result<> {
-    undone = GPUPROBE_TRY(undo_change(writer, id));
+  GPUPROBE_TRY(with_writer(stamp, [&](Writer& writer) -> Result<> {
+    undone = GPUPROBE_TRY(undo_change(writer, id, request_id));
     return {};
   }));
-  undone.written = std::move(written);
   return undone;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "service/store/sql/node_table.hpp"
 #include "service/store/sql/pool.hpp"
 #include "service/store/sql/revision_watch.hpp"
 
@@ -21,32 +22,34 @@ class SqlStore : public Store, public Replica {
   Result<Written> write(const Stamp& stamp,
                         const std::function<Result<>(Transaction&)>& changes) override;
   Result<std::vector<Change>> history(const std::string& owner, Count before, Count limit) override;
-  Result<Undone> undo(std::optional<Count> id, const Stamp& stamp) override;
+  Result<Undone> undo(std::optional<Count> id, const Stamp& stamp,
+                      const std::string& request_id) override;
   Replica* replica() override { return this; }
 
   // sql_replica.cpp
   Result<Written> merge(std::span<const Record> records,
                         const std::optional<SyncPlace>& place) override;
-  Result<SyncPlace> place() override;
+  Result<SyncPlace> place(const std::string& host) override;
   Result<Count> identity() override;
   Result<Count> wait_for_parameters(Count seen, Deadline deadline) override {
     return parameter_change_.wait(seen, deadline);
   }
   Result<std::vector<std::string>> gpus_of_choices() override;
-  Result<> note_node(const Node& node) override;
-  Result<std::vector<Node>> nodes() override;
+  Result<> note_node(const Node& node, const DaemonRun& run) override {
+    return nodes_.note(node, run);
+  }
+  Result<std::vector<Node>> nodes() override { return nodes_.list(); }
 
  private:
   Result<Count> counter(std::string_view name);
+  // Runs one transaction, in which `work` must finish the writer.
+  Result<> with_writer(const Stamp& stamp, const std::function<Result<>(class Writer&)>& work);
   Result<Written> change(const Stamp& stamp, const std::function<Result<>(class Writer&)>& changes);
 
   Pool pool_;
   RevisionWatch any_change_;
   RevisionWatch parameter_change_;
-  std::mutex mutex_;
-  // When each node's row was last written. A node reports more often than that needs to be done.
-  std::map<std::string, Count> noted_;
-  Count pruned_at_ = 0;
+  NodeTable nodes_{pool_};
 };
 
 }  // namespace gpuprobe

@@ -99,8 +99,8 @@ Result<> Writer::remove(std::span<const std::string> keys) {
     keys = keys.subspan(some.size());
     RowsByKey rows = GPUPROBE_TRY(rows_of({some.begin(), some.end()}));
     for (const std::string& key : some) {
-      if (stamp_.owner.empty() && key.starts_with(kNodeKeyPrefix)) {
-        GPUPROBE_TRY(connection_.run("DELETE FROM nodes WHERE name = $1",
+      if (stamp_.owner.empty() && key.starts_with(kNodeKeyPrefix) && key != kNodeKeyPrefix) {
+        GPUPROBE_TRY(connection_.run("DELETE FROM nodes WHERE name = $1 OR id = $1",
                                      {std::string_view(key).substr(kNodeKeyPrefix.size())}));
       }
       RecordRow& stored = rows[key];
@@ -153,7 +153,10 @@ Result<> Writer::replace(RecordRow& stored, const Record& record, RecordRow row)
 }
 
 Result<> Writer::set_counter(std::string_view name, Count value) {
-  return connection_.run("UPDATE counters SET value = $1 WHERE name = $2", {value, name});
+  return connection_.run(
+      "INSERT INTO counters (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = "
+      "$2",
+      {name, value});
 }
 
 Result<Written> Writer::finish() {
@@ -181,8 +184,11 @@ Result<> Writer::drop_old_marks() {
   std::string delivered;
   if (stamp_.owner.empty()) {
     delivered = cat(" AND updated_at < ", stamp_.time - kMarksLastMilliseconds);
-    if (GPUPROBE_TRY(read_counter(connection_, "pairing")) != 0)
-      delivered += cat(" AND revision <= ", GPUPROBE_TRY(read_counter(connection_, "sent")));
+    // Each host that shares the database has counters of its own, as in "sent:HOST".
+    delivered +=
+        " AND NOT EXISTS (SELECT 1 FROM counters AS sent, counters AS pairing"
+        " WHERE sent.name LIKE 'sent%' AND pairing.name = 'pairing' || substr(sent.name, 5)"
+        " AND pairing.value <> 0 AND sent.value < records.revision)";
   }
   // Naming every kind lets the index of kinds find the marks.
   std::string kinds = "''";

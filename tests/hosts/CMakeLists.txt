@@ -1,0 +1,1 @@
+gpuprobe_pytest(HostsShareAHome test_shared_home.py)

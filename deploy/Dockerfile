@@ -1,8 +1,11 @@
 # docker build -f deploy/Dockerfile -t gpuprobe .
 # The image holds no CUDA. The node's driver is mounted into it when it starts.
+FROM nvidia/cuda:13.0.0-devel-ubuntu24.04 AS toolkit
+
 FROM debian:12 AS build
 COPY . /source
-RUN GPUPROBE_PACKAGES=/packages /source/scripts/package deb
+RUN --mount=from=toolkit,source=/usr/local/cuda-13.0,target=/usr/local/cuda \
+    GPUPROBE_PACKAGES=/packages /source/scripts/package deb
 
 FROM debian:12-slim
 # The slim image would leave out the licence notices, with the rest of /usr/share/doc.

@@ -120,5 +120,13 @@ await scenario("mixed drivers are counted over every page", async (page, go) => 
   await shows(page.getByRole("main"), "RTX 4090", "differs", "GPUs 1–1 of 1");
 });
 
+await scenario("a node whose driver is broken is named, with the reason", async (page, go) => {
+  const report = { run: "1", gpus: ["GPU-render-1"], probe_error: "the driver does not load" };
+  await daemon.call("Sync", { node: "render-1", version: "1", report });
+  await go("devices?q=render");
+  await shows(page.getByRole("note"), "1 node could not probe", "render-1 (the driver does not");
+  await shows(page.getByRole("row"), "RTX 4090", "probe fails");
+});
+
 await daemon.stop();
 await browser.close();

@@ -48,7 +48,14 @@ async function readReport(
 function Cards({ report, current }: { report: Report; current: boolean }): VNode {
   const { text, devices, isListing, noListing = "" } = report;
   const allowed = mayWrite(useSession());
-  if (devices.length === 0) return <p class="muted">No card was found: {noListing}</p>;
+  if (devices.length === 0) {
+    return (
+      <>
+        <p>No card was found. Add its name, or the output of nvidia-smi.</p>
+        <p class="muted small">{sentence(noListing)}</p>
+      </>
+    );
+  }
   return (
     <>
       <Table

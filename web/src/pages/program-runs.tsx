@@ -120,6 +120,7 @@ export function Runs({ program, build, runs }: RunsProps): VNode {
         <>
           <Totals runs={runs} build={build} />
           <Table rows={runs} columns={COLUMNS} />
+          <p class="muted small">Choose a GPU to see its findings, and what was not checked.</p>
         </>
       )}
       {open && <RunDialog run={open} />}

@@ -71,6 +71,32 @@ TEST_P(DatabaseOn, ADatabaseAndAnExportOfTheFirstVersionOpenWhole) {
   EXPECT_EQ(again.changed + again.kept, 0);
   EXPECT_EQ(ask(BindRequest{"rebuilt", "scale"}).choices.at(0).earlier_build, true);
   EXPECT_EQ(ask(ProgramsRequest{}).programs.at(0).name, "scale.cubin");
+  EXPECT_EQ(ask(ListRequest{.kind = RecordKind::kDevice, .search = "sm_90 580.178"}).total, 1);
+  EXPECT_THAT(ask(DriversRequest{}).gpus, ::testing::IsEmpty()) << "its GPU was imported";
+}
+
+TEST_P(DatabaseOn, CountsAreEachUsersOwnAndFollowAnotherProcesssWrites) {
+  ask(PutRequest{{ban(32)}});
+  ask(PutRequest{{ban(64)}}, "uid:1");
+  EXPECT_EQ(ask(StatusRequest{}, "uid:1").records.at("choice"), 2);
+  EXPECT_EQ(ask(StatusRequest{}, "uid:2").records.at("choice"), 1);
+  Record added = ban(96);
+  added.key = key_of(added);
+  must(SqlStore(database).put({&added, 1}, stamp_now("")));
+  EXPECT_EQ(ask(StatusRequest{}, "uid:2").records.at("choice"), 2);
+}
+
+TEST_P(DatabaseOn, FlaggedLaunchesAreFoundByTheirReadableNames) {
+  const auto seen = [](const char* kernel, SeenLaunch launch) {
+    launch.launch.kernel = kernel;
+    return Record{.launch = std::move(launch)};
+  };
+  ask(PutRequest{{seen("clean", {.program = R"("findings":)", .verdict = Verdict::kOk}),
+                  seen("_Z1a", {.verdict = Verdict::kFails, .demangled = "flash<128>()"}),
+                  seen("repaired", {.verdict = Verdict::kOk, .repaired = true}),
+                  seen("warned", {.verdict = Verdict::kOk, .findings = {Finding{}}})}});
+  EXPECT_EQ(ask(ListRequest{.page_size = 1, .only_flagged = true}).total, 3);
+  EXPECT_EQ(ask(ListRequest{.search = "Flash 128", .only_flagged = true}).total, 1);
 }
 
 TEST_P(DatabaseOn, TheMigrationTellsATunersMarkFromAPersonsBan) {

@@ -1,5 +1,7 @@
 #include "service/store/sql/sql_store.hpp"
 
+#include <utility>
+
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "io/in_order.hpp"
@@ -56,12 +58,22 @@ Result<std::vector<RecordHead>> SqlStore::heads(const Query& query) {
 
 Result<Count> SqlStore::count(const Query& query) {
   const Filter filter(query);
+  const bool is_whole_kind = filter.parameters().size() == (query.viewer.empty() ? 0 : 1);
+  const std::string key = cat(filter.sql(), '\n', query.viewer);
+  const Count now = is_whole_kind ? GPUPROBE_TRY(revision()) : 0;
+  if (is_whole_kind) {
+    const std::lock_guard lock(counts_mutex_);
+    if (std::exchange(counts_revision_, now) != now) counts_.clear();
+    if (const auto known = counts_.find(key); known != counts_.end()) return known->second;
+  }
   Count total = 0;
   GPUPROBE_TRY(pool_.read([&](Connection& connection) -> Result<> {
     total =
         GPUPROBE_TRY(connection.number(cat("SELECT count(*)", filter.sql()), filter.parameters()));
     return {};
   }));
+  const std::lock_guard lock(counts_mutex_);
+  if (is_whole_kind && counts_revision_ == now) counts_[key] = total;
   return total;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "service/store/sql/node_table.hpp"
 #include "service/store/sql/pool.hpp"
 #include "service/store/sql/revision_watch.hpp"
@@ -50,6 +53,11 @@ class SqlStore : public Store, public Replica {
   RevisionWatch any_change_;
   RevisionWatch parameter_change_;
   NodeTable nodes_{pool_};
+  // Counting 500,000 kernels takes 50 ms, and every page of the dashboard asks. So the counts of
+  // whole kinds are kept until the next write, by their SQL and viewer.
+  std::mutex counts_mutex_;
+  std::map<std::string, Count> counts_;
+  Count counts_revision_ = 0;
 };
 
 }  // namespace gpuprobe

@@ -124,6 +124,8 @@ await scenario("a node whose driver is broken is named, with the reason", async 
   const report = { run: "1", gpus: ["GPU-render-1"], probe_error: "the driver does not load" };
   await daemon.call("Sync", { node: "render-1", version: "1", report });
   await go("devices?q=render");
+  // A report changes no record, so an open page sees it only at its next poll.
+  await page.reload();
   await shows(page.getByRole("note"), "1 node could not probe", "render-1 (the driver does not");
   await shows(page.getByRole("row"), "RTX 4090", "probe fails");
 });

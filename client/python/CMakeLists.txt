@@ -1,4 +1,4 @@
-find_package(Python3 3.9 COMPONENTS Interpreter Development.Module)
+find_package(Python3 3.9 COMPONENTS Development.Module)
 if(NOT Python3_FOUND)
   message(STATUS "Python's headers were not found, so the wheel is not built")
   return()

@@ -11,3 +11,6 @@ set(ENV{PKG_CONFIG_LIBDIR} /usr/lib/aarch64-linux-gnu/pkgconfig:/usr/share/pkgco
 add_link_options(-fuse-ld=bfd)
 # libpq's development package installs for one architecture at a time. Its headers serve both.
 set(PostgreSQL_LIBRARY /usr/lib/aarch64-linux-gnu/libpq.so.5 CACHE FILEPATH "")
+# One folder of Python's headers serves every architecture, and CMake cannot ask an Arm Python for it.
+file(GLOB python_headers /usr/include/python3.*)
+set(Python3_INCLUDE_DIR ${python_headers} CACHE PATH "")

@@ -36,10 +36,10 @@ Process::Process(const Arguments& command, const Environment& environment, std::
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, 0, in.c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, 1, files_.path("out").c_str(),
-                                   O_WRONLY | O_CREAT | O_APPEND, 0600);
-  posix_spawn_file_actions_addopen(&actions, 2, files_.path("err").c_str(),
-                                   O_WRONLY | O_CREAT | O_APPEND, 0600);
+  // Made here, since under qemu-user posix_spawn returns before the child has opened anything.
+  const std::string out = files_.write("out", ""), err = files_.write("err", "");
+  posix_spawn_file_actions_addopen(&actions, 1, out.c_str(), O_WRONLY | O_APPEND, 0);
+  posix_spawn_file_actions_addopen(&actions, 2, err.c_str(), O_WRONLY | O_APPEND, 0);
   const int error = posix_spawnp(&pid_, command[0].c_str(), &actions, nullptr,
                                  pointers(command).data(), pointers(variables).data());
   posix_spawn_file_actions_destroy(&actions);

@@ -2,7 +2,7 @@
 
 import pytest
 from dry import CASES, GIB, PROGRAMS, dry
-from harness import SOURCE
+from harness import EMULATED, SOURCE
 
 
 def test_what_no_kernel_can_reach_is_read_back_whole():
@@ -71,7 +71,8 @@ def test_a_call_that_is_not_modelled_fails_and_is_named():
 def test_a_large_model_takes_little_host_memory_and_its_data_is_not_trusted():
     outcome = dry("H100 80GB HBM3", CASES, "large-model", 70 * 1024)
     assert outcome["peak_memory"] >= 70 * GIB
-    assert int(outcome.printed.split()[1]) * 1024 < GIB / 2
+    # qemu-user keeps a table of every page that a program maps.
+    assert int(outcome.printed.split()[1]) * 1024 < (GIB if EMULATED else GIB / 2)
     assert outcome.mentions("too large to keep")
 
 

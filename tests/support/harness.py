@@ -25,6 +25,12 @@ for name in [name for name in os.environ if name.startswith(("GPUPROBE_", "XDG_"
 
 Word = str | Path
 
+EMULATED = BUILD.name == "aarch64"
+
+
+def not_emulated(reason: str) -> pytest.MarkDecorator:
+    return pytest.mark.skipif(EMULATED, reason=f"under qemu-user, {reason}")
+
 
 def run(
     *command: Word, status: int = 0, stdin: str = "", **variables: Word

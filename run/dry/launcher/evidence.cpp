@@ -91,7 +91,9 @@ Result<> Evidence::conclude(CardRun& card, std::optional<std::chrono::seconds> t
 
   std::map<std::string, Falsehoods> told_before = told_before_;
   const bool failed = status != 0 && !timeout;
-  if (failed && std::ranges::none_of(card.findings, &Report::is_error)) {
+  // A program that never reached the stand-ins complains about this machine, and not about the
+  // card.
+  if (failed && summary.processes > 0 && std::ranges::none_of(card.findings, &Report::is_error)) {
     const auto refused =
         std::ranges::find(card.findings, setback_ ? setback_->key : "", &Report::key);
     if (setback_ && refused != card.findings.end()) {

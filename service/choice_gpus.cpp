@@ -34,15 +34,20 @@ Result<std::vector<Profile>> every_variant(
 }
 
 Result<std::vector<Profile>> every_variant(const Call& call, std::span<const GpuRef> references) {
-  const auto profiles_of = [&](std::span<const GpuRef> some) -> Result<std::vector<Profile>> {
+  // Resolving them together applies the limits on a request's names.
+  std::vector<std::size_t> ends;
+  const std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, references, &ends));
+  std::size_t taken = 0;
+  const auto take_until = [&](std::size_t end) {
     std::vector<Profile> profiles;
-    for (const Gpu& gpu : GPUPROBE_TRY(resolve_gpus(call, some))) profiles.push_back(*gpu);
+    for (; taken < end; ++taken) profiles.push_back(*gpus[taken]);
     return profiles;
   };
-  // Resolving them together applies the limits on a request's names.
-  Result<std::vector<Profile>> together = profiles_of(references);
-  if (!together || references.empty()) return together;
-  return every_variant(references, [&](const GpuRef& one) { return profiles_of({&one, 1}); });
+  if (references.empty()) return take_until(gpus.size());
+  auto end = ends.begin();
+  return every_variant(references, [&](const GpuRef&) -> Result<std::vector<Profile>> {
+    return take_until(*end++);
+  });
 }
 
 Result<> ChoiceGpus::list_known_cards(const std::string& model) {

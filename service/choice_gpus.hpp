@@ -12,7 +12,7 @@ namespace gpuprobe {
 std::string gpu_key(const std::string& name);
 
 // The GPUs that references name. A loose name such as "h100" gives each of its variants, since a
-// choice under one variant's name would miss the others. `resolve` is asked about one at a time.
+// choice under one variant's name would miss the others. `resolve` is asked about each in turn.
 Result<std::vector<Profile>> every_variant(
     std::span<const GpuRef> references,
     const std::function<Result<std::vector<Profile>>(const GpuRef&)>& resolve);

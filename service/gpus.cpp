@@ -263,7 +263,8 @@ class Resolver {
 
 }  // namespace
 
-Result<Gpus> resolve_gpus(const Call& call, std::span<const GpuRef> references) {
+Result<Gpus> resolve_gpus(const Call& call, std::span<const GpuRef> references,
+                          std::vector<std::size_t>* ends) {
   if (references.empty()) return local_gpus(call);
   Bytes listings = 0;
   for (const GpuRef& reference : references) listings += std::ssize(reference.listing);
@@ -288,6 +289,7 @@ Result<Gpus> resolve_gpus(const Call& call, std::span<const GpuRef> references) 
     }
     const std::size_t most = call.caller.role == Role::kAnonymous ? kMostGpusOfAnyone : kMostGpus;
     if (all.size() > most) return too_large("a request may name at most ", most, " GPUs");
+    if (ends != nullptr) ends->push_back(all.size());
   }
   return all;
 }

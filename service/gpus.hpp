@@ -4,8 +4,10 @@
 
 namespace gpuprobe {
 
-// The GPUs that a request names, in order; none named means this machine's. Never empty.
-Result<std::vector<Gpu>> resolve_gpus(const Call& call, std::span<const GpuRef> references);
+// The GPUs that a request names, in order; none named means this machine's. Never empty. `ends`, if
+// given, gets the position after each reference's last GPU.
+Result<std::vector<Gpu>> resolve_gpus(const Call& call, std::span<const GpuRef> references,
+                                      std::vector<std::size_t>* ends = nullptr);
 
 // The newest profile of each stored device.
 Result<std::vector<Gpu>> stored_gpus(const Call& call);

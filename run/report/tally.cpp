@@ -59,7 +59,7 @@ const Report* Tally::add(GuardEvent event) {
     add_once(undecided_, *std::move(event.undecided));
   } else if (event.unguarded) {
     add_once(not_guarded_, *std::move(event.unguarded));
-  } else {
+  } else if (!event.note) {
     process.guarded = true;
   }
   return nullptr;

@@ -41,6 +41,19 @@ def test_cards_share_a_run_only_if_they_must_behave_alike(tmp_path, case, runs):
     assert outcome.verdicts()[1:] == ["ok", "ok"]
 
 
+@pytest.mark.parametrize(("shared", "verdict"), [("1024", "ok"), ("98304", "fails")])
+def test_a_program_that_falls_back_without_nvidia_smi_is_unknown(tmp_path, shared, verdict):
+    def run_after(query, status):
+        script = f'nvidia-smi --query-gpu={query} --format=csv; exec "$@"'
+        command = ["/bin/sh", "-c", script, "sh", CASES, "shared", shared]
+        return dry("t4", *command, status=status, PATH=str(tmp_path))
+
+    chosen = run_after("memory.total", 0)
+    assert chosen["verdict"] == "unknown" and chosen.mentions("nvidia-smi is not modelled")
+    assert not chosen.mentions("each process")
+    assert run_after("clocks.max.sm", int(verdict == "fails"))["verdict"] == verdict
+
+
 def test_a_static_runtime_exits_2_with_the_flag():
     done = run(GPUPROBE, "run", "--dry", "--as", "t4", "--", PROGRAMS / "static_runtime", status=2)
     assert "-cudart shared" in done.stderr and "CMAKE_CUDA_RUNTIME_LIBRARY=Shared" in done.stderr

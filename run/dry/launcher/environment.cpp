@@ -1,6 +1,7 @@
 #include "run/dry/launcher/environment.hpp"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 
 #include "core/base/hash.hpp"
 #include "core/base/try.hpp"
+#include "io/json.hpp"
 #include "io/locations.hpp"
 #include "io/triton.hpp"
 #include "run/dry/loader/folder.hpp"
@@ -78,11 +80,30 @@ Result<> write_facades(const std::string& stand_ins, const std::string& folder) 
   return {};
 }
 
+// Without nvidia-smi a program may take its path for machines with no GPU, which says nothing about
+// the card. So this script notes the call before it fails. torch.compile asks only for a clock, and
+// does without.
+Result<> write_smi(const std::string& folder) {
+  const GuardEvent event{.note = DryNote{DryNoteKind::kNotModelled, "nvidia-smi is not modelled"}};
+  const std::string path = cat(folder, kSmiFolder, "/nvidia-smi");
+  GPUPROBE_TRY(make_folder_for(path, 0700));
+  GPUPROBE_TRY(write_file(
+      path, cat("#!/bin/sh\n"
+                "case \"$*\" in *'--query-gpu=clocks.max.sm '*) ;; *) echo '",
+                to_json(event, JsonStyle::kBrief), "' >>\"$", kDryFolderVariable, kEventsFile,
+                "\";; esac\n"
+                "echo 'nvidia-smi does not work in a dry run' >&2\n"
+                "exit 127\n")));
+  if (chmod(path.c_str(), 0700) != 0) return system_error(path);
+  return {};
+}
+
 }  // namespace
 
 Result<> DryEnvironment::create() {
   audit_ = GPUPROBE_TRY(find_own_library(dry::kAuditName));
   GPUPROBE_TRY(facades_.create("{}"));
+  GPUPROBE_TRY(write_smi(facades_.folder()));
   settings_ = {.cache = cache_path("dry"),
                .ptxas = find_tools("ptxas"),
                .addr2line = find_tools("addr2line")};
@@ -104,6 +125,9 @@ std::vector<std::string> DryEnvironment::variables_for(const Profile& gpu,
       cat("LD_AUDIT=", audit_, other_audits.empty() ? "" : ":", other_audits),
       cat(dry::kFacadesVariable, '=', facades_.folder()), cat(kDryFolderVariable, '=', folder),
       cat("TRITON_LIBCUDA_PATH=", facades_.folder())};
+  // Last, so that an nvidia-smi of the user's own comes first.
+  if (const std::optional<std::string> path = environment("PATH"))
+    variables.push_back(cat("PATH=", *path, ':', facades_.folder(), kSmiFolder));
   variables.insert(variables.end(), std::begin(kFixedSettings), std::end(kFixedSettings));
   for (const char* name : kLastingCaches) {
     variables.push_back(cat(name, '=', cache_of(gpu, name)));

@@ -6,6 +6,13 @@ ALTER TABLE records ADD COLUMN kernel_name TEXT NOT NULL DEFAULT '';
 UPDATE records SET written_at = updated_at;
 CREATE INDEX records_by_kernel_name ON records (kernel_name) WHERE kernel_name <> '';
 
+-- 1 for a kernel or build that only `gpuprobe run` has stored, and that may therefore be dropped.
+ALTER TABLE records ADD COLUMN from_run BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX records_from_runs ON records (owner, kind, revision) WHERE from_run = 1;
+-- For a spec's measurements: those of one series compete, and the lowest time_order is the fastest.
+ALTER TABLE records ADD COLUMN series TEXT NOT NULL DEFAULT '';
+ALTER TABLE records ADD COLUMN time_order BIGINT NOT NULL DEFAULT 0;
+
 -- One row for each write that can be undone. The body is a Change, as JSON.
 CREATE TABLE IF NOT EXISTS changes (
   id     BIGINT NOT NULL PRIMARY KEY,

@@ -51,7 +51,9 @@ bool Importer::takes(Record& incoming, const StoredVersions& stored) {
       stored.own && !stored.own->deleted ? stored.own : stored.published;
   if (!visible) return true;
   const Record& current = *visible;
-  if (says_the_same(incoming, current) || would_weaken(incoming, current)) return false;
+  // Storing the same build again changes nothing, except that it is no longer dropped as a run's.
+  if (says_the_same(incoming, current)) return incoming.binary && current.owner == stamp_.owner;
+  if (would_weaken(incoming, current)) return false;
   if (is_from_this_import(current) || incoming.written_at > current.written_at) return true;
   if (incoming.written_at < current.written_at && !replace_) {
     keep(incoming, current);

@@ -93,10 +93,11 @@ Result<Spec> stored_spec(const Call& call, const std::string& name) {
                    nearest.empty() ? "; add it with gpuprobe params add SPEC.toml" : nearest);
 }
 
-Result<std::vector<Choice>> choices_for_spec(const Call& call, const Spec& spec) {
+Result<std::vector<Choice>> choices_for_spec(const Call& call, const Spec& spec,
+                                             std::optional<Count> fastest) {
   ChoiceCollector found(call);
-  GPUPROBE_TRY(
-      found.add({.subject = spec.name}, [](const Choice& choice) { return !choice.spec.empty(); }));
+  GPUPROBE_TRY(found.add({.subject = spec.name, .fastest = fastest},
+                         [](const Choice& choice) { return !choice.spec.empty(); }));
   return std::move(found).for_code(code_of(spec));
 }
 

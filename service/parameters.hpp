@@ -11,8 +11,9 @@ namespace gpuprobe {
 Result<Spec> stored_spec(const Call& call, const std::string& name);
 
 // What can be served for a spec, or for a kernel with this id and name. Choices that were written
-// for other code have `earlier_build` set.
-Result<std::vector<Choice>> choices_for_spec(const Call& call, const Spec& spec);
+// for other code have `earlier_build` set. `fastest` is as in Query.
+Result<std::vector<Choice>> choices_for_spec(const Call& call, const Spec& spec,
+                                             std::optional<Count> fastest);
 Result<std::vector<Choice>> choices_for_kernel(const Call& call, const std::string& id,
                                                std::string_view name);
 

@@ -32,6 +32,7 @@ class Fitting {
       member.verdict = response.results.back().verdict;
     }
     response.common = GPUPROBE_TRY(common_values(response.results, choices));
+    if (stored.depth != nullptr) *stored.depth = choices.depth();
     return response;
   }
 

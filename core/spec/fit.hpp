@@ -15,6 +15,9 @@ struct StoredValues {
   std::span<const Choice> choices;
   // The problem's size, if the caller gave one.
   std::optional<Count> elements;
+  // If given, it is set to the most measurements of one GPU and size that the answer looked at.
+  // They are looked at from the fastest on.
+  Count* depth = nullptr;
 };
 
 // The best values of a spec for each GPU, and for all of them at once.

@@ -40,7 +40,8 @@ struct SharedCandidate {
 // time comes up. The first candidate is thus found long before a tuner's lists end.
 class SharedCandidates {
  public:
-  explicit SharedCandidates(std::span<const StoredChoices::Member> members) {
+  // `depth` is raised as in StoredChoices::depth.
+  SharedCandidates(std::span<const StoredChoices::Member> members, Count& depth) : depth_(depth) {
     std::set<const void*> seen;
     for (const StoredChoices::Member& member : members) {
       if (!member.served || !seen.insert(member.served->group.choices.data()).second) continue;
@@ -78,6 +79,7 @@ class SharedCandidates {
 
   void queue_up(std::size_t group, std::size_t position) {
     if (position == groups_[group].size()) return;
+    depth_ = std::max(depth_, static_cast<Count>(position) + 1);
     const double best = groups_[group].front()->time_ms.value_or(0);
     const std::optional<double>& time = groups_[group][position]->time_ms;
     unread_.emplace(best > 0 ? time.value_or(HUGE_VAL) / best : 1, group, position);
@@ -116,6 +118,7 @@ class SharedCandidates {
     open_.erase(entry);
   }
 
+  Count& depth_;
   std::vector<std::span<const Choice* const>> groups_;
   std::priority_queue<Unread, std::vector<Unread>, std::greater<>> unread_;
   // The values that some group has not shown yet.
@@ -162,7 +165,8 @@ Result<std::optional<ServedChoice>> StoredChoices::serve(FitTarget& target,
   if (target.trial.always_fails()) return std::optional<ServedChoice>();
   steps_ += 8 * index_.groups();
   for (const RankedGroup& group : index_.rank(target.trial.gpu(), size_class)) {
-    for (const Choice* choice : group.choices) {
+    for (Count looked_at = 0; const Choice* choice : group.choices) {
+      depth_ = std::max(depth_, ++looked_at);
       const Verdict verdict = GPUPROBE_TRY(verdict_on(target, *choice));
       // Where a fact is unknown, a pin still stands, and so does what ran on this very model.
       const bool vouched_for =
@@ -189,7 +193,7 @@ std::vector<const Choice*> StoredChoices::least_demanding_pins(std::span<const M
 
 Result<std::optional<Point>> StoredChoices::serve_all(std::vector<Member> members) {
   const std::vector<const Choice*> pins = least_demanding_pins(members);
-  SharedCandidates measured(members);
+  SharedCandidates measured(members, depth_);
   for (std::size_t tried = 0; pins.empty() || tried < pins.size(); ++tried) {
     const std::optional<SharedCandidate> next =
         pins.empty() ? measured.next() : SharedCandidate{pins[tried]};

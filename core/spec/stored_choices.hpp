@@ -22,6 +22,8 @@ class StoredChoices {
   StoredChoices(const CompiledSpec& spec, std::span<const Choice> choices);
 
   const ChoiceIndex& index() const { return index_; }
+  // The most choices of one group that were looked at so far.
+  Count depth() const { return depth_; }
 
   // The best one that the spec still allows, that is not banned, and that is known to launch.
   Result<std::optional<ServedChoice>> serve(FitTarget& target, std::optional<Count> size_class);
@@ -58,6 +60,7 @@ class StoredChoices {
   // For each choice, once it has been asked for.
   std::vector<std::optional<std::unique_ptr<Costs>>> costs_;
   Count steps_ = 0;
+  Count depth_ = 0;
 };
 
 }  // namespace gpuprobe

@@ -64,7 +64,14 @@ Result<FitResponse> solve_for(const Call& call, const FitRequest& request, Spec 
   if (request.name.empty()) return fit(spec, gpus);
   spec.name = request.name;
   if (request.spec) GPUPROBE_TRY(admit(spec));
-  const std::vector<Choice> choices = GPUPROBE_TRY(choices_for_spec(call, spec));
+  // An answer that never looked as far as the last of the fastest measurements is the same as it
+  // would be with all of them.
+  constexpr Count kFastestRead = 2048;
+  Count depth = 0;
+  std::vector<Choice> choices = GPUPROBE_TRY(choices_for_spec(call, spec, kFastestRead));
+  Result<FitResponse> answer = resolve(spec, gpus, {choices, request.elements, &depth});
+  if (!answer || depth < kFastestRead) return answer;
+  choices = GPUPROBE_TRY(choices_for_spec(call, spec, std::nullopt));
   return resolve(spec, gpus, {choices, request.elements});
 }
 

@@ -18,7 +18,8 @@ Result<PutResponse> put(const Call& call, const PutRequest& request) {
   }
   std::vector<Record> records = request.records;
   GPUPROBE_TRY(admit(call, records));
-  const Stamp stamp = GPUPROBE_TRY(call.stamp(Action::kStore, request.author));
+  Stamp stamp = GPUPROBE_TRY(call.stamp(Action::kStore, request.author));
+  stamp.from_run = request.from_run;
   PutResponse response = GPUPROBE_TRY(store_records(call, records, request.remove, stamp));
   for (const Record& record : records) {
     if (record.spec)

@@ -30,6 +30,9 @@ struct Query {
   std::optional<Count> limit;
   // No more is taken once the stored bodies pass this.
   std::optional<Bytes> most_bytes;
+  // Of a spec's measurements on one GPU, size and build, the store may leave out all but this many
+  // of the fastest, and the latest. It does not go with the limits above.
+  std::optional<Count> fastest;
 };
 
 // A record without its body, which is quick to read however large that is.
@@ -67,6 +70,8 @@ struct Stamp {
   std::string author;
   // Absent for a write that the history leaves out, such as a probe's.
   std::optional<Action> action;
+  // As in PutRequest.
+  bool from_run = false;
 };
 Stamp stamp_now(std::string owner);
 

@@ -30,5 +30,30 @@ TEST_F(Stored, FlagsForSeveralGpusAreTheValuesMeasuredAsGoodOnThemAll) {
             "-Dblock_size_x=512 -Dy=2\n");
 }
 
+// Only the 2,048 fastest measurements of each GPU are read at first.
+TEST_F(Stored, TheAnswerIsTheSameHoweverFarDownItLiesAmongTheMeasurements) {
+  constexpr Count kMeasured = 5000;
+  const auto import = [&](const char* gpu, auto time_of) {
+    std::vector<std::string> entries;
+    for (Count i = 0; i < kMeasured; ++i)
+      entries.push_back(cat('"', i, R"(": {"x": )", i % 100, R"(, "y": )", i / 100, R"(, "time": )",
+                            time_of(i), '}'));
+    succeeds({"import", "-"},
+             cat(R"({"device_name": ")", gpu, R"(", "kernel_name": "k", )",
+                 R"("tune_params_keys": ["x", "y"], "cache": {)", join(entries, ","), "}}"));
+  };
+  import("Tesla T4", [](Count i) { return 1 + i;
+});
+  import("NVIDIA A10", [](Count i) { return 1 + std::abs(i - 4998);
+  }  // namespace
+);
+EXPECT_EQ(served("k"), "measured x=0 y=0");
+EXPECT_EQ(succeeds({"params", "get", "k", "--flags", "--gpu=t4", "--gpu=a10"}).out,
+          "-Dx=99 -Dy=24\n");
+succeeds({"params", "add", "-"},
+         "name = 'k'\n[parameters]\nx = {min = 0, max = 99}\ny = {min = 30, max = 49}");
+EXPECT_EQ(served("k"), "measured x=0 y=30");
+}  // namespace gpuprobe::testing
+
 }  // namespace
 }  // namespace gpuprobe::testing

@@ -75,9 +75,12 @@ def remove_values(
     return _write("RemoveValues", name=name, **filters)
 
 
-def remove(name: str) -> Response:
-    """Removes an imported GPU, a program with its builds, or one build."""
-    return _write("Remove", name=name)
+def remove(name: str, *, keep: int | None = None) -> Response:
+    """Removes an imported GPU, a program with its builds, or one build.
+
+    With `keep`, it removes only the program's builds that are older than the newest `keep`.
+    """
+    return _write("Remove", name=name, keep=keep)
 
 
 def _every(method: str, field: str, name: str | None) -> list[Response]:

@@ -6,6 +6,7 @@
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "io/record_body.hpp"
+#include "service/store/sql/fastest_rows.hpp"
 
 namespace gpuprobe {
 
@@ -77,19 +78,28 @@ Result<RecordRows> select_rows(Connection& connection, const Query& query) {
   const bool is_whole = !query.limit && !query.most_bytes && !query.newest_first;
   const std::string sql =
       cat("SELECT key, owner, origin, revision, deleted, updated_at, author, written_at, body",
-          filter.sql(), is_whole ? "" : " ORDER BY revision", query.newest_first ? " DESC" : "",
+          query.fastest ? ", series, time_order" : "", filter.sql(),
+          is_whole ? "" : " ORDER BY revision", query.newest_first ? " DESC" : "",
           query.limit ? cat(" LIMIT ", filter.bind(*query.limit + 1)) : "");
   RecordRows found;
   Bytes bytes = 0;
+  FastestRows fastest(query.fastest.value_or(0));
   GPUPROBE_TRY(connection.run(sql, filter.parameters(), [&](Columns row) {
     found.more =
         std::ssize(found.rows) == query.limit || bytes > query.most_bytes.value_or(kUnbounded);
     if (found.more || !kind_in_key(row[0])) return;
-    found.rows.push_back({std::string(row[0]), std::string(row[1]), std::string(row[2]),
-                          to_count(row[3]), to_count(row[4]) != 0, to_count(row[5]),
-                          std::string(row[6]), to_count(row[7]), std::string(row[8])});
+    const auto copy = [&row] {
+      return RecordRow{std::string(row[0]), std::string(row[1]),   std::string(row[2]),
+                       to_count(row[3]),    to_count(row[4]) != 0, to_count(row[5]),
+                       std::string(row[6]), to_count(row[7]),      std::string(row[8])};
+    };
+    if (query.fastest && !row[9].empty())
+      return fastest.offer(row[1], row[9], to_count(row[10]), to_count(row[3]), to_count(row[7]),
+                           copy);
+    found.rows.push_back(copy());
     bytes += std::ssize(row[8]);
   }));
+  std::move(fastest).move_to(found.rows);
   if (is_whole && !std::ranges::is_sorted(found.rows, {}, &RecordRow::revision))
     std::ranges::sort(found.rows, {}, &RecordRow::revision);
   return found;

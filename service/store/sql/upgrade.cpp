@@ -5,6 +5,7 @@
 #include "core/kernel/index.hpp"
 #include "core/suggest/choice_index.hpp"
 #include "service/store/keys.hpp"
+#include "service/store/sql/fastest_rows.hpp"
 #include "service/store/sql/rows.hpp"
 
 namespace gpuprobe {
@@ -45,9 +46,12 @@ Result<> complete_choices_of(Connection& connection, const std::string& owner) {
       infer_how(choice);
       if (subject.kernel) choice.kernel_name = short_name(*subject.kernel);
       if (choice.how != How::kImported) choice.code = code;
-      GPUPROBE_TRY(connection.run(
-          "UPDATE records SET body = $1, title = $2, kernel_name = $3 WHERE revision = $4",
-          {body_json(*record), title_of(*record), kernel_name_column(*record), row.revision}));
+      const Timing timing = timing_of(*record);
+      GPUPROBE_TRY(
+          connection.run("UPDATE records SET body = $1, title = $2, kernel_name = $3, series = $4, "
+                         "time_order = $5 WHERE revision = $6",
+                         {body_json(*record), title_of(*record), kernel_name_column(*record),
+                          timing.series, timing.order, row.revision}));
     }
   }
   return {};

@@ -3,6 +3,8 @@
 #include "core/base/numbers.hpp"
 #include "core/base/try.hpp"
 #include "service/store/keys.hpp"
+#include "service/store/sql/fastest_rows.hpp"
+#include "service/store/sql/run_leftovers.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -12,6 +14,9 @@ constexpr Bytes kLargestBody = 16 * kMiB;
 constexpr Bytes kLargestBuild = 96 * kMiB;
 constexpr Count kMostLaunches = 10'000;
 constexpr Count kMostRuns = 10'000;
+// Of the builds that only runs have stored.
+constexpr Count kMostRunBuildsOfAProgram = 20;
+constexpr Count kMostRunBuilds = 200;
 constexpr Count kMostProfilesOfADevice = 100;
 constexpr Count kMostDeletionMarks = 100'000;
 constexpr Count kMarksLastMilliseconds = Count{30} * 24 * 3600 * 1000;
@@ -62,7 +67,13 @@ Result<> Writer::with_rows(std::span<const Record> records,
 Result<> Writer::put(std::span<const Record> records, bool renew) {
   return with_rows(records, [&](const Record& record, RecordRow& stored) -> Result<> {
     std::string body = body_json(record);
-    if (!renew && has_body(stored, body)) return {};
+    if (!renew && has_body(stored, body)) {
+      if (stamp_.from_run || !(record.kernel || record.binary)) return {};
+      // A run may have stored it first, but now it is wanted.
+      return connection_.run(
+          "UPDATE records SET from_run = 0 WHERE key = $1 AND owner = $2 AND from_run <> 0",
+          {record.key, stamp_.owner});
+    }
     const bool is_fresh = record.written_at == 0;
     return replace(stored, record,
                    {.origin = stamp_.origin,
@@ -127,18 +138,24 @@ Result<> Writer::replace(RecordRow& stored, const Record& record, RecordRow row)
   row.key = record.key;
   row.revision = ++revision_;
   const std::string subject = row.deleted ? "" : indexed_text(subject_of(record));
-  GPUPROBE_TRY(connection_.run(
+  const bool from_run = stamp_.from_run && (record.kernel || record.binary);
+  const Timing timing = timing_of(record);
+  // A run never marks a record that is stored without the mark.
+  static const std::string kUpsert =
       "INSERT INTO records (owner, key, kind, subject, title, origin, revision, deleted, "
-      "updated_at, "
-      "body, author, written_at, kernel_name) "
-      "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) "
-      "ON CONFLICT (key, owner) DO UPDATE SET subject = $4, title = $5, origin = $6, revision = "
-      "$7, "
-      "deleted = $8, updated_at = $9, body = $10, author = $11, written_at = $12, kernel_name = "
-      "$13",
+      "updated_at, body, author, written_at, kernel_name, series, time_order, from_run) "
+      "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) "
+      "ON CONFLICT (key, owner) DO UPDATE SET subject = $4, title = $5, origin = $6, "
+      "revision = $7, deleted = $8, updated_at = $9, body = $10, author = $11, written_at = $12, "
+      "kernel_name = $13, series = $14, time_order = $15, "
+      "from_run = excluded.from_run * (records.from_run + records.deleted)";
+  GPUPROBE_TRY(connection_.run(
+      kUpsert,
       {stamp_.owner, row.key, name_of(*kind), subject, row.deleted ? "" : title_of(record),
        row.origin, row.revision, Count{row.deleted}, row.updated_at, row.body, row.author,
-       row.written_at, kernel_name_column(record)}));
+       row.written_at, kernel_name_column(record), timing.series, timing.order, Count{from_run}}));
+  has_run_kernels_ |= from_run && record.kernel;
+  if (from_run && record.binary) run_programs_.insert(subject);
   const bool existed = stored.revision != 0 && !stored.deleted;
   GPUPROBE_TRY(
       log_.note(existed ? &stored : nullptr, row.deleted ? nullptr : &record, row.written_at));
@@ -171,11 +188,25 @@ Result<Written> Writer::finish() {
     GPUPROBE_TRY(keep_newest("subject = $1 AND kind = 'device' AND owner = $2", {uuid, owner},
                              kMostProfilesOfADevice));
   }
+  GPUPROBE_TRY(drop_old_run_builds());
+  // A large build's kernels come in several writes before the build that needs them.
+  if (!run_programs_.empty() || (has_run_kernels_ && has_launches_))
+    GPUPROBE_TRY(drop_old_kernels_of_runs(connection_, stamp_.owner));
   if (has_marks_) GPUPROBE_TRY(drop_old_marks());
   if (has_grown_) GPUPROBE_TRY(check_quota());
   GPUPROBE_TRY(set_counter("revision", revision_));
   if (parameters_revision_ > 0) GPUPROBE_TRY(set_counter("parameters", parameters_revision_));
   return Written{revision_ - first_revision_, revision_, GPUPROBE_TRY(log_.finish())};
+}
+
+Result<> Writer::drop_old_run_builds() {
+  if (run_programs_.empty()) return {};
+  const std::string builds = "from_run = 1 AND owner = $1 AND kind = 'binary'";
+  for (const std::string& program : run_programs_) {
+    GPUPROBE_TRY(keep_newest(builds + " AND subject = $2", {stamp_.owner, program},
+                             kMostRunBuildsOfAProgram));
+  }
+  return keep_newest(builds, {stamp_.owner}, kMostRunBuilds);
 }
 
 // A published mark carries a deletion to the rest of a fleet. A node keeps it until its hub has it,

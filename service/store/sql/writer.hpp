@@ -46,6 +46,7 @@ class Writer : public Transaction {
   Result<> replace(RecordRow& stored, const Record& record, RecordRow row);
   // A time never goes back, so that a slow clock cannot lose an edit when stores are merged.
   Count after(Count earlier) const { return std::max(stamp_.time, earlier + 1); }
+  Result<> drop_old_run_builds();
   Result<> drop_old_marks();
   // Of the rows that match, deletes all but the newest `most`, where `and_only` allows it.
   Result<> keep_newest(const std::string& condition, const SqlValues& parameters, Count most,
@@ -63,6 +64,8 @@ class Writer : public Transaction {
   bool has_launches_ = false;
   bool has_runs_ = false;
   bool has_marks_ = false;
+  bool has_run_kernels_ = false;
+  std::set<std::string> run_programs_;
   std::set<std::string> devices_;
 };
 

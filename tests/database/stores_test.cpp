@@ -99,6 +99,18 @@ TEST_P(DatabaseOn, FlaggedLaunchesAreFoundByTheirReadableNames) {
   EXPECT_EQ(ask(ListRequest{.search = "Flash 128", .only_flagged = true}).total, 1);
 }
 
+TEST_P(DatabaseOn, TheMigrationKeepsAHubsNodes) {
+  load_schema_1();
+  run_script(cat("INSERT INTO nodes VALUES ('n', '0.1.0', ", stamp_now("").time, ')'));
+  EXPECT_EQ(must(store->nodes()).at(0).version, "0.1.0");
+  const Count later = stamp_now("").time + 1;
+  must(store->note_node({.name = "n", .last_seen = later, .gpus = {"GPU-1"}}, {"run", later}));
+  const std::vector<Node> upgraded = must(store->nodes());
+  ASSERT_EQ(upgraded.size(), 1);
+  EXPECT_EQ(upgraded[0].gpus.size(), 1);
+  EXPECT_NE(upgraded[0].id, "");
+}
+
 TEST_P(DatabaseOn, TheMigrationTellsATunersMarkFromAPersonsBan) {
   load_schema_1();
   run_script(

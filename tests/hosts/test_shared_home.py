@@ -105,7 +105,7 @@ def test_each_host_has_its_own_daemon_and_gpus_and_sees_the_others_pins(hosts: l
 
         b.gpuprobe("params", "add", HVM)
         for writer, reader, length in ((a, c, 2048), (c, b, 2176), (b, a, 2304)):
-            pin = ["hvm.evaluator", f"L={length}", "G=67108864", "--gpu", "rtx 3090"]
+            pin = ["hvm.evaluator", f"L={length}", "G=268435456", "--gpu", "rtx 3090"]
             writer.gpuprobe("params", "pin", *pin)
             served = reader.gpuprobe("params", "get", "hvm.evaluator", "--gpu", "rtx 3090")
             assert served["results"][0]["values"]["L"] == length

@@ -117,50 +117,6 @@ TEST_F(Builds, RemovingAProgramTakesItsBuildsAndLeavesItsBans) {
   EXPECT_EQ(checked().verdict, Verdict::kFails);
 }
 
-TEST_F(Builds, OnlyWhatRunsAloneHaveStoredIsDroppedOnceThereIsMuchOfIt) {
-  constexpr Count kKernelsOfABuild = 2000;
-  const auto store = [&](const std::string& program, Count version, bool from_run,
-                         Count kernels = 1) {
-    PutRequest request{.from_run = from_run};
-    Binary binary{.id = cat(program, version), .name = program};
-    for (Count i = 0; i < kernels; ++i) {
-      binary.kernels.push_back(cat(binary.id, '-', i));
-      request.records.push_back(
-          {.kernel = Kernel{.name = cat('k', i), .id = binary.kernels.back()}});
-    }
-    request.records.push_back({.binary = std::move(binary)});
-    succeeds({"call", "Put", "-"}, to_json(request, JsonStyle::kBrief));
-  };
-  const auto has = [&](const std::string& key) {
-    return succeeds({"call", "List", cat(R"({"keys": [")", key, "\"]}")})
-               .json<ListResponse>()
-               .total == 1;
-  };
-  // On purpose before a run, on purpose after one, and pinned.
-  store("app", 0, false);
-  store("app", 1, true);
-  store("app", 0, true);
-  store("app", 2, true);
-  store("app", 2, false);
-  succeeds(
-      {"call", "Put",
-       R"({"records": [{"choice": {"kernel": "app1-0", "gpu": "sm_90", "values": {"block": 32}}}]})"});
-  store("other", 0, true);
-  for (Count version = 3; version < 9; ++version) store("app", version, true, kKernelsOfABuild);
-  EXPECT_TRUE(has("kernel/app3-0"));
-  for (Count version = 9; version < 29; ++version) store("app", version, true);
-
-  EXPECT_EQ(
-      succeeds({"programs", "app", "--json"}).json<ProgramsResponse>().programs.at(0).total_builds,
-      22);
-  for (const char* key :
-       {"binary/app0", "kernel/app0-0", "binary/app2", "kernel/app2-0", "kernel/app1-0",
-        "binary/other0", "kernel/other0-0", "binary/app9", "kernel/app4-0"})
-    EXPECT_TRUE(has(key)) << key;
-  for (const char* key : {"binary/app1", "binary/app8", "kernel/app3-0", "kernel/app3-1999"})
-    EXPECT_FALSE(has(key)) << key;
-}
-
 TEST_F(Builds, RemoveCanKeepTheNewestBuildsAndWhatTheirPinsNeed) {
   const auto builds = [&] {
     return succeeds({"programs", "--json"}).json<ProgramsResponse>().programs.at(0).builds;

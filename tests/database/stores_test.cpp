@@ -199,6 +199,54 @@ TEST(FirstVersion, IsReadOnADiskThatIsReadOnlyOrFullAndMigratedOnceThatEnds) {
   });
 }
 
+TEST_P(DatabaseOn, OnlyWhatRunsAloneHaveStoredIsDroppedOnceThereIsMuchOfIt) {
+  constexpr Count kKernelsOfALargeBuild = 2000;
+  const auto build = [](const std::string& program, Count version, Count kernels = 1) {
+    std::vector<Record> records;
+    Binary binary{.id = cat(program, version), .name = program};
+    for (Count i = 0; i < kernels; ++i) {
+      binary.kernels.push_back(cat(binary.id, '-', i));
+      records.push_back({.kernel = Kernel{.name = cat('k', i), .id = binary.kernels.back()}});
+    }
+    records.push_back({.binary = std::move(binary)});
+    return records;
+  };
+  const auto run = [&](std::vector<Record> records, const char* owner = "") {
+    ask(PutRequest{.records = std::move(records), .from_run = true}, owner);
+  };
+  // Stored on purpose before a run and after one, imported, pinned, and another user's.
+  ask(PutRequest{build("app", 100)});
+  for (const Count version : {101, 100, 102, 103}) run(build("app", version));
+  ask(PutRequest{build("app", 101)});
+  ask(ImportRequest{.files = {{"file", write_records(build("app", 102))}}});
+  ask(PutRequest{
+      {{.choice = Choice{.kernel = "app103-0", .gpu = "sm_90", .values = {{"block", 32}}}}}});
+  run(build("app", 104), "alice");
+  run(build("other", 0));
+  for (Count version = 0; version < 26; ++version)
+    run(build("app", version, version < 6 ? kKernelsOfALargeBuild : 1));
+
+  const auto count = [&](const char* key) {
+    return ask(ListRequest{.keys = {key}}, "alice").total;
+  };
+  EXPECT_EQ(ask(ProgramsRequest{.name = "app"}).programs.at(0).total_builds, 23);
+  for (const char* key :
+       {"binary/app100", "kernel/app100-0", "binary/app101", "kernel/app101-0", "binary/app102",
+        "kernel/app102-0", "kernel/app103-0", "binary/app104", "kernel/app104-0", "binary/other0",
+        "kernel/other0-0", "binary/app6", "kernel/app1-0"})
+    EXPECT_EQ(count(key), 1) << key;
+  for (const char* key : {"binary/app103", "binary/app5", "kernel/app0-0", "kernel/app0-1999"})
+    EXPECT_EQ(count(key), 0) << key;
+
+  // Some jobs give each build's file a new name.
+  std::vector<Record> renamed;
+  for (Count name = 0; name < 200; ++name)
+    renamed.push_back(build(cat("app-", name, '-'), 0).back());
+  run(renamed);
+  EXPECT_EQ(ask(ProgramsRequest{}).total, 201);
+  EXPECT_EQ(ask(ProgramsRequest{.name = "app"}).programs.at(0).total_builds, 3);
+}
+
 INSTANTIATE_TEST_SUITE_P(Both, DatabaseOn, ::testing::Values("SQLite", "PostgreSQL"),
                          [](const auto& info) { return info.param; });
 

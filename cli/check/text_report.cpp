@@ -50,8 +50,10 @@ class TextReport final : public CheckReport {
         unchecked_[what] |= result.verdict == Verdict::kUnknown;
       }
       if (result.fixed && items_ == 1) {
-        passing_ +=
+        const std::string line =
             printable(cat("passes on ", result.gpu, " with ", launch_text(*result.fixed))) + '\n';
+        // A fleet has thousands of equal cards.
+        if (passing_.find(line) == std::string::npos) passing_ += line;
       }
     }
   }

@@ -13,7 +13,8 @@ find_library(GPUPROBE_GRPC_REFLECTION grpc++_reflection PATHS ${grpc_folder} NO_
 add_library(gpuprobe_grpc_shared INTERFACE)
 target_link_libraries(gpuprobe_grpc_shared INTERFACE ${GPUPROBE_GRPC_REFLECTION} PkgConfig::GRPC)
 
-set(archives "")
+# Debian 13's RE2 needs parts of Abseil that gRPC's list leaves out.
+file(GLOB archives ${grpc_folder}/libabsl_*.a)
 foreach(name grpc++_reflection ${GRPC_STATIC_LIBRARIES})
   if(name MATCHES "^(grpc|gpr|upb|absl|protobuf|re2|cares|address_sorting)")
     find_library(GPUPROBE_ARCHIVE_${name} lib${name}.a PATHS ${grpc_folder} NO_DEFAULT_PATH)

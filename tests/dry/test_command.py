@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from dry import CASES, GPUPROBE, PROGRAMS, dry
-from harness import SOURCE, run
+from harness import SOURCE, not_emulated, run
 
 TOO_MUCH_FOR_A_T4 = [CASES, "shared", "98304"]
 
@@ -54,6 +54,7 @@ def test_a_program_that_falls_back_without_nvidia_smi_is_unknown(tmp_path, share
     assert run_after("clocks.max.sm", int(verdict == "fails"))["verdict"] == verdict
 
 
+@not_emulated("there is no static runtime to link")
 def test_a_static_runtime_exits_2_with_the_flag():
     done = run(GPUPROBE, "run", "--dry", "--as", "t4", "--", PROGRAMS / "static_runtime", status=2)
     assert "-cudart shared" in done.stderr and "CMAKE_CUDA_RUNTIME_LIBRARY=Shared" in done.stderr
@@ -63,7 +64,11 @@ def test_a_static_runtime_exits_2_with_the_flag():
     ("words", "message"),
     [
         (["--dry", "--", "true"], "--as"),
-        (["--dry", "--as", "t4", "--", "no-such-program"], "cannot run"),
+        pytest.param(
+            ["--dry", "--as", "t4", "--", "no-such-program"],
+            "cannot run",
+            marks=not_emulated("posix_spawn reports no error"),
+        ),
         (["--dry", "--as", "t4", "--repair", "--", "true"], "--repair"),
         (["--dry", "--as", "t4", "--timeout", "0", "--", "true"], "--timeout"),
         (["--timeout", "5", "--", "true"], "--dry"),
@@ -76,6 +81,12 @@ def test_a_slip_gets_a_clear_error(words, message):
 def test_a_command_that_never_starts_cuda_is_unknown():
     outcome = dry("t4", "true")
     assert outcome["verdict"] == "unknown" and outcome.mentions("did not start CUDA")
+
+
+def test_a_failure_outside_the_stand_ins_is_not_blamed_on_the_card():
+    script = "echo 'CUDA driver version is insufficient for CUDA runtime version' >&2; exit 1"
+    outcome = dry("t4", "sh", "-c", script)
+    assert (outcome["verdict"], outcome["findings"]) == ("unknown", [])
 
 
 def test_a_program_that_refuses_by_itself_is_explained():

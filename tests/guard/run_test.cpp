@@ -316,6 +316,11 @@ TEST_F(Run, ACommandThatIsNotGuardedRunsAsUsualAndSaysWhy) {
   EXPECT_EQ(command({}, {"printf", "%s|", "", "--", "[a,b]", "-h", "++"}).out, "|--|[a,b]|-h|++|");
   home.environment["GPUPROBE_CUPTI"] = home.path("missing.so");
   EXPECT_THAT(steps({}, {"init"}).err, HasSubstr("not guarded: no CUPTI library was found"));
+}
+
+TEST_F(Run, ACommandThatDoesNotExistIsAnError) {
+  if (std::getenv("TESTS_ARE_EMULATED") != nullptr)
+    GTEST_SKIP() << "under qemu-user, posix_spawn reports no error";
   EXPECT_EQ(command({}, {"no-such-command"}).status, 2);
 }
 

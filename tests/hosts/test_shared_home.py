@@ -73,6 +73,8 @@ class Host:
 def hosts(home: Path) -> Iterator[list[Host]]:
     if not os.access("/dev/fuse", os.W_OK):
         pytest.skip("this user cannot use FUSE")
+    if subprocess.run(["unshare", "-Urmu", "true"], capture_output=True).returncode != 0:
+        pytest.skip("there are no user namespaces here, as in a chroot")
     (home / "server" / STATE).mkdir(parents=True)
     (home / "home").mkdir()
     mount = 'hostname "$1" && exec "$2" -f --no-allow-other "$3/server" "$3/home"'

@@ -19,7 +19,7 @@ from crafted import (
     request,
     wheel,
 )
-from harness import BUILD, serving
+from harness import BUILD, EMULATED, serving
 
 CHECK = "check in --gpu t4"
 LINES = "check --registers 32 --gpu t4 --launches in"
@@ -192,7 +192,8 @@ ANSWERED: dict[str, tuple[str, Content, str]] = {
 
 def capped(folder: Path, arguments: str, mebibytes: int = 2048) -> subprocess.CompletedProcess[str]:
     program = BUILD / "bin/gpuprobe"
-    script = f"ulimit -v {mebibytes << 10} -t 10 -c 0; exec <in '{program}' {arguments}"
+    seconds = 60 if EMULATED else 10
+    script = f"ulimit -v {mebibytes << 10} -t {seconds} -c 0; exec <in '{program}' {arguments}"
     return subprocess.run(
         ["bash", "-c", script], cwd=folder, capture_output=True, text=True, timeout=120
     )

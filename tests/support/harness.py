@@ -25,7 +25,7 @@ for name in [name for name in os.environ if name.startswith(("GPUPROBE_", "XDG_"
 
 Word = str | Path
 
-EMULATED = BUILD.name == "aarch64"
+EMULATED = "TESTS_ARE_EMULATED" in os.environ
 
 
 def not_emulated(reason: str) -> pytest.MarkDecorator:

@@ -179,7 +179,9 @@ class InstalledReader {
 
   void note_unchecked() {
     if (std::ranges::any_of(installed_.origins, [](auto& one) { return one.sample_of > 0; }))
-      installed_.unchecked.emplace_back("the resources of kernels in large libraries (--kernels)");
+      installed_.unchecked.emplace_back(
+          "in large libraries, the resources of kernels, and kernels that are only for newer GPUs "
+          "(--kernels)");
     std::vector<std::string> compilers;
     for (const char* name : {"triton", "numba-cuda", "warp-lang", "taichi"}) {
       if (records_.has(name)) compilers.emplace_back(name);

@@ -89,6 +89,12 @@ bool may_be_left_out_on_purpose(const KernelInFile& one) {
          one.kernel->decided_by->in_large_library && is_library_name(one.file->path);
 }
 
+bool is_only_for_newer_gpus(const Profile& gpu, const KernelInFile& one) {
+  return std::ranges::all_of(one.kernel->images, [&](const Kernel* image) {
+    return parse_target(image->arch).value_or(Target{}).sm > gpu.compute_capability.value().sm();
+  });
+}
+
 // What a package's own code, without NVIDIA's libraries, has for one GPU.
 class OwnCode {
  public:
@@ -100,6 +106,7 @@ class OwnCode {
       const bool has_image = !lacks_image(one);
       whole.try_emplace(one.file, true).first->second &=
           one.kernel->result.verdict == Verdict::kOk || may_be_left_out_on_purpose(one);
+      if (one.kernel->result.verdict == Verdict::kOk) files_that_run_.insert(one.file);
       const Count module = one.kernel->decided_by->module;
       if (loads.emplace(module, has_image).second) {
         const Count weight = one.file->samples.empty() ? 1 : one.file->samples.at(module);
@@ -120,7 +127,11 @@ class OwnCode {
   }
 
   Excuse excuse(const Profile& gpu, const KernelInFile& one) const {
-    if (may_be_left_out_on_purpose(one)) return kMayAvoid;
+    if (may_be_left_out_on_purpose(one)) {
+      // The library was built for this GPU, and its source keeps the kernel for newer hardware.
+      const bool meant = is_only_for_newer_gpus(gpu, one) && files_that_run_.contains(one.file);
+      return meant ? kPassedOver : kMayAvoid;
+    }
     if (working_builds_.contains(name_without_cuda(one.file->path)))
       return {.doubt =
                   "this build does not run, and the package may load its build for another CUDA"};
@@ -146,6 +157,8 @@ class OwnCode {
  private:
   Count modules_ = 0;
   Count loading_ = 0;
+  // Those with a kernel that runs.
+  std::set<const CodeFile*> files_that_run_;
   // Of the modules that are built for single architectures.
   std::set<int> single_architectures_;
   // Of those of them that load.

@@ -114,7 +114,8 @@ SINGLES = [("a", "sm_75"), ("b", "sm_80"), ("c", "sm_90a")]
         ([("a", GENERAL)], False, "sm_89", "ok"),
         ([("a", GENERAL)], True, "sm_120", "fails"),
         # `#if` left a kernel out of one image, in a module that is not the sampled one.
-        ([("b", "-sm_75 sm_80 sm_90"), ("a", GENERAL)], True, "sm_75", "unknown"),
+        ([("b", "-sm_75 sm_80 sm_90"), ("a", GENERAL)], True, "sm_75", "ok"),
+        ([("b", "-sm_75 sm_80 sm_90")], True, "sm_75", "unknown"),
         ([("b", "-sm_75 sm_80 sm_90"), ("a", GENERAL)], True, "sm_80", "ok"),
         ([("b", "-sm_75 sm_80 sm_90"), ("a", GENERAL)], False, "sm_75", "fails"),
         ([("b", "sm_75 -sm_80 sm_90"), ("a", GENERAL)], True, "sm_89", "unknown"),

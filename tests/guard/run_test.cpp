@@ -319,8 +319,7 @@ TEST_F(Run, ACommandThatIsNotGuardedRunsAsUsualAndSaysWhy) {
 }
 
 TEST_F(Run, ACommandThatDoesNotExistIsAnError) {
-  if (std::getenv("TESTS_ARE_EMULATED") != nullptr)
-    GTEST_SKIP() << "under qemu-user, posix_spawn reports no error";
+  if (is_emulated()) GTEST_SKIP() << "under qemu-user, posix_spawn reports no error";
   EXPECT_EQ(command({}, {"no-such-command"}).status, 2);
 }
 

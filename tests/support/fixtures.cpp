@@ -13,6 +13,8 @@ std::string source_path(std::string_view relative) {
 }
 std::string build_path(std::string_view relative) { return cat(GPUPROBE_BINARY_DIR "/", relative); }
 
+bool is_emulated() { return environment("TESTS_ARE_EMULATED").has_value(); }
+
 std::vector<Row> read_table(std::string_view fixture) {
   const std::string content = must(read_text(source_path(cat("tests/fixtures/", fixture)), kGiB));
   std::string_view rest = content;

@@ -10,6 +10,9 @@ namespace gpuprobe::testing {
 std::string source_path(std::string_view relative);
 std::string build_path(std::string_view relative);
 
+// Whether the tests run under qemu-user, where posix_spawn reports no error and there is no NVRTC.
+bool is_emulated();
+
 // The rows of a tab-separated file in tests/fixtures, by column name.
 using Row = std::map<std::string, std::string>;
 std::vector<Row> read_table(std::string_view fixture);

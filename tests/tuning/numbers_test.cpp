@@ -63,6 +63,7 @@ TEST(Arguments, HaveTheBytesOfTheirType) {
 }
 
 TEST(Nvrtc, CompilesATemplateWithTheParametersAsMacros) {
+  if (is_emulated()) GTEST_SKIP() << "this toolkit's NVRTC is for another processor";
   TuneJob job{.source = "/nowhere/tile.cu", .kernel = "tile<SIZE>"};
   const std::string source = R"(
     template <int N> __global__ void tile(float* p) {

@@ -79,7 +79,8 @@ TEST_F(TuneProgram, AProgramThatBreaksByItselfStoresNothing) {
   EXPECT_THAT(outcome.err, HasSubstr("fails without any candidate"));
   EXPECT_THAT(served(), Not(HasSubstr("measured")));
   EXPECT_THAT(tune({}, {"false"}).err, HasSubstr("fails before any tuning"));
-  EXPECT_THAT(tune({}, {"./absent"}).err, HasSubstr("cannot run"));
+  EXPECT_THAT(tune({}, {"./absent"}).err,
+              HasSubstr(is_emulated() ? "did not start" : "cannot run"));
   EXPECT_THAT(tune({}, {"true"}).err, HasSubstr("never called"));
   EXPECT_THAT(home.gpuprobe({"tune", "/bin/true"}).err, HasSubstr("put -- before it"));
 }

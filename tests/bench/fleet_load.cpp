@@ -32,6 +32,7 @@ struct SimulatedNode {
     for (int i = 0; i < 8; ++i) {
       Record& record = request.records.emplace_back(
           Record{.origin = request.node, .updated_at = 1, .device = h100()});
+      record.device->source = Source::kProbed;
       record.device->node = request.node;
       record.device->uuid = cat("GPU-", number, '-', i);
       record.key = key_of(record);

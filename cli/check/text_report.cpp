@@ -146,9 +146,9 @@ class TextReport final : public CheckReport {
     if (shown < lines.size()) session_.print(cat("  and ", lines.size() - shown, " more\n"));
     if (!launches_) {
       session_.print(
-          "A binary does not hold its launches. Give --grid, --block and --shared, or record them "
-          "with\n"
-          "`gpuprobe run --record F.jsonl -- PROGRAM` and give --launches F.jsonl.\n");
+          "A binary does not hold its launches. Give --grid, --block and --shared, or find them "
+          "with no GPU:\n"
+          "`gpuprobe run --dry --as GPU -- PROGRAM`. To check a recorded run, give --launches.\n");
     }
     session_.print("\n");
   }

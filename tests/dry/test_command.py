@@ -58,6 +58,7 @@ def test_a_program_that_falls_back_without_nvidia_smi_is_unknown(tmp_path, share
 def test_a_static_runtime_exits_2_with_the_flag():
     done = run(GPUPROBE, "run", "--dry", "--as", "t4", "--", PROGRAMS / "static_runtime", status=2)
     assert "-cudart shared" in done.stderr and "CMAKE_CUDA_RUNTIME_LIBRARY=Shared" in done.stderr
+    assert "?" not in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -40,10 +40,9 @@ std::string_view last_line(std::string_view output) {
 Error static_runtime_error(const std::string& library) {
   return invalid(library,
                  " has the CUDA runtime linked statically, so it cannot be run dry. Build it with "
-                 "a shared one:\n"
-                 "   nvcc: -cudart shared\n"
-                 "  CMake: -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared\n"
-                 "   make: NVCC_APPEND_FLAGS='-cudart shared' make -B");
+                 "a shared one: give nvcc `-cudart shared`, give CMake "
+                 "`-DCMAKE_CUDA_RUNTIME_LIBRARY=Shared`, or run "
+                 "`NVCC_APPEND_FLAGS='-cudart shared' make -B`");
 }
 
 }  // namespace

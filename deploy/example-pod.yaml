@@ -5,6 +5,7 @@ metadata:
   name: gpuprobe-example
 spec:
   restartPolicy: Never
+  automountServiceAccountToken: false
   tolerations:
     - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
   affinity:

@@ -106,7 +106,7 @@ class OwnCode {
       const bool has_image = !lacks_image(one);
       whole.try_emplace(one.file, true).first->second &=
           one.kernel->result.verdict == Verdict::kOk || may_be_left_out_on_purpose(one);
-      if (one.kernel->result.verdict == Verdict::kOk) files_that_run_.insert(one.file);
+      if (may_be_left_out_on_purpose(one)) ++left_out_;
       const Count module = one.kernel->decided_by->module;
       if (loads.emplace(module, has_image).second) {
         const Count weight = one.file->samples.empty() ? 1 : one.file->samples.at(module);
@@ -129,7 +129,7 @@ class OwnCode {
   Excuse excuse(const Profile& gpu, const KernelInFile& one) const {
     if (may_be_left_out_on_purpose(one)) {
       // The library was built for this GPU, and its source keeps the kernel for newer hardware.
-      const bool meant = is_only_for_newer_gpus(gpu, one) && files_that_run_.contains(one.file);
+      const bool meant = is_only_for_newer_gpus(gpu, one) && 2 * left_out_ < modules_;
       return meant ? kPassedOver : kMayAvoid;
     }
     if (working_builds_.contains(name_without_cuda(one.file->path)))
@@ -157,8 +157,8 @@ class OwnCode {
  private:
   Count modules_ = 0;
   Count loading_ = 0;
-  // Those with a kernel that runs.
-  std::set<const CodeFile*> files_that_run_;
+  // Each is a sample of its own, and so is counted among the modules too.
+  Count left_out_ = 0;
   // Of the modules that are built for single architectures.
   std::set<int> single_architectures_;
   // Of those of them that load.

@@ -24,7 +24,7 @@ gpuprobe_nvcc(${out}/static_runtime ../../examples/app.cu FLAGS -arch=sm_75 -w)
 list(APPEND made ${out}/static_runtime)
 if(DEFINED ENV{GPUPROBE_CUDA_12} AND NOT CMAKE_CROSSCOMPILING)
   make_program(cases_12 programs/cases.cu NVCC $ENV{GPUPROBE_CUDA_12}/bin/nvcc
-               FLAGS -ccbin g++ -cudart shared -arch=sm_61 -g)
+               FLAGS -ccbin $ENV{GPUPROBE_CUDA_12}/bin/g++ -cudart shared -arch=sm_61 -g)
 endif()
 
 add_library(dry_real_blas SHARED programs/real_blas.cpp)

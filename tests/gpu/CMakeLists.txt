@@ -12,7 +12,7 @@ function(gpu_test name source library)
   cmake_parse_arguments(PARSE_ARGV 3 arg "" "NVCC" "FLAGS;ARGUMENTS")
   set(program ${PROJECT_BINARY_DIR}/gpu/${name})
   gpuprobe_nvcc(${program} ${source} NVCC ${arg_NVCC} FLAGS
-    -std=c++17 -arch=${GPUPROBE_CUDA_ARCH} -ccbin ${CMAKE_CXX_COMPILER}
+    -std=c++17 -arch=${GPUPROBE_CUDA_ARCH}
     -I${PROJECT_SOURCE_DIR}/client/include -I${PROJECT_SOURCE_DIR}/core/include
     -L${PROJECT_BINARY_DIR}/lib -l${library} -Xlinker -rpath,${PROJECT_BINARY_DIR}/lib
     -L${GPUPROBE_DRIVER_STUBS} ${arg_FLAGS})
@@ -23,8 +23,10 @@ function(gpu_test name source library)
 endfunction()
 
 set(cubin ${GPUPROBE_TEST_KERNELS}/h100.cubin)
-gpu_test(compare_launches compare_launches.cu gpuprobe FLAGS -lcuda)
-gpu_test(client_lifetimes client_lifetimes.cu gpuprobe FLAGS -lcuda ARGUMENTS ${cubin})
+gpu_test(compare_launches compare_launches.cu gpuprobe FLAGS -ccbin ${CMAKE_CXX_COMPILER} -lcuda)
+gpu_test(client_lifetimes client_lifetimes.cu gpuprobe FLAGS -ccbin ${CMAKE_CXX_COMPILER} -lcuda ARGUMENTS ${cubin})
 if(GPUPROBE_NVCC_12)
-  gpu_test(client_lifetimes_12 client_lifetimes.cu gpuprobe_offline NVCC ${GPUPROBE_NVCC_12} FLAGS -lcuda ARGUMENTS ${cubin})
+  # Its compiler links against an older glibc than the library will find at run time.
+  gpu_test(client_lifetimes_12 client_lifetimes.cu gpuprobe_offline NVCC ${GPUPROBE_NVCC_12} ARGUMENTS ${cubin}
+    FLAGS -ccbin $ENV{GPUPROBE_CUDA_12}/bin/g++ -Xlinker --allow-shlib-undefined -lcuda)
 endif()

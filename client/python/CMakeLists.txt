@@ -1,4 +1,8 @@
-find_package(Python3 3.9 COMPONENTS Development.Module)
+# An interpreter shows CMake where the headers are, but only those for its own processor.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(interpreter Interpreter)
+endif()
+find_package(Python3 3.9 COMPONENTS ${interpreter} Development.Module)
 if(NOT Python3_FOUND)
   message(STATUS "Python's headers were not found, so the wheel is not built")
   return()

@@ -55,9 +55,9 @@ Result<> make_in_order(std::size_t count, unsigned threads, Start start, Take ta
         if (!item) {
           used = item.error();
         } else if constexpr (std::is_void_v<std::invoke_result_t<Take&, std::size_t, Item>>) {
-          take(taken, *std::move(item));
+          take(taken, std::move(*item));
         } else {
-          used = take(taken, *std::move(item));
+          used = take(taken, std::move(*item));
         }
         lock.lock();
         spent[maker].push_back(std::move(item));

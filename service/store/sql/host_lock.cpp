@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "core/base/text.hpp"
+#include "core/base/try.hpp"
 #include "io/file_system.hpp"
 #include "io/random_word.hpp"
 

@@ -44,7 +44,7 @@ class Machine:
 
     def as_user(self, user: int) -> list[str]:
         return (
-            f"nsenter --mount --target={self.pid} setpriv --reuid={user} --regid={user} "
+            f"nsenter --mount --root --target={self.pid} setpriv --reuid={user} --regid={user} "
             f"--clear-groups env -i PATH=/run/bin:/usr/bin:/bin HOME=/run/home{user}"
         ).split()
 

@@ -61,10 +61,13 @@ struct Symptom {
   std::array<const Diagnosis*, 3> others{};
 };
 
+// kernel_symptoms.cpp
 // Of a launch, an allocation or a running kernel.
 std::span<const Symptom> kernel_symptoms();
+// setup_symptoms.cpp
 // Of a card, build, driver and machine that do not suit each other.
 std::span<const Symptom> setup_symptoms();
+// vague_symptoms.cpp
 // Those of Strength::kLastResort, the most particular first.
 std::span<const Symptom> vague_symptoms();
 // All three tables.

@@ -44,12 +44,16 @@ std::string first_complaint(std::string_view whole) {
 
 }  // namespace
 
-std::vector<std::string> toolkit_folders(std::string_view part) {
+std::vector<std::string> toolkit_folders(std::initializer_list<std::string_view> parts) {
   std::vector<std::string> folders;
+  const auto add = [&](std::string_view root) {
+    for (const std::string_view part : parts) folders.push_back(cat(root, part));
+  };
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const auto root = environment(variable)) folders.push_back(cat(*root, part));
+    if (const auto root = environment(variable)) add(*root);
   }
-  folders.insert(folders.end(), {"", cat("/usr/local/cuda", part)});
+  folders.emplace_back();
+  add("/usr/local/cuda");
   return folders;
 }
 

@@ -41,8 +41,8 @@ class Compiler {
 Result<CompiledKernel> compile_with_nvrtc(const Compiler::Input& input);
 Result<CompiledKernel> compile_with_nvcc(const Compiler::Input& input);
 
-// The folders in CUDA_HOME and CUDA_PATH with `part` added, then "" for the system's own search,
-// then the same in /usr/local/cuda.
-std::vector<std::string> toolkit_folders(std::string_view part);
+// The folders in CUDA_HOME and CUDA_PATH with each of `parts` added, then "" for the system's own
+// search, then the same in /usr/local/cuda.
+std::vector<std::string> toolkit_folders(std::initializer_list<std::string_view> parts);
 
 }  // namespace gpuprobe

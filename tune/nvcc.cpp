@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view kAddressVariable = "gpuprobe_tuned_kernel";
 
 Result<Child> start_nvcc(std::vector<std::string> command) {
-  for (const std::string& folder : toolkit_folders("/bin/")) {
+  for (const std::string& folder : toolkit_folders({"/bin/"})) {
     command[0] = folder + "nvcc";
     if (Result<Child> child = Child::start({.command = command})) return child;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <filesystem>
 #include <memory>
 
 #include "core/base/numbers.hpp"
@@ -30,7 +31,8 @@ bool suits(void* library, ComputeCapability gpu) {
 }
 
 void* open_library(ComputeCapability gpu) {
-  for (const std::string& folder : toolkit_folders("/lib64/")) {
+  // NVIDIA's installer makes lib64, and conda and pip make lib.
+  for (const std::string& folder : toolkit_folders({"/lib64/", "/lib/"})) {
     for (const char* suffix : {"", ".13", ".12", ".11.2"}) {
       void* found = dlopen(cat(folder, "libnvrtc.so", suffix).c_str(), RTLD_LAZY);
       if (found != nullptr && suits(found, gpu)) return found;
@@ -59,11 +61,12 @@ std::string fetch(const char* name, Program program) {
 }
 
 std::vector<std::string> with_toolkit_headers(std::vector<std::string> options) {
-  // The toolkit's headers, such as cuda_fp16.h, lie beside its libraries.
+  // The toolkit's headers, such as cuda_fp16.h, lie beside its libraries. Conda links to those.
   if (Dl_info library; dladdr(symbol("nvrtcVersion"), &library) != 0) {
-    const std::string_view path = library.dli_fname;
+    std::error_code ignored;
+    const std::string folder = std::filesystem::canonical(library.dli_fname, ignored).parent_path();
     for (const char* headers : {"/../include", "/../include/cccl"})
-      options.push_back(cat("-I", path.substr(0, path.rfind('/')), headers));
+      options.push_back(cat("-I", folder, headers));
   }
   return options;
 }

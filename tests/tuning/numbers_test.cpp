@@ -66,6 +66,7 @@ TEST(Nvrtc, CompilesATemplateWithTheParametersAsMacros) {
   if (is_emulated()) GTEST_SKIP() << "this toolkit's NVRTC is for another processor";
   TuneJob job{.source = "/nowhere/tile.cu", .kernel = "tile<SIZE>"};
   const std::string source = R"(
+    #include <cuda_fp16.h>
     template <int N> __global__ void tile(float* p) {
       static_assert(N > 0, "empty tile");
       __shared__ float s[N];

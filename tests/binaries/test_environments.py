@@ -3,6 +3,7 @@
 import functools
 import io
 import json
+import re
 import shutil
 import struct
 import tarfile
@@ -18,6 +19,10 @@ GPUPROBE = BUILD / "bin/gpuprobe"
 SITE = "lib/python3.12/site-packages"
 GENERAL = "sm_75 sm_80 sm_90"
 Files = dict[str, bytes]
+
+
+def toolkit() -> str:
+    return re.findall(r"release (\d+\.\d+)", run(tool("nvcc"), "--version").stdout)[0]
 
 
 @functools.cache
@@ -205,7 +210,7 @@ def test_each_package_is_told_what_to_install(tmp_path: Path) -> None:
     assert all(fix in found[name]["fix"] for name, fix in fixes.items())
     assert "reboot" not in found["a;reboot"]["fix"]
     text = run(GPUPROBE, "check", tmp_path, "--gpu", "sm_61", "--gpu", "sm_90", status=1).stdout
-    assert "torch 1.2 13.0 7.5 to 9.0 fails on sm_61" in " ".join(text.split())
+    assert f"torch 1.2 {toolkit()} 7.5 to 9.0 fails on sm_61" in " ".join(text.split())
     assert "compiled at run time, as by triton" in text
 
 
@@ -267,7 +272,7 @@ def test_doctor_lists_the_active_environments_packages(tmp_path: Path) -> None:
     write(tmp_path, pip("ext", {"ext/_C.so": library(("a", "sm_75 sm_80"))}))
     variables = {"VIRTUAL_ENV": tmp_path, "LD_LIBRARY_PATH": BUILD / "stand-in"}
     report = run(GPUPROBE, "doctor", status=1, **variables).stdout
-    assert "ext 1.2 (CUDA 13.0; covers 7.5 to 8.9)" in report
+    assert f"ext 1.2 (CUDA {toolkit()}; covers 7.5 to 8.9)" in report
     assert "**ext** (problem): fails on NVIDIA H100" in report
     assert "TORCH_CUDA_ARCH_LIST=9.0" in report and str(tmp_path) not in report
     saved = tmp_path / "report.json"

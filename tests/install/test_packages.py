@@ -116,7 +116,11 @@ def test_the_manuals_cmake_lines_link_and_check_a_program(from_tarball: Path, ho
         f"add_executable(app {SOURCE}/examples/app.cu)\n"
         + "".join(block for block in shown if "FetchContent" not in block)
     )
-    options = (f"-DCMAKE_PREFIX_PATH={from_tarball}", "-DCMAKE_CUDA_ARCHITECTURES=80")
+    # The manual's driver cannot compile the PTX of a newer toolkit, so each family needs a cubin.
+    options = (
+        f"-DCMAKE_PREFIX_PATH={from_tarball}",
+        "-DCMAKE_CUDA_ARCHITECTURES=80;90;100;110;120",
+    )
     build(home, home / "build", *options, CUDACXX=tool("nvcc"))
     assert "gpuprobe.app" in run("ctest", "--test-dir", home / "build").stdout
 

@@ -11,32 +11,16 @@ import socket
 import sqlite3
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import pytest
-from harness import BUILD, HVM, SOURCE, Word, run, tool
+from harness import BUILD, HVM, SOURCE, Word, eventually, run, running, tool
 
 STATE = ".local/state/gpuprobe"
-
-
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-@contextmanager
-def running(*command: Word) -> Iterator["subprocess.Popen[bytes]"]:
-    with subprocess.Popen(command) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 class Host:
@@ -65,7 +49,7 @@ class Host:
     @contextmanager
     def daemon(self, *arguments: Word) -> Iterator["subprocess.Popen[bytes]"]:
         with running(*self.prefix, BUILD / "bin/gpuprobed", *arguments) as daemon:
-            wait_until(lambda: self.call("Status")["store"].startswith("gpuprobed"))
+            eventually(lambda: self.call("Status")["store"].startswith("gpuprobed"))
             yield daemon
 
 
@@ -84,7 +68,7 @@ def hosts(home: Path) -> Iterator[list[Host]]:
             (home / f"{name}.txt").write_text(f"serial {serial}\nname card of {name[0]}\n")
             command: list[Word] = ["sh", "-c", mount, "sh", name, tool("bindfs"), home]
             pid = stack.enter_context(running("unshare", "-Urmu", *command)).pid
-            wait_until(Path(f"/proc/{pid}/root{home}/home/.local").exists)
+            eventually(Path(f"/proc/{pid}/root{home}/home/.local").exists)
             made.append(Host(name, home, pid))
         yield made
 
@@ -130,10 +114,10 @@ def test_each_host_is_a_node_with_its_own_place_at_the_hub(hosts: list[Host], ho
     choice = {"kernel": "k", "values": {"block": 32}, "kind": "bad"}
     at_hub("Put", records=[{"choice": choice | {"gpu": f"card of {name}"}} for name in "abc"])
     with running(BUILD / "bin/gpuprobed", *hub), a.daemon(*node), b.daemon(*node):
-        wait_until(lambda: a.choices() == 2 and at_hub("Status")["records"]["device"] == 2)
+        eventually(lambda: a.choices() == 2 and at_hub("Status")["records"]["device"] == 2)
         nodes = at_hub("Status")["nodes"]
         assert [(node["name"], len(node["gpus"])) for node in nodes] == [("a", 1), ("b", 1)]
-        wait_until(lambda: all(host.call("Status")["sync"]["unsent"] == 0 for host in (a, b)))
+        eventually(lambda: all(host.call("Status")["sync"]["unsent"] == 0 for host in (a, b)))
     with closing(sqlite3.connect(a.state / "gpuprobe.db")) as database:
         paired = "SELECT name FROM counters WHERE name LIKE 'pairing%' AND value <> 0 ORDER BY name"
         assert database.execute(paired).fetchall() == [("pairing:a",), ("pairing:b",)]
@@ -162,7 +146,7 @@ def test_a_writer_that_is_killed_leaves_the_store_whole(
     (home / "request").write_text(json.dumps({"records": records}))
     put = f"exec {BUILD}/bin/gpuprobe call Put - < {home}/request"
     with running(*a.prefix, "/bin/sh", "-c", put) as writer:
-        wait_until((a.state / "gpuprobe.db-journal").exists)
+        eventually((a.state / "gpuprobe.db-journal").exists)
         writer.send_signal(signal.SIGKILL)
     holder = a.state / "gpuprobe.db-lock/holder"
     assert holder.is_symlink()

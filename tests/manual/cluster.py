@@ -6,28 +6,18 @@ import os
 import secrets
 import shutil
 import subprocess
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pytest
-from harness import Word, run, tool
+from harness import Word, eventually, run, running, tool
 
 Object = dict[str, Any]
-Found = TypeVar("Found")
 
 SERVER = "https://127.0.0.1:6443"
 POSTGRES = "postgresql://gpuprobe@127.0.0.1/postgres"
-
-
-def eventually(find: Callable[[], Found]) -> Found:
-    deadline = time.monotonic() + 60
-    while not (found := find()):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-    return found
 
 
 def succeeds(*command: Word) -> bool:
@@ -42,15 +32,6 @@ def leave_the_network() -> None:
     run(tool("ip"), "link", "set", "lo", "up")
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         del os.environ[name]
-
-
-@contextmanager
-def running(*command: Word) -> Iterator[None]:
-    with subprocess.Popen(command, cwd="/") as process:
-        try:
-            yield
-        finally:
-            process.kill()
 
 
 def make_certificate(folder: Path, name: str) -> None:

@@ -13,8 +13,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from cluster import Object, eventually
-from harness import BUILD, SOURCE, Word, tool
+from cluster import Object
+from harness import BUILD, SOURCE, Word, eventually, tool
 
 LAST_STAGE = (SOURCE / "deploy/Dockerfile").read_text().rpartition("\nFROM ")[2]
 # The image's files are this machine's libraries and the programs just built.

@@ -19,14 +19,13 @@ from cluster import (
     Object,
     control_plane,
     create,
-    eventually,
     get,
     kubectl,
     leave_the_network,
     make_certificate,
     postgres,
 )
-from harness import BUILD, SOURCE, Word, run, serving, tool
+from harness import BUILD, SOURCE, Word, eventually, run, serving, tool
 from kubelet import Node
 
 CHART = SOURCE / "deploy/helm/gpuprobe"

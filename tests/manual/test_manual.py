@@ -4,12 +4,11 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
-from harness import BUILD, HVM, SOURCE, run, tool
+from harness import BUILD, HVM, SOURCE, eventually, run, tool
 from pages import PAGES, blocks, console_steps, each_page
 
 GPUPROBE = BUILD / "bin/gpuprobe"
@@ -58,8 +57,7 @@ def folder(app: Path, tmp_path: Path, home: Path) -> Iterator[Path]:
     yield like_a_clone(tmp_path)
     if (home / "gpuprobe.sock").exists():
         os.kill(json.loads(run(GPUPROBE, "dashboard", "--json").stdout)["pid"], signal.SIGTERM)
-        while (home / "gpuprobe.sock").exists():
-            time.sleep(0.01)
+        eventually(lambda: not (home / "gpuprobe.sock").exists())
 
 
 @each_page

@@ -5,9 +5,10 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import pytest
 
@@ -24,6 +25,7 @@ for name in [name for name in os.environ if name.startswith(("GPUPROBE_", "XDG_"
         del os.environ[name]
 
 Word = str | Path
+Found = TypeVar("Found")
 
 EMULATED = "TESTS_ARE_EMULATED" in os.environ
 
@@ -54,17 +56,33 @@ def package(kind: str, folder: Path) -> Path:
     return Path(made.stdout.strip())
 
 
+def eventually(find: Callable[[], Found]) -> Found:
+    """Waits for a true value. It asks often at first, so that a short-lived state is not missed."""
+    start = time.monotonic()
+    while not (found := find()):
+        waited = time.monotonic() - start
+        assert waited < 60
+        time.sleep(0.005 + waited / 100)
+    return found
+
+
+@contextmanager
+def running(*command: Word) -> Iterator["subprocess.Popen[bytes]"]:
+    with subprocess.Popen(command, cwd="/") as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 @contextmanager
 def serving(socket: Path, *command: Word) -> Iterator[None]:
-    with subprocess.Popen(command) as daemon:
-        try:
-            deadline = time.monotonic() + 30
-            while not socket.exists():
-                assert daemon.poll() is None and time.monotonic() < deadline
-                time.sleep(0.01)
-            yield
-        finally:
-            daemon.terminate()
+    with running(*command) as daemon:
+        eventually(lambda: socket.exists() or daemon.poll() is not None)
+        assert daemon.poll() is None
+        yield
+        daemon.terminate()
+        daemon.wait()
 
 
 @pytest.fixture(autouse=True)

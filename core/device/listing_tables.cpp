@@ -44,13 +44,20 @@ char separator_of(std::string_view header) {
   return at == header.npos ? ',' : header[at];
 }
 
+// A spreadsheet quotes a cell that holds the separator.
 std::vector<std::string_view> cells_of(std::string_view line, char separator) {
-  std::vector<std::string_view> cells = split(line, separator);
-  for (std::string_view& cell : cells) {
-    cell = trim(cell);
-    if (cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"')) {
+  std::vector<std::string_view> cells;
+  for (bool more = true; more;) {
+    const std::size_t first = line.find_first_not_of(' ');
+    const bool opens = first != line.npos && line[first] == '"';
+    const std::size_t closing = opens ? line.find('"', first + 1) : line.npos;
+    const std::size_t end = line.find(separator, closing == line.npos ? 0 : closing);
+    std::string_view cell = trim(line.substr(0, end));
+    if (cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"'))
       cell = trim(cell.substr(1, cell.size() - 2));
-    }
+    cells.push_back(cell);
+    more = end != line.npos;
+    if (more) line.remove_prefix(end + 1);
   }
   return cells;
 }

@@ -22,7 +22,6 @@ namespace gpuprobe {
 namespace {
 
 using Gpus = std::vector<Gpu>;
-constexpr std::size_t kMostGpus = 200'000;
 constexpr std::size_t kMostGpusOfAnyone = 10'000;
 // What names and listings may stand for, beyond the stored GPUs once. "all" is a few bytes.
 constexpr std::size_t kMostNamedGpus = 10'000;

@@ -4,6 +4,9 @@
 
 namespace gpuprobe {
 
+// In one request.
+constexpr std::size_t kMostGpus = 200'000;
+
 // The GPUs that a request names, in order; none named means this machine's. Never empty. `ends`, if
 // given, gets the position after each reference's last GPU.
 Result<std::vector<Gpu>> resolve_gpus(const Call& call, std::span<const GpuRef> references,

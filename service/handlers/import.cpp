@@ -79,6 +79,8 @@ class ImportedFiles {
     if (exported) return open_export(text);
     std::vector<Record>& listed = files_.emplace_back().listed;
     for (Profile& gpu : GPUPROBE_TRY(read_pasted(text))) {
+      if (++listed_gpus_ > kMostGpus)
+        return too_large("one import lists at most ", kMostGpus, " GPUs");
       listed.push_back({.device = std::move(gpu)});
       GPUPROBE_TRY(admit_alone(listed.back()));
     }
@@ -121,6 +123,7 @@ class ImportedFiles {
   const ImportRequest& request_;
   std::deque<std::string> converted_;
   std::vector<File> files_;
+  std::size_t listed_gpus_ = 0;
   std::vector<Record> specs_;
   std::set<std::string> names_;
   std::set<std::string> unknown_fields_;

@@ -9,12 +9,12 @@ namespace gpuprobe {
 namespace {
 
 Result<OccupancyResponse> occupancy(const Call& call, const OccupancyRequest& request) {
-  constexpr std::size_t kMostGpus = 1000;
+  constexpr std::size_t kMostTables = 1000;
   const Launch& launch = request.launch;
   GPUPROBE_TRY(validate(launch));
   if (!launch.block || volume(*launch.block) == 0) return invalid("occupancy needs a block");
   const std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, request.gpus));
-  if (gpus.size() > kMostGpus) return too_large("occupancy takes at most ", kMostGpus, " GPUs");
+  if (gpus.size() > kMostTables) return too_large("occupancy takes at most ", kMostTables, " GPUs");
   KernelFinder kernels(call, request.kernels, request.build);
   const Images images = GPUPROBE_TRY(kernels.find(launch.kernel));
   GPUPROBE_TRY(admit_kernels_times_gpus(footprint_of(images), gpus.size()));

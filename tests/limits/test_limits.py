@@ -102,6 +102,14 @@ REFUSED: dict[str, tuple[str, Content, str]] = {
         lambda: request(gpus=[{"listing": "a" * 4 * MIB}] * 5),
         "limit of 16 MiB",
     ),
+    "too many listed GPUs": (
+        "call Import -",
+        lambda: request(
+            files=[{"text": "index, name\n" + "".join(f"{i}, Tesla T4\n" for i in range(1000))}]
+            * 201
+        ),
+        "at most 200000 GPUs",
+    ),
     "a GPU's long name": (
         "call Devices -",
         lambda: request(gpus=[{"profile": {"name": "a" * 257}}]),

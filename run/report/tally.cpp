@@ -7,6 +7,12 @@
 #include "io/json.hpp"
 
 namespace gpuprobe {
+namespace {
+
+// The counters lie in the program's memory, where a stray write can leave any number.
+void add_to(Count& total, Count more) { total = saturating_add(total, more); }
+
+}  // namespace
 
 void Tally::add_launch(Process& process, GuardEvent event) {
   const Kernel& kernel = process.kernels[event.kernel_number];
@@ -51,8 +57,8 @@ const Report* Tally::add(GuardEvent event) {
   } else if (event.time) {
     const KernelTime none{event.time->kernel, event.time->grid, event.time->block};
     KernelTime& total = times_.emplace(to_json(none, JsonStyle::kBrief), none).first->second;
-    total.launches += event.time->launches;
-    total.nanoseconds += event.time->nanoseconds;
+    add_to(total.launches, event.time->launches);
+    add_to(total.nanoseconds, event.time->nanoseconds);
   } else if (event.allocated_before_asking) {
     allocated_before_asking_ = std::max(allocated_before_asking_, event.allocated_before_asking);
   } else if (event.undecided) {
@@ -73,25 +79,26 @@ RunSummary Tally::count(const CountersOf& counters_of) {
     if (!process.guarded) continue;
     const std::vector<Count> counters = counters_of(name);
     const auto value = [&](Count i) {
-      return i >= 0 && i < std::ssize(counters) ? counters[i] : 0;
+      return i >= 0 && i < std::ssize(counters) ? std::max<Count>(counters[i], 0) : 0;
     };
     ++summary.processes;
-    summary.unrecorded += value(kLaunchesUnrecorded);
-    summary.unjudged += value(kLaunchesUnjudged);
-    for (const auto& [counter, i] : process.reports) summary.findings[i].count += value(counter);
+    add_to(summary.unrecorded, value(kLaunchesUnrecorded));
+    add_to(summary.unjudged, value(kLaunchesUnjudged));
+    for (const auto& [counter, i] : process.reports)
+      add_to(summary.findings[i].count, value(counter));
     for (const auto& [counter, i] : process.launches) {
-      launches_[i].seen.count += value(counter);
-      summary.launches += value(counter);
+      add_to(launches_[i].seen.count, value(counter));
+      add_to(summary.launches, value(counter));
     }
     for (const auto& [first, reserves] : process.peaks) {
       std::array<Count, kCountersOfPeak> amounts{};
-      for (Count i = 0; i < kCountersOfPeak; ++i) amounts[i] = value(first + i);
+      for (Count i = 0; i < kCountersOfPeak; ++i) amounts[i] = value(saturating_add(first, i));
       const ProgramMemory peak = read_peak(amounts, reserves);
       summary.peak_allocated = std::max(summary.peak_allocated, held_bytes(peak).high);
       add_peak(peak);
     }
   }
-  summary.launches += summary.unrecorded;
+  add_to(summary.launches, summary.unrecorded);
   return summary;
 }
 

@@ -42,34 +42,12 @@ std::optional<Finding> empty_warning(const Profile& gpu, const std::vector<Kerne
   return std::nullopt;
 }
 
+void add_details(const CubinDetails& details, LoadedKernel& loaded) {
+  loaded.ptx_architecture = details.virtual_architecture();
+  loaded.parameters = readable(details.parameters_of(loaded.kernel.name));
+}
+
 }  // namespace
-
-CubinDetails::CubinDetails(std::string_view cubin) {
-  const Elf elf = readable(Elf::read(MemorySource(cubin)));
-  for (const Elf64_Shdr& section : elf.sections()) {
-    const std::string_view name = elf.name_of(section);
-    const bool needed = name.starts_with(".nv.info.") || name.starts_with(".note.nv.");
-    if (needed && section.sh_offset <= cubin.size())
-      sections_.emplace(name, cubin.substr(section.sh_offset, section.sh_size));
-  }
-  // Newer cubins have it in a note, after the note's header, owner and version.
-  constexpr Offset kPlaceInNote = 26;
-  std::string_view note = section_named(".note.nv.cuinfo");
-  if (note.empty()) note = section_named(".note.nv.cuver");
-  virtual_architecture_ = note.empty() ? static_cast<int>(elf.header().e_flags >> 16 & 0xff)
-                                       : load<std::uint16_t>(note, kPlaceInNote);
-}
-
-std::string_view CubinDetails::section_named(const std::string& name) const {
-  const auto found = sections_.find(name);
-  return found == sections_.end() ? std::string_view{} : found->second;
-}
-
-void CubinDetails::add_to(LoadedKernel& loaded) const {
-  loaded.ptx_architecture = virtual_architecture_;
-  loaded.parameters =
-      readable(read_parameter_places(section_named(".nv.info." + loaded.kernel.name)));
-}
 
 ModuleImage::ModuleImage(std::string_view bytes, const Profile& gpu,
                          std::span<const std::string_view> parts)
@@ -154,8 +132,8 @@ std::optional<LoadedKernel> ModuleImage::load(const std::string& name) const {
   } else if (loaded.kernel.image == ImageKind::kPtx) {
     compile(loaded);
   } else {
-    if (!details_) details_ = std::make_unique<CubinDetails>(image_);
-    details_->add_to(loaded);
+    if (!details_) details_ = readable(CubinDetails::read(image_));
+    add_details(*details_, loaded);
     add_ptx_facts(readable(in_ptx_.find(ptx_, name)), {&loaded.kernel, 1});
   }
   return loaded;
@@ -176,7 +154,7 @@ void ModuleImage::compile(LoadedKernel& loaded) const {
   loaded.kernel = readable(read_cubin(*cubin, {.name = source.name})).at(0);
   loaded.kernel.toolkit = source.toolkit;
   add_ptx_facts({&source, 1}, {&loaded.kernel, 1});
-  CubinDetails(*cubin).add_to(loaded);
+  add_details(readable(CubinDetails::read(*cubin)), loaded);
 }
 
 std::vector<DeviceVariable> ModuleImage::variables() const {

@@ -2,10 +2,8 @@
 
 #include <gpuprobe/types/check.hpp>
 #include <list>
-#include <memory>
-#include <unordered_map>
 
-#include "core/kernel/cubin_info.hpp"
+#include "core/kernel/cubin_details.hpp"
 #include "core/kernel/fatbin.hpp"
 #include "core/kernel/variables.hpp"
 #include "run/dry/gpu/kernel_finder.hpp"
@@ -23,19 +21,6 @@ struct LoadedKernel {
   int ptx_architecture = 0;
   // Set if it does nothing on this card, though it has code for another.
   std::optional<Finding> empty_warning;
-};
-
-// What only a dry run needs of a cubin's kernels. The cubin must outlive this.
-class CubinDetails {
- public:
-  explicit CubinDetails(std::string_view cubin);
-  void add_to(LoadedKernel& loaded) const;
-
- private:
-  std::string_view section_named(const std::string& name) const;
-
-  std::unordered_map<std::string, std::string_view> sections_;
-  int virtual_architecture_ = 0;
 };
 
 // The one image of a module that a card loads. Not thread-safe.
@@ -76,7 +61,7 @@ class ModuleImage {
   // What earlier loads have read of `image_` and `ptx_`.
   mutable KernelFinder in_image_;
   mutable KernelFinder in_ptx_;
-  mutable std::unique_ptr<CubinDetails> details_;
+  mutable std::optional<CubinDetails> details_;
 };
 
 }  // namespace gpuprobe::dry

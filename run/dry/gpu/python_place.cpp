@@ -6,7 +6,7 @@
 
 #include "core/base/text.hpp"
 #include "run/dry/gpu/place.hpp"
-#include "run/report/python_source.hpp"
+#include "run/report/source_place.hpp"
 
 namespace gpuprobe::dry {
 namespace {

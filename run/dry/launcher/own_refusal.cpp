@@ -1,13 +1,12 @@
 #include "run/dry/launcher/own_refusal.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "core/base/text.hpp"
 #include "core/explain/explain.hpp"
 #include "core/rules/codes.hpp"
 #include "run/dry/launcher/environment.hpp"
-#include "run/report/python_source.hpp"
+#include "run/report/source_place.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -17,26 +16,6 @@ constexpr std::array kLimitsOfCard{
     FindingKind::kSharedMemory,  FindingKind::kRegisters,    FindingKind::kBlock,
     FindingKind::kGrid,          FindingKind::kCluster,      FindingKind::kCooperative,
     FindingKind::kNoKernelImage, FindingKind::kDriverTooOld, FindingKind::kParameterSize};
-
-// The innermost line of the user's own code in a Python traceback.
-std::string place_in_traceback(std::string_view output) {
-  constexpr std::string_view kFile = "File \"";
-  constexpr std::string_view kLine = "\", line ";
-  std::error_code ignored;
-  const std::string here = cat(std::filesystem::current_path(ignored).native(), '/');
-  std::string place;
-  while (!output.empty()) {
-    const std::string_view line = trim(take_line(output));
-    const std::size_t end = line.find(kLine);
-    if (!line.starts_with(kFile) || end == line.npos || end < kFile.size()) continue;
-    std::string_view file = line.substr(kFile.size(), end - kFile.size());
-    if (!is_users_python(file)) continue;
-    if (file.starts_with(here)) file.remove_prefix(here.size());
-    const std::string_view number = line.substr(end + kLine.size());
-    place = cat(file, ':', number.substr(0, number.find(',')));
-  }
-  return place;
-}
 
 // Triton's error leaves the kernel out, but its traceback has the name somewhere.
 std::string refused_kernel(const Finding& finding, std::string_view output, const Profile& gpu) {
@@ -66,7 +45,7 @@ std::optional<Report> own_refusal(std::string_view output, const Profile& gpu) {
   return Report{.finding = std::move(finding),
                 .subject = std::move(subject),
                 .gpu = gpu.name,
-                .place = place_in_traceback(output),
+                .place = without_working_folder(place_in_traceback(output)),
                 .count = 1};
 }
 

@@ -56,14 +56,15 @@ Result<int> ChoiceOptions::send(Session& session, std::string_view done) const {
   for (const Profile& gpu : gpus) request.gpus.push_back({.profile = gpu});
   if (elements_) request.elements = volume(*elements_);
   std::string name = subject_;
-  std::vector<Kernel> program;
+  KernelFiles program;
   if (stored_) {
     request.kernel = subject_;
     request.build = build_;
   } else if (block_) {
     if (rest_.size() > 1) return invalid("--block takes a file and one kernel's name");
-    program = GPUPROBE_TRY(read_kernels(subject_, {.traits = true}));
-    const KernelIndex index(program);
+    program = GPUPROBE_TRY(load_build(subject_));
+    if (!program.errors.empty()) return invalid(program.errors.front());
+    const KernelIndex index(program.kernels);
     for (const Kernel* image : *GPUPROBE_TRY(index.find(rest_.empty() ? "*" : rest_[0])))
       request.kernels.push_back(*image);
     name = short_name(request.kernels.front());
@@ -73,7 +74,7 @@ Result<int> ChoiceOptions::send(Session& session, std::string_view done) const {
   request.values = block_ ? values_of(*block_) : GPUPROBE_TRY(parse_values(rest_));
   if (shared_) request.values["dynamic_shared"] = *shared_;
   const PutResponse response = GPUPROBE_TRY(session.call(request));
-  if (!program.empty()) GPUPROBE_TRY(store_build(session, subject_, program));
+  if (!program.kernels.empty()) GPUPROBE_TRY(store_build(session, subject_, program));
   return report_write(
       session, response,
       cat(done, ' ', to_text(request.values), " for ", name, " on ", names_text(gpus)));

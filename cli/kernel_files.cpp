@@ -4,6 +4,8 @@
 
 #include "cli/command.hpp"
 #include "cli/render/progress.hpp"
+#include "core/kernel/build.hpp"
+#include "io/installed.hpp"
 
 namespace gpuprobe {
 namespace {
@@ -42,6 +44,20 @@ Result<KernelFiles> load_kernel_files(const std::string& path, const ReadOptions
     std::move(kernels.begin(), kernels.end(), std::back_inserter(files.kernels));
   };
   files.errors = GPUPROBE_TRY(scan_files(path, options, true, take));
+  return files;
+}
+
+Result<KernelFiles> load_build(const std::string& path) {
+  std::optional<Installed> installed;
+  {
+    ProgressBar bar("reading");
+    const auto show = [&](double fraction) { bar.show(fraction); };
+    installed = GPUPROBE_TRY(read_installed(path, show, Depth::kWhole));
+  }
+  if (!installed || installed->packages.empty()) return load_kernel_files(path, {.traits = true});
+  KernelFiles files{.origins = std::move(installed->origins),
+                    .errors = std::move(installed->errors)};
+  files.packaged = unpack(std::move(installed->packages), files.kernels);
   return files;
 }
 

@@ -17,9 +17,14 @@ struct KernelFiles {
   // By each kernel's `module`.
   std::vector<Origin> origins;
   std::vector<std::string> errors;
+  // Only from load_build, for a wheel or an environment.
+  std::vector<PackagedFile> packaged;
 };
 
 Result<KernelFiles> load_kernel_files(const std::string& path, const ReadOptions& options);
+
+// What is stored of `path`. Of an environment, that is the files which `check` judges.
+Result<KernelFiles> load_build(const std::string& path);
 
 // The kernels that `pattern` names, or all. `index` is of `files`, which was read from `path`.
 Result<std::vector<const KernelIndex::Group*>> select_kernels(

@@ -60,19 +60,20 @@ int report_removal(Session& session, const DeleteResponse& response) {
 }
 
 // The build's own record goes last, so that a stored build is never incomplete.
-Result<StoredBuild> store_build(Session& session, const std::string& path,
-                                std::span<const Kernel> kernels, bool from_run) {
+Result<StoredBuild> store_build(Session& session, const std::string& path, const KernelFiles& files,
+                                bool from_run) {
   constexpr std::size_t kKernelsAtOnce = 5000;
   std::error_code ignored;
   // A folder may be named as "." or with a slash at its end.
   const std::filesystem::path whole =
       std::filesystem::absolute(path + '/', ignored).lexically_normal();
-  Binary build = build_of(whole.parent_path().filename(), kernels);
+  Binary build = build_of(whole.parent_path().filename(), files.kernels);
+  build.files = files.packaged;
   StoredBuild stored{build_name(build)};
   const PutRequest empty{.from_run = from_run};
   PutRequest request = empty;
   std::set<std::string_view> ids;
-  for (const Kernel& kernel : kernels) {
+  for (const Kernel& kernel : files.kernels) {
     if (ids.insert(kernel.id).second) request.records.push_back({.kernel = without_place(kernel)});
     if (request.records.size() == kKernelsAtOnce)
       stored.changed += GPUPROBE_TRY(session.call(std::exchange(request, empty))).changed;

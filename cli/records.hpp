@@ -2,6 +2,7 @@
 
 #include <gpuprobe/types/records.hpp>
 
+#include "cli/kernel_files.hpp"
 #include "cli/session.hpp"
 
 namespace gpuprobe {
@@ -23,8 +24,8 @@ struct StoredBuild {
   Count changed = 0;
 };
 // `from_run` is as in PutRequest.
-Result<StoredBuild> store_build(Session& session, const std::string& path,
-                                std::span<const Kernel> kernels, bool from_run = false);
+Result<StoredBuild> store_build(Session& session, const std::string& path, const KernelFiles& files,
+                                bool from_run = false);
 
 // Reads "NAME=VALUE" arguments.
 Result<Values> parse_values(std::span<const std::string> arguments);

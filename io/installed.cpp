@@ -95,7 +95,7 @@ class InstalledReader {
  public:
   explicit InstalledReader(std::string root) : root_(std::move(root)) {}
 
-  Result<> scan(std::function<void(double)> progress) {
+  Result<> scan(std::function<void(double)> progress, Depth depth) {
     const bool conda = path_exists(root_ + "/conda-meta");
     const auto passes_over = [conda](std::string_view path) {
       // Conda's first prefix also holds its downloads and the other environments.
@@ -109,12 +109,15 @@ class InstalledReader {
                     .is_record = PackageRecords::is_record,
                     .take_record = take_record,
                     .take_unread = [&](const Origin& origin) { unread_.push_back(origin); },
-                    .follows_links = !is_image_root(root_)};
+                    .follows_links = !is_image_root(root_),
+                    .samples = depth == Depth::kSample};
     const auto take = [&](const Origin& origin, std::vector<Kernel>&& kernels) {
       installed_.origins.push_back(origin);
       modules_.push_back(std::move(kernels));
     };
-    const auto errors = scan_path(root_, {.pointers = false}, {take, std::move(progress), &skim});
+    const ReadOptions options =
+        skim.samples ? ReadOptions{.pointers = false} : ReadOptions{.traits = true};
+    const auto errors = scan_path(root_, options, {take, std::move(progress), &skim});
     if (!errors && (errors.error().kind != ErrorKind::kNotFound || !unread_.empty()))
       return errors.error();
     for (const Error& error : errors ? *errors : std::vector<Error>{})
@@ -203,7 +206,7 @@ class InstalledReader {
 }  // namespace
 
 Result<std::optional<Installed>> read_installed(const std::string& path,
-                                                std::function<void(double)> progress) {
+                                                std::function<void(double)> progress, Depth depth) {
   std::string root = path;
   while (root.size() > 1 && root.ends_with('/')) root.pop_back();
   const bool folder = is_folder(root);
@@ -214,7 +217,7 @@ Result<std::optional<Installed>> read_installed(const std::string& path,
                                                        ".tar.bz2", ".tar.xz", ".tar.zst"});
   if ((!sure && !archive) || !path_exists(root)) return std::optional<Installed>();
   InstalledReader reader(root);
-  GPUPROBE_TRY(reader.scan(std::move(progress)));
+  GPUPROBE_TRY(reader.scan(std::move(progress), depth));
   if (!sure && !reader.found_records()) return std::optional<Installed>();
   return std::optional(std::move(reader).by_package());
 }

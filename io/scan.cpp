@@ -235,7 +235,7 @@ class Scanner {
       });
     };
     ModuleSink sink{take, progress, threads_};
-    if (skim_ != nullptr) {
+    if (skim_ != nullptr && skim_->samples) {
       sink.take_sample = take;
       sink.targets_only = find_nvidia_library(origin.parts.back()) != nullptr;
     }

@@ -28,6 +28,8 @@ struct Skim {
   std::function<void(const Origin& origin)> take_unread;
   // Links that lead out of the folder are followed, since it is not the root of an image.
   bool follows_links = false;
+  // If not, large libraries are read whole.
+  bool samples = true;
 };
 
 struct ScanSink {

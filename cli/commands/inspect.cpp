@@ -60,12 +60,13 @@ class InspectCommand : public Command {
   }
 
   Result<> list_loaded(Session& session, KernelList& list, Inspection& inspection) {
-    const KernelFiles files = GPUPROBE_TRY(load_kernel_files(path_, {.traits = true}));
+    const KernelFiles files =
+        GPUPROBE_TRY(store_ ? load_build(path_) : load_kernel_files(path_, {.traits = true}));
     inspection.errors = files.errors;
     const KernelIndex index(files.kernels);
     const auto selected = GPUPROBE_TRY(select_kernels(index, pattern_, path_, files));
     if (store_ && files.errors.empty()) {
-      const StoredBuild build = GPUPROBE_TRY(store_build(session, path_, files.kernels));
+      const StoredBuild build = GPUPROBE_TRY(store_build(session, path_, files));
       inspection.stored = build.changed;
       inspection.store = session.store();
       inspection.build = build.name;

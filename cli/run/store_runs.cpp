@@ -80,10 +80,11 @@ class RunRecords {
     const std::vector<std::filesystem::path> files = files_of(program_.file);
     std::error_code ignored;
     if (files.empty() || std::filesystem::file_size(files[0], ignored) > kLargestProgram) return {};
-    const Result<std::vector<Kernel>> kernels = read_kernels(files[0], {.traits = true});
+    Result<std::vector<Kernel>> kernels = read_kernels(files[0], {.traits = true});
     if (!kernels || kernels->empty()) return {};
-    build_ = GPUPROBE_TRY(store_build(session, files[0], *kernels, true)).name;
-    for (const Kernel& kernel : *kernels) built_kernels_.insert(kernel.name);
+    const KernelFiles program{*std::move(kernels)};
+    build_ = GPUPROBE_TRY(store_build(session, files[0], program, true)).name;
+    for (const Kernel& kernel : program.kernels) built_kernels_.insert(kernel.name);
     return {};
   }
 

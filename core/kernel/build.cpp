@@ -1,5 +1,7 @@
 #include "core/kernel/build.hpp"
 
+#include <algorithm>
+
 #include "core/base/hash.hpp"
 #include "core/base/text.hpp"
 #include "core/kernel/target.hpp"
@@ -62,6 +64,34 @@ void for_each_kernel(const Binary& build,
     for (Count i = 0; i < part.kernels && id != build.kernels.end(); ++i) visit(*id++, &part.place);
   }
   while (id != build.kernels.end()) visit(*id++, nullptr);
+}
+
+std::vector<PackagedFile> unpack(std::vector<Package> packages, std::vector<Kernel>& kernels) {
+  std::vector<PackagedFile> files;
+  for (auto& [id, of_package, unread] : packages) {
+    for (CodeFile& file : of_package) {
+      files.push_back({std::ssize(file.kernels), file.path, id.name, id.version, id.installer});
+      std::ranges::move(std::exchange(file.kernels, {}), std::back_inserter(kernels));
+    }
+  }
+  return files;
+}
+
+void for_each_package(const Binary& build, std::span<const Kernel> images,
+                      const std::function<void(const Package&)>& visit) {
+  Package package;
+  const auto add = [&](const PackagedFile& file) {
+    const auto own = images.first(std::clamp<Count>(file.kernels, 0, std::ssize(images)));
+    if (own.empty()) return;
+    images = images.subspan(own.size());
+    PackageName id{file.package, file.version, file.installer};
+    if (id != package.id && !package.files.empty()) visit(std::exchange(package, {}));
+    package.id = std::move(id);
+    package.files.push_back({file.path, {own.begin(), own.end()}});
+  };
+  for (const PackagedFile& file : build.files) add(file);
+  add({.kernels = kUnbounded, .path = build.name, .package = build.name});
+  if (!package.files.empty()) visit(package);
 }
 
 }  // namespace gpuprobe

@@ -5,8 +5,6 @@
 
 namespace gpuprobe {
 
-enum class Installer { kNone, kPip, kConda };
-
 struct PackageName {
   std::string name;
   std::string version;

@@ -99,16 +99,19 @@ bool is_only_for_newer_gpus(const Profile& gpu, const KernelInFile& one) {
 class OwnCode {
  public:
   explicit OwnCode(std::span<const KernelInFile> kernels) {
-    std::map<Count, bool> loads;
+    std::set<Count> seen;
     std::map<const CodeFile*, bool> whole;
     for (const KernelInFile& one : kernels) {
       if (find_nvidia_library(one.file->path) != nullptr) continue;
       const bool has_image = !lacks_image(one);
       whole.try_emplace(one.file, true).first->second &=
           one.kernel->result.verdict == Verdict::kOk || may_be_left_out_on_purpose(one);
-      if (may_be_left_out_on_purpose(one)) ++left_out_;
       const Count module = one.kernel->decided_by->module;
-      if (loads.emplace(module, has_image).second) {
+      const std::vector<std::string>& absent_from = one.kernel->decided_by->absent_from;
+      if (may_be_left_out_on_purpose(one)) left_out_.emplace(module, absent_from);
+      // Another sample stands for the module that such an example was taken from.
+      const bool is_example = !one.file->samples.empty() && !absent_from.empty();
+      if (!is_example && seen.insert(module).second) {
         const Count weight = one.file->samples.empty() ? 1 : one.file->samples.at(module);
         modules_ += weight;
         if (has_image) loading_ += weight;
@@ -129,7 +132,7 @@ class OwnCode {
   Excuse excuse(const Profile& gpu, const KernelInFile& one) const {
     if (may_be_left_out_on_purpose(one)) {
       // The library was built for this GPU, and its source keeps the kernel for newer hardware.
-      const bool meant = is_only_for_newer_gpus(gpu, one) && 2 * left_out_ < modules_;
+      const bool meant = is_only_for_newer_gpus(gpu, one) && std::ssize(left_out_) < modules_;
       return meant ? kPassedOver : kMayAvoid;
     }
     if (working_builds_.contains(name_without_cuda(one.file->path)))
@@ -157,8 +160,8 @@ class OwnCode {
  private:
   Count modules_ = 0;
   Count loading_ = 0;
-  // Each is a sample of its own, and so is counted among the modules too.
-  Count left_out_ = 0;
+  // Modules, each with the targets that lack some of its kernels.
+  std::set<std::pair<Count, std::vector<std::string>>> left_out_;
   // Of the modules that are built for single architectures.
   std::set<int> single_architectures_;
   // Of those of them that load.

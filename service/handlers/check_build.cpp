@@ -2,6 +2,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "core/kernel/build.hpp"
 #include "core/kernel/nvidia_libraries.hpp"
 #include "core/rules/check.hpp"
 #include "core/rules/package.hpp"
@@ -50,35 +51,62 @@ Result<Binary> stored_build(const Call& call, const std::string& name) {
   return not_found(quoted(name), " has just been deleted from the store");
 }
 
-// Judges a build as `check` judges its file: one of NVIDIA's libraries as a package, unless a
-// launch is given, and any other file kernel by kernel.
+// Judges a build as `check` judges its file: by package if it holds any and no launch is given, and
+// otherwise kernel by kernel.
 class BuildJudge {
  public:
-  BuildJudge(const Package& build, std::span<const KernelIndex::Group> kernels,
-             std::span<const Gpu> gpus, const Launch& launch)
+  BuildJudge(const Binary& build, std::span<const Kernel> images,
+             std::span<const KernelIndex::Group> kernels, std::span<const Gpu> gpus,
+             const Launch& launch)
       : kernels_(kernels), gpus_(gpus), launch_(launch) {
     launch_.kernel.clear();
-    if (!is_run_by_programs(find_nvidia_library(build.files.front().path)) ||
-        to_json(launch_) != to_json(Launch{})) {
-      return;
-    }
-    const PackageJudge& judge = package_judge_.emplace(build);
-    for (const Gpu& gpu : gpus) as_package_.push_back(judge.on(*gpu));
+    const bool packaged =
+        !build.files.empty() || is_run_by_programs(find_nvidia_library(build.name));
+    if (packaged && to_json(launch_) == to_json(Launch{})) judge_packages(build, images);
   }
 
   bool is_passed_over(std::size_t kernel, std::size_t gpu) const {
-    return !as_package_.empty() && as_package_[gpu].kernels[kernel].passed_over;
+    return !in_package_.empty() && !in_package_[cell(kernel, gpu)].grade;
   }
   Grade grade(std::size_t kernel, std::size_t gpu) {
-    return as_package_.empty() ? grade_of_result(by_kernel(kernel, gpu, {.describe = false}))
-                               : grade_of_result(as_package_[gpu].kernels[kernel].result);
+    return in_package_.empty() ? grade_of_result(by_kernel(kernel, gpu, {.describe = false}))
+                               : in_package_[cell(kernel, gpu)].grade.value();
   }
   CheckResult result(std::size_t kernel, std::size_t gpu) {
-    return as_package_.empty() ? by_kernel(kernel, gpu, {})
-                               : as_package_[gpu].kernels[kernel].result;
+    return in_package_.empty() ? by_kernel(kernel, gpu, {}) : in_package_[cell(kernel, gpu)].result;
   }
 
  private:
+  // A kernel's worst result among the files that hold it.
+  struct InPackage {
+    CheckResult result;
+    // Absent if every one of them passes it over.
+    std::optional<Grade> grade;
+  };
+
+  std::size_t cell(std::size_t kernel, std::size_t gpu) const {
+    return kernel * gpus_.size() + gpu;
+  }
+
+  void judge_packages(const Binary& build, std::span<const Kernel> images) {
+    std::unordered_map<std::string_view, std::size_t> places;
+    for (const KernelIndex::Group& kernel : kernels_)
+      places.emplace(kernel.front()->name, places.size());
+    in_package_.resize(kernels_.size() * gpus_.size());
+    for_each_package(build, images, [&](const Package& package) {
+      const PackageJudge judge(package);
+      for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
+        PackageVerdict verdict = judge.on(*gpus_[gpu]);
+        for (PackageKernel& kernel : verdict.kernels) {
+          InPackage& worst = in_package_[cell(places.at(kernel.images.front()->name), gpu)];
+          std::optional<Grade> grade;
+          if (!kernel.passed_over) grade = grade_of_result(kernel.result);
+          if (grade >= worst.grade) worst = {std::move(kernel.result), grade};
+        }
+      }
+    });
+  }
+
   CheckResult by_kernel(std::size_t kernel, std::size_t gpu, const CheckOptions& options) {
     launch_.kernel = kernels_[kernel].front()->name;
     return check_images(*gpus_[gpu], kernels_[kernel], launch_, options);
@@ -87,9 +115,8 @@ class BuildJudge {
   std::span<const KernelIndex::Group> kernels_;
   std::span<const Gpu> gpus_;
   Launch launch_;
-  std::optional<PackageJudge> package_judge_;
-  // One for each GPU, or none.
-  std::vector<PackageVerdict> as_package_;
+  // For each kernel and GPU, or empty.
+  std::vector<InPackage> in_package_;
 };
 
 Result<CheckBuildResponse> check_build(const Call& call, const CheckBuildRequest& request) {
@@ -98,9 +125,7 @@ Result<CheckBuildResponse> check_build(const Call& call, const CheckBuildRequest
   GPUPROBE_TRY(validate(request.launch));
   const std::vector<Gpu> gpus = GPUPROBE_TRY(resolve_gpus(call, request.gpus));
   const Binary build = GPUPROBE_TRY(stored_build(call, request.build));
-  Package package{.id = {.name = build.name}};
-  package.files.push_back({build.name, GPUPROBE_TRY(images_in(call, build))});
-  const std::vector<Kernel>& images = package.files.front().kernels;
+  const std::vector<Kernel> images = GPUPROBE_TRY(images_in(call, build));
   for (const Kernel& image : images) GPUPROBE_TRY(at(image.name, validate(image)));
   const KernelIndex index(images);
   const std::span<const KernelIndex::Group> kernels = index.groups();
@@ -111,7 +136,7 @@ Result<CheckBuildResponse> check_build(const Call& call, const CheckBuildRequest
   for (const KernelIndex::Group& kernel : kernels)
     GPUPROBE_TRY(meter.before(request.launch, kernel));
 
-  BuildJudge judge(package, kernels, gpus, request.launch);
+  BuildJudge judge(build, images, kernels, gpus, request.launch);
   CheckBuildResponse response{.build = build_name(build)};
   response.totals_by_gpu.resize(gpus.size());
   const std::vector<SearchWord> words = words_of_search(request.search);

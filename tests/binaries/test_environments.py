@@ -110,6 +110,16 @@ def check(path: Path, gpu: str, *options: str, status: int = 0) -> dict[str, Any
     return {package["name"]: package for package in json.loads(done.stdout)["packages"]}
 
 
+def check_stored(name: str, gpu: str, **more: object) -> Any:
+    """What the dashboard shows of a stored build."""
+    request = {"build": name, "gpus": [{"name": gpu}]} | more
+    return json.loads(run(GPUPROBE, "call", "CheckBuild", json.dumps(request)).stdout)
+
+
+def verdict_of(answer: Any) -> str:
+    return next(word for word in ("fails", "unknown", "ok") if answer["totals"].get(word))
+
+
 SINGLES = [("a", "sm_75"), ("b", "sm_80"), ("c", "sm_90a")]
 
 
@@ -159,6 +169,28 @@ def test_a_library_that_chooses_is_told_from_one_that_lacks_a_target(
     remedy = "avoid the feature" if "-" in modules[0][1] else "--no-binary my-ext"
     assert (remedy in found["fix"]) == (verdict != "ok")
     check(tmp_path, gpu, "--strict", status=int(verdict != "ok"))
+    run(GPUPROBE, "inspect", tmp_path, "--store")
+    assert verdict_of(check_stored(tmp_path.name, gpu)) == verdict
+
+
+def test_a_stored_environment_is_judged_by_package(tmp_path: Path) -> None:
+    chooser = library(("gemm_sm80", "sm_80"), ("gemm_sm90", "sm_90"))
+    venv = write(tmp_path / "venv", pip("chooser", {"chooser/_C.so": chooser}))
+    run(GPUPROBE, "params", "pin", venv, "gemm_sm90", "--block=64", "--gpu=sm_90")
+    exported = tmp_path / "export.json"
+    exported.write_text(run(GPUPROBE, "export").stdout)
+    run(GPUPROBE, "remove", "venv")
+    run(GPUPROBE, "import", exported)
+    answer = check_stored("venv", "sm_90")
+    assert verdict_of(answer) == "ok"
+    assert [row["name"] for row in answer["kernels"] if row.get("passed_over")] == ["gemm_sm80"]
+    assert verdict_of(check_stored("venv", "sm_90", launch={"block": 32})) == "fails"
+
+    # One package's choice does not excuse the same kernel in another.
+    write(venv, pip("a-slip", {"slip/_C.so": library(("gemm_sm80", "sm_75 sm_80"))}))
+    run(GPUPROBE, "inspect", venv, "--store")
+    [result] = check_stored("venv", "sm_90")["kernels"][0]["results"]
+    assert result["verdict"] == "fails" and "--no-binary a-slip" in result["findings"][0]["fix"]
 
 
 def test_a_program_whose_files_have_different_targets_fails(tmp_path: Path) -> None:

@@ -198,7 +198,7 @@ struct KernelVerdicts {
   std::string label;
   // One for each GPU.
   std::vector<CheckResult> results;
-  // The places in `results` of the GPUs for which one of NVIDIA's libraries chooses other kernels.
+  // The places in `results` of the GPUs for which the kernel's package chooses other kernels.
   // No total counts those results.
   std::vector<Count> passed_over;
 };

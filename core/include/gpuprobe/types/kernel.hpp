@@ -111,6 +111,19 @@ struct BinaryPart {
 };
 GPUPROBE_FIELDS(BinaryPart, kernels, place)
 
+enum class Installer { kNone, kPip, kConda };
+constexpr auto words_of(Installer) { return std::array{"none", "pip", "conda"}; }
+
+// Kernels that follow one another in a build, and that one file of a package holds.
+struct PackagedFile {
+  Count kernels = 0;
+  std::string path;
+  std::string package;
+  std::string version;
+  Installer installer = Installer::kNone;
+};
+GPUPROBE_FIELDS(PackagedFile, kernels, path, package, version, installer)
+
 // One build of a program: a file, archive or folder that holds kernels. `name` is the program's.
 struct Binary {
   // A hash of its device code.
@@ -122,7 +135,9 @@ struct Binary {
   std::vector<std::string> kernels;
   // In the order of `kernels`.
   std::vector<BinaryPart> parts;
+  // In the same order, for a wheel or an environment.
+  std::vector<PackagedFile> files;
 };
-GPUPROBE_FIELDS(Binary, id, name, images, kernels, parts)
+GPUPROBE_FIELDS(Binary, id, name, images, kernels, parts, files)
 
 }  // namespace gpuprobe

@@ -119,7 +119,7 @@ def test_the_manuals_cmake_lines_link_and_check_a_program(from_tarball: Path, ho
     # The manual's driver cannot compile the PTX of a newer toolkit, so each family needs a cubin.
     options = (
         f"-DCMAKE_PREFIX_PATH={from_tarball}",
-        "-DCMAKE_CUDA_ARCHITECTURES=80;90;100;110;120",
+        "-DCMAKE_CUDA_ARCHITECTURES=80;87;90;100;110;120",
     )
     build(home, home / "build", *options, CUDACXX=tool("nvcc"))
     assert "gpuprobe.app" in run("ctest", "--test-dir", home / "build").stdout
@@ -128,7 +128,8 @@ def test_the_manuals_cmake_lines_link_and_check_a_program(from_tarball: Path, ho
 def test_the_tarball_needs_little_from_the_machine(from_tarball: Path) -> None:
     allowed = {"libc", "libm", "libdl", "librt", "libpthread", "libresolv", "libgcc_s", "libz"}
     if PORTABLE_BUILD == BUILD:
-        allowed |= {"libstdc++", "libssl", "libcrypto"}
+        # Debian 13's OpenSSL needs zstd.
+        allowed |= {"libstdc++", "libssl", "libcrypto", "libzstd"}
     for binary in [*from_tarball.glob("bin/*"), *from_tarball.glob("lib*/**/libgpuprobe*.so")]:
         lines = [line.split() for line in run("ldd", binary).stdout.splitlines() if "=>" in line]
         outside = {name.split(".so")[0] for name, _, at, *_ in lines if str(from_tarball) not in at}

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 
 #include "core/base/try.hpp"
 
@@ -73,7 +74,11 @@ Result<pid_t> spawn(const Spawn& setup) {
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error == 0) return child;
-  return invalid("cannot run ", quoted(setup.command[0]), ": ", std::strerror(error));
+  // Linux reports a folder as a lack of permission.
+  std::error_code ignored;
+  const bool folder = error == EACCES && std::filesystem::is_directory(program, ignored);
+  return invalid("cannot run ", quoted(setup.command[0]), ": ",
+                 folder ? "it is a folder" : std::strerror(error));
 }
 
 }  // namespace gpuprobe

@@ -210,9 +210,10 @@ Profile as_one_card(const Candidates& candidates, std::string_view name) {
     card.name = reported_name(card);
   }
   if (card.reported_name == card.name) card.reported_name.reset();
-  card.notes.push_back(cat(quoted(name), " could be ", names_of(candidates),
-                           "; values are chosen for the smallest, and a verdict that differs "
-                           "between them is unknown"));
+  card.notes.push_back(
+      cat(quoted(name), " could be ", names_of(candidates),
+          "; a verdict that differs between them is unknown, and any value that is "
+          "chosen suits the smallest"));
   return card;
 }
 

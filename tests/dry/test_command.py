@@ -22,6 +22,12 @@ def test_the_results_keep_the_cards_order_and_the_contracts_fields():
     assert all(fields <= result.keys() for result in outcome.results)
 
 
+@not_emulated("posix_spawn reports no error")
+def test_a_folder_is_not_taken_for_a_program_without_permission(tmp_path):
+    done = run(GPUPROBE, "run", "--dry", "--as", "t4", "--", tmp_path, status=2)
+    assert "it is a folder" in done.stderr
+
+
 def test_common_gives_one_table_with_each_failures_numbers():
     words = [GPUPROBE, "run", "--dry", "--as", "common", "--", *TOO_MUCH_FOR_A_T4]
     report = run(*words, status=1).stderr

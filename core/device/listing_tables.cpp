@@ -62,6 +62,20 @@ std::vector<std::string_view> cells_of(std::string_view line, char separator) {
   return cells;
 }
 
+// A quoted cell may hold line breaks too. Takes the lines that complete such a row from `rest`.
+std::string whole_row(std::string_view line, Lines& rest, char separator, std::size_t columns) {
+  constexpr std::size_t kMostLinesOfARow = 50;
+  const auto is_open = [](std::string_view row) { return std::ranges::count(row, '"') % 2 == 1; };
+  std::string row(line);
+  std::size_t taken = 0;
+  while (taken < std::min(rest.size(), kMostLinesOfARow) && is_open(row))
+    row += cat(' ', rest[taken++]);
+  if (taken == 0 || is_open(row) || cells_of(row, separator).size() != columns)
+    return std::string(line);
+  rest = rest.subspan(taken);
+  return row;
+}
+
 // Makes one cell again of each size that a thousands separator split, as in "4,096 MiB".
 std::vector<std::string_view> with_sizes_joined(std::span<const std::string_view> cells) {
   std::vector<std::string_view> joined;
@@ -174,14 +188,17 @@ std::vector<Listed> read_smi_csv(Lines lines) {
   std::vector<Listed> cards;
   std::vector<std::string_view> header;
   char separator = ',';
-  for (const std::string_view line : lines) {
-    if (cards.size() > kMostListedDevices) break;
+  while (!lines.empty() && cards.size() <= kMostListedDevices) {
+    const std::string_view line = lines.front();
+    lines = lines.subspan(1);
     if (auto cells = cells_of(line, separator_of(line)); is_csv_header(cells)) {
       header = std::move(cells);
       separator = separator_of(line);
       continue;
     }
-    std::vector<std::string_view> cells = cells_of(line, separator);
+    const std::string text =
+        header.empty() ? std::string(line) : whole_row(line, lines, separator, header.size());
+    std::vector<std::string_view> cells = cells_of(text, separator);
     if (std::all_of(cells.begin(), cells.end(), [](auto cell) { return cell.empty(); })) continue;
     if (separator == ',' && cells.size() > header.size()) cells = with_sizes_joined(cells);
     Listed row = cells.size() == header.size() ? read_csv_row(header, cells) : Listed{};

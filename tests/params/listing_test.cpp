@@ -330,12 +330,18 @@ TEST(Listing, SizesAreReadWithAnyCountrysSeparators) {
   }
 }
 
-TEST(Listing, AQuotedCellMayHoldTheSeparator) {
+TEST(Listing, AQuotedCellMayHoldTheSeparatorOrALineBreak) {
   const std::string plain = read("name, memory.total\nTesla T4, 15360 MiB\nNVIDIA L4, 23034 MiB");
   EXPECT_EQ(read("owner,name,memory.total\n\"lab 2, rack 7\",Tesla T4,\"15,360 MiB\"\n"
                  "\"the \"\"new\"\" one\",\"NVIDIA L4\",23034 MiB"),
             plain);
   EXPECT_EQ(read("name;owner;memory.total\nTesla T4;\"a; b\";15360 MiB\nNVIDIA L4;\"c;23034 MiB"),
+            plain);
+  EXPECT_EQ(
+      read("name,notes,memory.total\nTesla T4,\"loud,\nold\nfan\",15360 MiB\nNVIDIA L4,,23034 MiB"),
+      plain);
+  // Two stray quotes do not make one row of two.
+  EXPECT_EQ(read("name,rack,memory.total\nTesla T4,19\",15360 MiB\nNVIDIA L4,19\",23034 MiB"),
             plain);
   EXPECT_EQ(first("name,memory.total\n\"Tesla T4, rev 2\",15360 MiB").name, "Tesla T4, rev 2");
 }

@@ -183,6 +183,7 @@ await scenario("a fix keeps all of the work, and allows a large cluster", async 
   await go("calculator?gpu=H100+PCIe&cluster=16");
   await outcome.getByRole("button", { name: "Apply the fix" }).click();
   await shows(page.getByRole("note"), "The fix is applied");
+  await outcome.getByRole("button", { name: "Apply the fix" }).waitFor({ state: "detached" });
   await page.waitForSelector(SETTLED);
   assert.doesNotMatch(await outcome.innerText(), /Fails/);
 });

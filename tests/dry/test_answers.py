@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from dry import CASES, GIB, PROGRAMS, cases_of, dry
-from harness import CUBIN, SOURCE, run, tool
+from harness import CUBIN, SOURCE, not_emulated, run, tool
 
 H100 = "H100 80GB HBM3"
 both_runtimes = pytest.mark.parametrize("runtime", [12, 13])
@@ -164,6 +164,7 @@ for i in range(1, 60):
 """
 
 
+@not_emulated("this Python is for another processor")
 @pytest.mark.parametrize("image", ["many.ptx", "many.cubin"])
 def test_each_of_a_modules_many_kernels_has_its_own_limits(image, tmp_path):
     bounds = range(1, 50)

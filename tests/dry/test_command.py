@@ -28,6 +28,13 @@ def test_a_folder_is_not_taken_for_a_program_without_permission(tmp_path):
     assert "it is a folder" in done.stderr
 
 
+def test_without_cuda_home_the_paths_tools_come_first(tmp_path):
+    (tmp_path / "addr2line").write_text("#!/bin/sh\necho main; echo mine.cu:7\n")
+    (tmp_path / "addr2line").chmod(0o755)
+    words = [GPUPROBE, "run", "--dry", "--as", "t4", "--", *TOO_MUCH_FOR_A_T4]
+    assert "from: mine.cu:7" in run(*words, status=1, CUDA_HOME="", PATH=tmp_path).stderr
+
+
 def test_common_gives_one_table_with_each_failures_numbers():
     words = [GPUPROBE, "run", "--dry", "--as", "common", "--", *TOO_MUCH_FOR_A_T4]
     report = run(*words, status=1).stderr

@@ -4,6 +4,8 @@
 #include <execinfo.h>
 #include <link.h>
 
+#include <filesystem>
+
 #include "core/base/text.hpp"
 #include "run/dry/gpu/gpu.hpp"
 #include "run/dry/gpu/tools.hpp"
@@ -35,9 +37,10 @@ Frames calling_frames() {
                   reinterpret_cast<ElfW(Addr)>(address) - object->l_addr - 1);
     frames.addresses.emplace_back(text.data());
   }
-  if (caller != nullptr) {
-    frames.path = *caller->l_name != '\0' ? caller->l_name : cat("/proc/", getpid(), "/exe");
-  }
+  if (caller != nullptr) frames.path = caller->l_name;
+  // The program itself has no name here.
+  std::error_code ignored;
+  if (frames.path.empty()) frames.path = std::filesystem::read_symlink("/proc/self/exe", ignored);
   return frames;
 }
 

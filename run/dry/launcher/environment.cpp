@@ -57,9 +57,12 @@ std::vector<std::filesystem::path> triton_files(const Profile& gpu, std::string_
 }
 
 std::vector<std::string> find_tools(std::string_view name) {
-  const std::string folders =
-      cat(environment("CUDA_HOME").value_or(""), "/bin:", environment("PATH").value_or(""), ':',
-          environment("CUDA_PATH").value_or(""), "/bin:/usr/local/cuda/bin");
+  const auto bin_of = [](const char* variable) {
+    const auto root = environment(variable);
+    return root ? cat(*root, "/bin:") : "";
+  };
+  const std::string folders = cat(bin_of("CUDA_HOME"), environment("PATH").value_or("/bin"), ':',
+                                  bin_of("CUDA_PATH"), "/usr/local/cuda/bin");
   const std::vector<std::filesystem::path> tools = find_programs(name, folders);
   return {tools.begin(), tools.end()};
 }

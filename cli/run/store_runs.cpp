@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <random>
 #include <set>
 
 #include "cli/records.hpp"
 #include "core/base/try.hpp"
 #include "io/file.hpp"
+#include "io/random_word.hpp"
 #include "io/scan.hpp"
 #include "run/launcher/path_search.hpp"
 
@@ -68,8 +68,7 @@ class RunRecords {
       for (const Tally::Distinct& launch : tally->launches()) processes.insert(launch.seen.program);
     }
     program_ = started_program(command, processes);
-    std::random_device random;
-    run_id_ = cat(random(), '-', random());
+    run_id_ = random_word();
   }
 
   // Call it first, so that the other records name the build.

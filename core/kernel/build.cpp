@@ -1,6 +1,8 @@
 #include "core/kernel/build.hpp"
 
 #include <algorithm>
+#include <gpuprobe/detail/arithmetic.hpp>
+#include <utility>
 
 #include "core/base/hash.hpp"
 #include "core/base/text.hpp"

@@ -23,7 +23,7 @@ Result<> watch_smi(const std::string& folder, std::map<std::string, std::string>
       "#!/bin/sh\n"
       ": >\"${0%/*}/ran\"\n"
       "exec \"${0%/*}/real/nvidia-smi\" \"$@\"\n";
-  const std::string script = cat(folder, kSmiFolder, "/nvidia-smi");
+  const std::string script = cat(folder, kSmiScript);
   const std::string link = cat(folder, kSmiFolder, "/real/nvidia-smi");
   GPUPROBE_TRY(make_folder_for(link, 0700));
   GPUPROBE_TRY(write_file(script, kScript));

@@ -16,7 +16,8 @@ constexpr const char* kDryFolderVariable = "GPUPROBE_DRY";
 constexpr const char* kInjectionVariable = "CUDA_INJECTION64_PATH";
 constexpr std::string_view kSettingsFile = "/settings.json";
 constexpr std::string_view kEventsFile = "/events.jsonl";
-// The folder of the script that stands in for nvidia-smi, and the file that it makes when it runs.
+// The script that stands in for nvidia-smi, its folder, and the file that it makes when it runs.
+constexpr std::string_view kSmiScript = "/smi/nvidia-smi";
 constexpr std::string_view kSmiFolder = "/smi";
 constexpr std::string_view kSmiMark = "/smi/ran";
 

@@ -37,11 +37,14 @@ foreach(target dry_real_blas uses_blas)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
 endforeach()
 
+add_executable(dry_smi programs/smi.cpp)
+set_target_properties(dry_smi PROPERTIES OUTPUT_NAME nvidia-smi RUNTIME_OUTPUT_DIRECTORY ${out}/driver)
+
 make_program(asks_gpuprobe ../../examples/launch.cu DEPENDS gpuprobe
   FLAGS -cudart shared -arch=sm_75 -I${PROJECT_SOURCE_DIR}/client/include -I${PROJECT_SOURCE_DIR}/core/include
         -L${PROJECT_BINARY_DIR}/lib -lgpuprobe -Xlinker -rpath,${PROJECT_BINARY_DIR}/lib)
 
-add_custom_target(dry_programs ALL DEPENDS ${made} uses_blas gpuprobe_programs)
+add_custom_target(dry_programs ALL DEPENDS ${made} uses_blas dry_smi gpuprobe_programs)
 
 gpuprobe_pytest(DryRunGivesTheCardsAnswers test_answers.py)
 gpuprobe_pytest(DryRunIsHonestAboutData test_data.py)

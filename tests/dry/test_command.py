@@ -2,16 +2,18 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from dry import CASES, GPUPROBE, PROGRAMS, dry
+from dry import CASES, GIB, GPUPROBE, PROGRAMS, dry
 from harness import SOURCE, not_emulated, run
 
 TOO_MUCH_FOR_A_T4 = [CASES, "shared", "98304"]
+DRIVERS_SMI = PROGRAMS / "driver/nvidia-smi"
 
 
 def test_the_results_keep_the_cards_order_and_the_contracts_fields():
@@ -55,16 +57,26 @@ def test_cards_share_a_run_only_if_they_must_behave_alike(tmp_path, case, runs):
 
 
 @pytest.mark.parametrize(("shared", "verdict"), [("1024", "ok"), ("98304", "fails")])
-def test_a_program_that_falls_back_without_nvidia_smi_is_unknown(tmp_path, shared, verdict):
+@pytest.mark.parametrize(
+    ("smi", "path"),
+    [("nvidia-smi", PROGRAMS), ("nvidia-smi", DRIVERS_SMI.parent), (DRIVERS_SMI, PROGRAMS)],
+    ids=["not installed", "on PATH", "by its full path"],
+)
+def test_a_program_that_falls_back_without_nvidia_smi_is_unknown(smi, path, shared, verdict):
     def run_after(query, status):
-        script = f'nvidia-smi --query-gpu={query} --format=csv; exec "$@"'
+        script = f'"{smi}" --query-gpu={query} --format=csv; exec "$@"'
         command = ["/bin/sh", "-c", script, "sh", CASES, "shared", shared]
-        return dry("t4", *command, status=status, PATH=str(tmp_path))
+        return dry("t4", *command, status=status, PATH=str(path))
 
     chosen = run_after("memory.total", 0)
     assert chosen["verdict"] == "unknown" and chosen.mentions("nvidia-smi is not modelled")
     assert not chosen.mentions("each process")
     assert run_after("clocks.max.sm", int(verdict == "fails"))["verdict"] == verdict
+
+
+def test_nvml_describes_the_pretended_card(tmp_path):
+    program = shutil.copy(DRIVERS_SMI, tmp_path / "asks_nvml")
+    assert 14 * GIB < int(dry("t4", program).printed) <= 16 * GIB
 
 
 @not_emulated("there is no static runtime to link")

@@ -1,7 +1,24 @@
 // NVML, as far as frameworks use it to find the card and its memory.
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "io/file.hpp"
 #include "run/dry/calls/calls.hpp"
+#include "run/dry/loader/folder.hpp"
+#include "run/report/events.hpp"
 
 namespace gpuprobe::dry {
+namespace {
+
+// The driver's nvidia-smi gives up on any NVML but its own, and the program would fall back unseen.
+// So once it loads this one, it becomes the script that a machine with no driver gets.
+[[gnu::constructor]] void replace_drivers_smi(int, char** arguments) {
+  if (std::string_view(program_invocation_short_name) != "nvidia-smi") return;
+  execv(cat(environment(kFacadesVariable).value_or(""), kSmiScript).c_str(), arguments);
+}
+
+}  // namespace
 
 void add_nvml_calls(Calls& calls) {
   constexpr Needs kNothing = Needs::kNothing;

@@ -88,7 +88,7 @@ Result<> write_facades(const std::string& stand_ins, const std::string& folder) 
 // does without.
 Result<> write_smi(const std::string& folder) {
   const GuardEvent event{.note = DryNote{DryNoteKind::kNotModelled, "nvidia-smi is not modelled"}};
-  const std::string path = cat(folder, kSmiFolder, "/nvidia-smi");
+  const std::string path = cat(folder, kSmiScript);
   GPUPROBE_TRY(make_folder_for(path, 0700));
   GPUPROBE_TRY(write_file(
       path, cat("#!/bin/sh\n"

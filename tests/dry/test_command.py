@@ -79,6 +79,17 @@ def test_nvml_describes_the_pretended_card(tmp_path):
     assert 14 * GIB < int(dry("t4", program).printed) <= 16 * GIB
 
 
+@pytest.mark.parametrize(
+    ("question", "verdict"),
+    [("nvmlDeviceGetArchitecture", "unknown"), ("nvmlDeviceGetEnforcedPowerLimit", "ok")],
+)
+def test_only_a_sensor_of_nvml_may_go_unanswered(tmp_path, question, verdict):
+    program = shutil.copy(DRIVERS_SMI, tmp_path / "asks_nvml")
+    outcome = dry("t4", "/bin/sh", "-c", '"$0" "$1"; exec "$2" shared 0', program, question, CASES)
+    assert outcome["verdict"] == verdict and outcome.printed.startswith("no answer")
+    assert outcome.mentions(f"{question} is not modelled") == (verdict == "unknown")
+
+
 @not_emulated("there is no static runtime to link")
 def test_a_static_runtime_exits_2_with_the_flag():
     done = run(GPUPROBE, "run", "--dry", "--as", "t4", "--", PROGRAMS / "static_runtime", status=2)

@@ -14,9 +14,10 @@
 namespace gpuprobe::dry {
 namespace {
 
-// All that the toolkit's headers declare, so that a call that is not modelled can be named.
+// All of CUDA's and NVML's functions, so that a call that is not modelled can be named.
 constexpr std::string_view kDeclared[] = {
 #include "cuda_functions.inc"
+#include "run/dry/calls/nvml_functions.inc"
 };
 
 // The CUDA that brought a new form of a function, where programs still ask for the older one.

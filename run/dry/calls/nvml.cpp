@@ -96,7 +96,12 @@ void add_nvml_calls(Calls& calls) {
   calls.add(
       "nvmlDeviceGetGpuFabricInfoV nvmlDeviceGetNvLinkRemoteDeviceType nvmlDeviceGetNvLinkState "
       "nvmlDeviceGetNvLinkRemotePciInfo_v2 nvmlDeviceGetMigMode nvmlDeviceGetPowerUsage "
-      "nvmlDeviceGetTemperature nvmlDeviceGetUtilizationRates nvmlDeviceGetFanSpeed",
+      "nvmlDeviceGetTemperature nvmlDeviceGetUtilizationRates nvmlDeviceGetFanSpeed "
+      "nvmlDeviceGetFanSpeed_v2 nvmlDeviceGetTemperatureV nvmlDeviceGetTemperatureThreshold "
+      "nvmlDeviceGetEnforcedPowerLimit nvmlDeviceGetPowerManagementLimit nvmlDeviceGetPowerState "
+      "nvmlDeviceGetPerformanceState nvmlDeviceGetTotalEnergyConsumption "
+      "nvmlDeviceGetEncoderUtilization nvmlDeviceGetDecoderUtilization "
+      "nvmlDeviceGetPcieThroughput nvmlDeviceGetTotalEccErrors nvmlDeviceGetMemoryErrorCounter",
       [] { throw Failure{cudaErrorNotSupported}; }, kNothing);
 }
 

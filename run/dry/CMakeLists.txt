@@ -16,9 +16,12 @@ gpuprobe_rows_from_headers(runtime_errors
   "\n +(cudaError[A-Za-z0-9]+|cudaSuccess) *= *([0-9]+)" "{\"\\1\", \\2}," driver_types.h)
 gpuprobe_rows_from_headers(driver_errors
   "\n +(CUDA_ERROR_[A-Z0-9_]+|CUDA_SUCCESS) *= *([0-9]+)" "{\"\\1\", \\2}," cuda.h)
+file(GLOB graphics_headers RELATIVE ${GPUPROBE_CUDA_INCLUDE}
+  ${GPUPROBE_CUDA_INCLUDE}/cuda*GL.h ${GPUPROBE_CUDA_INCLUDE}/cudaVDPAU.h)
 # A function is declared, or is what a macro turns its usual name into.
 gpuprobe_rows_from_headers(cuda_functions
-  "(API |#define cu[A-Za-z0-9]+ +[A-Z_(]*)(cu[A-Za-z0-9_]+)" "\"\\2\"," cuda.h cuda_runtime_api.h)
+  "(API |#define cu[A-Za-z0-9]+ +[A-Z_(]*)(cu[A-Za-z0-9_]+)" "\"\\2\"," cuda.h cuda_runtime_api.h
+  ${graphics_headers})
 
 # One that is loaded into every process of a dry run, so it is small.
 add_library(gpuprobe_dry_audit SHARED loader/audit.cpp loader/exports.cpp loader/facade.cpp)

@@ -1,8 +1,10 @@
 """Kernels write nothing in a dry run, and no verdict may rest on what they would have written."""
 
+import sys
+
 import pytest
 from dry import CASES, GIB, PROGRAMS, dry
-from harness import EMULATED, SOURCE
+from harness import EMULATED, SOURCE, not_emulated
 
 
 def test_what_no_kernel_can_reach_is_read_back_whole():
@@ -66,6 +68,17 @@ def test_a_call_that_is_not_modelled_fails_and_is_named():
     outcome = dry("t4", CASES, "not-modelled")
     assert (outcome["verdict"], outcome.printed) == ("unknown", "cudaErrorNotSupported\n")
     assert outcome.mentions("cudaIpcGetMemHandle is not modelled")
+
+
+@not_emulated("this Python is for another processor")
+@pytest.mark.parametrize(
+    "name", ["cuGLGetDevices_v2", "cuGraphicsEGLRegisterImage", "cuVDPAUGetDevice"]
+)
+def test_the_drivers_graphics_calls_are_named_too(name):
+    script = f"import ctypes; print(ctypes.CDLL('libcuda.so.1').{name}())"
+    outcome = dry("t4", sys.executable, "-c", script)
+    assert (outcome["verdict"], outcome.printed) == ("unknown", "801\n")
+    assert outcome.mentions(f"{name} is not modelled")
 
 
 def test_a_large_model_takes_little_host_memory_and_its_data_is_not_trusted():

@@ -110,7 +110,9 @@ Listed read_csv_row(std::span<const std::string_view> header,
   for (std::size_t i = 0; i < header.size(); ++i) {
     const std::string key = label_key(header[i]);
     if (key == "index") {
-      if (const Result<Count> index = parse_count(cells[i])) device.index = *index;
+      // A spreadsheet may save it as "1.0" or "1,00".
+      const std::string_view whole = cells[i].substr(0, cells[i].find_first_of(".,"));
+      if (const Result<Count> index = parse_count(whole)) device.index = *index;
     } else if (key == "name" || key == "gpu name") {
       device.name = cells[i];
     } else if (key == "memory total") {

@@ -330,6 +330,11 @@ TEST(Listing, SizesAreReadWithAnyCountrysSeparators) {
   }
 }
 
+TEST(Listing, AnIndexMayHaveASpreadsheetsDecimals) {
+  EXPECT_EQ(first("index,name,memory.total\n3.0,Tesla T4,15360.0").index, 3);
+  EXPECT_EQ(first("index;name;memory.total\n10,00;Tesla T4;15360 MiB").index, 10);
+}
+
 TEST(Listing, AQuotedCellMayHoldTheSeparatorOrALineBreak) {
   const std::string plain = read("name, memory.total\nTesla T4, 15360 MiB\nNVIDIA L4, 23034 MiB");
   EXPECT_EQ(read("owner,name,memory.total\n\"lab 2, rack 7\",Tesla T4,\"15,360 MiB\"\n"
